@@ -1,0 +1,24 @@
+"""Read a handwritten digit with an LSTM. The names in `__all__` are the whole public API."""
+
+from typing import TYPE_CHECKING
+
+from lstmcli.errors import Error
+
+if TYPE_CHECKING:
+    from lstmcli.api import forward, load_model, predict, predict_many, trace
+
+__version__ = "0.1.0"
+__all__ = ["Error", "forward", "load_model", "predict", "predict_many", "trace"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that `lstmcli --help` does not wait for NumPy.
+    if name not in __all__:
+        raise AttributeError(f"module 'lstmcli' has no attribute {name!r}")
+    from lstmcli import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

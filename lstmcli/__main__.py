@@ -1,0 +1,3 @@
+from lstmcli.cli.main import run
+
+run()

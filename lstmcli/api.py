@@ -1,0 +1,84 @@
+"""The Python API. Import it from `lstmcli`."""
+
+import functools
+import os
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lstmcli.activations import Floats
+from lstmcli.engine import batch as batch_engine
+from lstmcli.errors import Error
+from lstmcli.imaging.decode import Source
+from lstmcli.model import Model
+from lstmcli.modelfile import BUNDLED, load_model
+from lstmcli.reader import Reader
+from lstmcli.result import Result
+from lstmcli.stream import read_all
+
+__all__ = ["forward", "load_model", "predict", "predict_many", "trace"]
+
+ModelOrName = Model | str | os.PathLike[str] | None
+_bundled = functools.cache(load_model)
+
+
+def _resolve(model: ModelOrName) -> Model:
+    if isinstance(model, Model):
+        return model
+    return _bundled(model or "default") if model in (None, *BUNDLED) else load_model(model or "")
+
+
+def _check_jobs(jobs: int) -> None:
+    if not isinstance(jobs, int) or jobs < 1:
+        raise Error(f"jobs must be a whole number from 1, not {jobs!r}")
+
+
+def predict(
+    image: Source,
+    model: ModelOrName = None,
+    *,
+    raw: bool = False,
+    ink: str = "auto",
+    min_confidence: float | None = None,
+) -> Result:
+    """Read the digit in a path, a PIL image or an array (uint8, or floats from 0 to 1).
+
+    Raises `lstmcli.Error` if the image cannot be read."""
+    return Reader(_resolve(model), raw, ink, min_confidence).read(image)
+
+
+def predict_many(
+    paths: Iterable[Source],
+    model: ModelOrName = None,
+    jobs: int = 1,
+    *,
+    raw: bool = False,
+    ink: str = "auto",
+    min_confidence: float | None = None,
+) -> Iterator[Result]:
+    """One result per image, in order and as each is ready, from `jobs` processes.
+
+    An image that cannot be read gives a result whose status is "error"."""
+    _check_jobs(jobs)
+    if isinstance(paths, str | os.PathLike):
+        raise Error("predict_many takes several paths; put this one in a list", paths)
+    reader = Reader(_resolve(model), raw, ink, min_confidence)
+    reader.model.check_reads_digits()
+    return read_all(reader, paths, jobs)
+
+
+def forward(model: ModelOrName, batch: ArrayLike, jobs: int = 1) -> Floats:
+    """The last layer's own outputs (N, outputs) for `batch` (N, steps, features) as pixel/255,
+    from `jobs` threads."""
+    _check_jobs(jobs)
+    model = _resolve(model)
+    try:
+        values = np.asarray(batch, np.float32)
+    except (TypeError, ValueError) as error:
+        raise Error(f"the batch is not an array of numbers ({error})") from error
+    if values.ndim != 3 or values.shape[2] != model.inputs or not values.shape[1]:
+        raise Error(f"the batch must be (N, steps, {model.inputs}), not {values.shape}")
+    if not np.isfinite(values).all():
+        raise Error("the batch holds NaN or infinity")
+    return batch_engine.forward(model, values, jobs)

@@ -1,0 +1,1 @@
+"""One file per command. The only package that prints or exits."""

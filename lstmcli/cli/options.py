@@ -1,0 +1,76 @@
+"""The options that commands share."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Paths are checked when they are opened, so that a bad one is exit code 1 and not wrong usage.
+PATH = click.Path(readable=False, allow_dash=True)
+OUTPUT_PATH = click.Path(readable=False, path_type=Path)
+
+model = click.option(
+    "--model",
+    "-m",
+    "model_name",
+    type=PATH,
+    default="default",
+    envvar="LSTMCLI_MODEL",
+    metavar="NAME|FILE",
+    help="default, article, or a model file. Also read from LSTMCLI_MODEL.",
+)
+raw = click.option(
+    "--raw", is_flag=True, help="Take a 28×28 image as it is (pixel/255), with no locating."
+)
+ink = click.option(
+    "--ink",
+    type=click.Choice(["auto", "dark", "light"]),
+    default="auto",
+    help="Whether the ink is darker or lighter than the paper. [default: auto]",
+)
+jobs = click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Processes to read with. [default: every usable core, once the list proves long]",
+)
+force = click.option("--force", is_flag=True, help="Replace files that already exist.")
+
+
+def output(help: str, metavar: str = "FILE") -> Callable[[Command], Command]:
+    return click.option(
+        "--output", "-o", type=OUTPUT_PATH, required=True, metavar=metavar, help=help
+    )
+
+
+def formats(*names: str) -> Callable[[Command], Command]:
+    """--format, with `rich` as its default and `names` as the other choices."""
+    return click.option(
+        "--format",
+        "-f",
+        "output_format",
+        type=click.Choice(["rich", *names]),
+        default="rich",
+        help="rich, the default, is for people; the rest are for programs.",
+    )
+
+
+def finite(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    """A callback for float options, since NaN passes every range check."""
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter(f"{value} is not a finite number.")
+    return value
+
+
+min_confidence = click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    callback=finite,
+    metavar="P",
+    help="Below this a reading is unsure. [default: the model's threshold]",
+)

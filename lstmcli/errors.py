@@ -1,0 +1,65 @@
+"""The one exception that users see."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Error(Exception):
+    """Something a person can put right. `reason` says what and how; `path` names the file."""
+
+    def __init__(self, reason: str, path: object = None) -> None:
+        self.reason = reason
+        self.path = None if path is None else str(path)
+        super().__init__(self.reason, self.path)
+
+    def __str__(self) -> str:
+        return self.reason if self.path is None else f"{self.path}: {self.reason}"
+
+
+_ADVICE: dict[type[OSError], str] = {
+    FileNotFoundError: "no such file or folder; check the path",
+    NotADirectoryError: "no such file or folder; check the path",
+    IsADirectoryError: "is a folder; name a file",
+    PermissionError: "permission denied; check its owner and mode",
+}
+
+
+def describe(error: OSError) -> str:
+    return _ADVICE.get(type(error)) or error.strerror or str(error)
+
+
+@contextmanager
+def about(path: object) -> Iterator[None]:
+    """Name `path` in whatever goes wrong inside."""
+    try:
+        yield
+    except Error as error:
+        raise Error(error.reason, error.path or path) from error.__cause__
+    except OSError as error:
+        raise Error(describe(error), path) from error
+
+
+@contextmanager
+def parsing(what: str, advice: str) -> Iterator[None]:
+    """Report any failure inside as a damaged file: parsers raise all kinds on bad bytes."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:
+        detail = " ".join(str(error).split())[:120] or type(error).__name__
+        if isinstance(error, KeyError):
+            detail = f"{detail} is missing"
+        raise Error(f"damaged {what} ({detail}); {advice}") from error
+
+
+def require(module: str, extra: str, purpose: str) -> None:
+    """Import an optional dependency, or say how to get it."""
+    try:
+        importlib.import_module(module)
+    except ImportError as error:
+        raise Error(
+            f"{purpose} needs lstmcli[{extra}]; in a clone of lstmcli, with its virtual "
+            f'environment active, run: pip install ".[{extra}]"'
+        ) from error

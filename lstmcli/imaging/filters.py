@@ -1,0 +1,121 @@
+"""The few image operations that the locator needs, in NumPy: SciPy takes too long to import."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Mask = NDArray[np.bool_]
+
+
+def _extend(array: Array, reach: int) -> Array:
+    """Repeat the first and last rows `reach` times."""
+    wider = np.empty((len(array) + 2 * reach, *array.shape[1:]), array.dtype)
+    wider[:reach], wider[reach:-reach], wider[-reach:] = array[0], array, array[-1]
+    return wider
+
+
+def _slide(extreme: np.ufunc, array: Array, window: int) -> Array:
+    """The extreme of every `window` rows, in log2(window) passes; `window - 1` rows are lost."""
+    covered = 1
+    while covered < window:
+        shift = min(covered, window - covered)
+        array = extreme(array[shift:], array[:-shift])
+        covered += shift
+    return array
+
+
+def _flip(array: Array) -> Array:
+    return np.ascontiguousarray(array.T)
+
+
+def spread_down(array: Array, reach: int) -> Array:
+    """The maximum within `reach` rows."""
+    return _slide(np.maximum, _extend(array, reach), 2 * reach + 1) if reach else array
+
+
+def dilate(array: Array, reach: int) -> Array:
+    """The maximum within `reach` rows and columns."""
+    return _flip(spread_down(_flip(spread_down(array, reach)), reach))
+
+
+def open_down(array: Array, reach: int) -> Array:
+    """Level every peak that is at most `2 * reach` rows high."""
+    window = 2 * reach + 1
+    return spread_down(_slide(np.minimum, _extend(array, reach), window), reach)
+
+
+def close(array: Array, reach: int) -> Array:
+    """Fill every dip at most `2 * reach` wide. Whatever lies along an edge goes on beyond it."""
+    window = 2 * reach + 1
+    array = _slide(np.maximum, _extend(array, 2 * reach), window)
+    array = _slide(np.maximum, _extend(_flip(array), 2 * reach), window)
+    return _slide(np.minimum, _flip(_slide(np.minimum, array, window)), window)
+
+
+def soften(array: Array) -> Array:
+    """A 3×3 binomial blur of floats."""
+    for _ in range(2):
+        wider = _extend(array, 1)
+        wider = wider[1:] + wider[:-1]
+        array = (wider[1:] + wider[:-1]).T
+    return array / 16
+
+
+def quantile(values: Array, share: float) -> float:
+    """`np.quantile` imports `numpy.ma`, which is slow."""
+    rank = int(share * (values.size - 1))
+    return float(np.partition(values, rank, axis=None)[rank])
+
+
+class Components(NamedTuple):
+    """The 8-connected parts of a mask."""
+
+    rows: Array  # of each set pixel
+    columns: Array
+    labels: Array  # each set pixel's part, from 0
+    boxes: Array  # (parts, 4): left, top, right, bottom
+
+
+def components(mask: Mask) -> Components:
+    height, width = mask.shape
+    stride = width + 2
+    padded = np.zeros((height, stride), bool)
+    padded[:, 1:-1] = mask
+    flat = padded.ravel()
+    changes = np.flatnonzero(flat[1:] != flat[:-1])
+    starts, ends = changes[::2], changes[1::2]  # of horizontal runs, as row * stride + column
+
+    # Each run touches a consecutive range of the runs in the row above.
+    first = np.searchsorted(ends, starts - stride)
+    counts = np.searchsorted(starts, ends - stride, side="right") - first
+    below = np.repeat(np.arange(len(starts)), counts)
+    above = _ranges(first, counts)
+    root = np.arange(len(starts))
+    while (root[above] != root[below]).any():
+        a, b = root[above], root[below]
+        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
+        while ((jumped := root[root]) != root).any():
+            root = jumped
+
+    is_root = root == np.arange(len(starts))
+    labels = (np.cumsum(is_root) - 1)[root]
+    rows, lefts = np.divmod(starts, stride)
+    lengths = ends - starts
+    boxes = np.zeros((4, int(is_root.sum())), np.intp)
+    boxes[0], boxes[1] = width, rows[is_root]
+    np.minimum.at(boxes[0], labels, lefts)
+    np.maximum.at(boxes[2], labels, lefts + lengths)
+    np.maximum.at(boxes[3], labels, rows + 1)
+    return Components(
+        np.repeat(rows, lengths), _ranges(lefts, lengths), np.repeat(labels, lengths), boxes.T
+    )
+
+
+def _ranges(starts: Array, lengths: Array) -> Array:
+    """`range(start, start + length)` for each pair, end to end."""
+    ranges: Array = np.arange(lengths.sum()) + np.repeat(
+        starts - lengths.cumsum() + lengths, lengths
+    )
+    return ranges

@@ -1,0 +1,1 @@
+"""The text of the exported C, with `$name` placeholders."""

@@ -1,0 +1,1 @@
+"""Views: values in, Rich renderables or pictures out."""

@@ -1,0 +1,52 @@
+"""The view of `eval`."""
+
+from collections import Counter
+from typing import Any
+
+from rich.text import Text
+
+from lstmcli.model import OTHER
+from lstmcli.render.prediction import tally
+from lstmcli.text import printable
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"
+
+
+def _confusion(summary: dict[str, Any]) -> list[Text]:
+    width = max(4, len(str(max(map(max, summary["confusion"]))))) + 1
+    heads = "".join(f"{head:>{width}}" for head in [*range(10), "none"])
+    lines = [Text(f"label{heads}   recall", "dim")]
+    for label, row in enumerate(summary["confusion"]):
+        line = Text(f"{label:>5}")
+        for guess, count in enumerate([*row, summary["no_guess"][label]]):
+            style = "dim" if not count else "green" if guess == label else "bold red"
+            line.append(f"{count or '.':>{width}}", style)
+        lines.append(line + f"{_percent(summary['recall'][label]):>9}")
+    return lines
+
+
+def report(summary: dict[str, Any]) -> Text:
+    lines = [
+        tally(Counter(summary["statuses"])),
+        Text(f"accuracy           {_percent(summary['accuracy']):>8}  best guess, over all files"),
+        Text(f"ok                 {_percent(summary['ok_share']):>8}"),
+        Text(f"accuracy when ok   {_percent(summary['ok_accuracy']):>8}"),
+        Text(f"calibration error  {_percent(summary['calibration_error']):>8}"),
+    ]
+    if others := summary["other"]["count"]:
+        rejected = _percent(summary["other"]["rejected"] / others)
+        lines.append(Text(f"non-digits not ok  {rejected:>8}  of {others}"))
+    if others < summary["count"]:
+        lines += [Text("\nBest guess by label", "bold"), *_confusion(summary)]
+    if summary["mistakes"]:
+        lines.append(Text("\nMost confident mistakes", "bold"))
+    for mistake in summary["mistakes"]:
+        label = "other" if mistake["label"] == OTHER else mistake["label"]
+        reading = f"{label:>5} read as {mistake['digit']} at {mistake['confidence']:.3f}"
+        lines.append(Text(f"{reading}  {mistake['status']:7} {printable(mistake['path'])}"))
+    if summary["unreadable"]:
+        lines.append(Text("\nUnreadable, and counted as wrong", "bold"))
+    lines += [Text(printable(f"  {bad['path']}: {bad['reason']}")) for bad in summary["unreadable"]]
+    return Text("\n").join(lines)

@@ -1,0 +1,41 @@
+"""Pictures, bars and heat strips made of characters. Their shapes carry the meaning, so they
+survive without colour; on a console that is not Unicode they are ASCII."""
+
+import numpy as np
+from rich.text import Text
+
+from lstmcli.activations import Floats
+
+NEGATIVE, POSITIVE = "dodger_blue2", "dark_orange3"  # apart for the colour-blind, on any background
+_LEVELS = {False: "·▁▂▃▄▅▆▇█", True: " .:-=+*#@"}
+_SHADES = {False: " ░▒▓█", True: " .+#@"}
+
+
+def shades(row: Floats, ascii_only: bool) -> str:
+    """One character per pixel from 0 to 1."""
+    return "".join(_SHADES[ascii_only][level] for level in np.rint(row.clip(0, 1) * 4).astype(int))
+
+
+def picture(image: Floats, ascii_only: bool) -> list[str]:
+    """Two rows of pixels to a line, so that a square image looks square."""
+    if ascii_only:
+        return [shades(row, True) for row in (image[::2] + image[1::2]) / 2]
+    halves = (image[::2] > 0.4) + 2 * (image[1::2] > 0.4)
+    faint = np.maximum(image[::2], image[1::2]) > 0.15
+    return ["".join(" ▀▄█░"[cell] for cell in row) for row in np.where(halves, halves, 4 * faint)]
+
+
+def bar(share: float, width: int, ascii_only: bool) -> str:
+    if ascii_only:
+        return ("#" * round(share * width)).ljust(width)
+    whole, eighths = divmod(round(share * width * 8), 8)
+    return ("█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(width)
+
+
+def signed_strip(values: Floats, limit: float, ascii_only: bool) -> Text:
+    """One character per value, rising from -limit (lowest) to +limit (highest)."""
+    strip = Text()
+    for value in (values / limit).clip(-1, 1).tolist():
+        style = "dim" if abs(value) < 0.125 else NEGATIVE if value < 0 else POSITIVE
+        strip.append(_LEVELS[ascii_only][1 + min(7, int((value + 1) * 4))], style)
+    return strip

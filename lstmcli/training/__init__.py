@@ -1,0 +1,1 @@
+"""Training and calibration. The only package that imports PyTorch."""

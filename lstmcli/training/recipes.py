@@ -1,0 +1,61 @@
+"""The ways to train, as data."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    units: int
+    layers: int
+    outputs: int  # 11 has a class for "not a digit"
+    activation: str
+    epochs: int
+    batch: int
+    learning_rate: float
+    mean: float = 0.0
+    std: float = 1.0
+    weight_decay: float = 0.0
+    label_smoothing: float = 0.0
+    one_cycle: bool = False  # warm up, then fall to nothing; clips gradients too
+    augment: bool = False
+    nondigit_share: float = 0.0  # made-up examples per real one, drawn afresh each epoch
+    fewest_steps: int = 0  # a small data set gets more epochs, unless their number is given
+
+
+DEFAULT = Recipe(
+    name="default",
+    units=128,
+    layers=2,
+    outputs=11,
+    activation="softmax",
+    epochs=36,
+    batch=128,
+    learning_rate=4e-3,
+    mean=0.1,
+    std=0.3,
+    weight_decay=0.05,
+    label_smoothing=0.03,
+    one_cycle=True,
+    augment=True,
+    nondigit_share=0.14,
+    fewest_steps=600,
+)
+ARTICLE = Recipe(
+    name="article",
+    units=2,
+    layers=1,
+    outputs=10,
+    activation="sigmoid",
+    epochs=1,
+    batch=20,
+    learning_rate=1e-3,
+)
+RECIPES = {recipe.name: recipe for recipe in (DEFAULT, ARTICLE)}
+
+
+def for_fine_tuning(recipe: Recipe) -> Recipe:
+    """Short and gentle, so that the model keeps what it knows."""
+    if not recipe.one_cycle:
+        return recipe
+    return replace(recipe, epochs=5, batch=32, learning_rate=1e-3, fewest_steps=150)

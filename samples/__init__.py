@@ -1,0 +1,1 @@
+"""Small inputs to try the commands on."""

@@ -1,0 +1,1 @@
+"""The bundled models. README.md beside this file is their model card."""
