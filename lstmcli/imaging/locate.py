@@ -7,6 +7,7 @@ from lstmcli.activations import Floats
 from lstmcli.imaging import paper
 from lstmcli.imaging.decode import Box, Picture
 from lstmcli.imaging.fit import fit
+from lstmcli.imaging.frame import without_frame
 from lstmcli.imaging.marks import find_mark
 from lstmcli.imaging.ruling import without_ruling
 
@@ -29,7 +30,7 @@ def crops(picture: Picture, ink: str = "auto") -> Iterator[Crop]:
     else:
         dark = paper.darkness(pixels).max(axis=0)
         if min(dark.shape) >= 24:
-            dark = without_ruling(dark)
+            dark = without_ruling(without_frame(dark))
     mark = find_mark(dark)
     if mark:
         yield Crop(fit(mark.ink), mark.box, mark.has_neighbour, mark.is_side_by_side)

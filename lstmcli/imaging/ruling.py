@@ -3,6 +3,9 @@
 A line is whatever keeps its strength across the page, along a path that may tilt and bend. Only
 that strength is taken away, so a pen stroke that lies on a line is left behind."""
 
+import itertools
+import math
+
 import numpy as np
 
 from lstmcli.activations import Floats
@@ -20,7 +23,7 @@ def _lasting(profile: Array, length: int) -> Array:
     flat, back = both.ravel(), rows + 2
     kept = np.zeros((length, flat.size), profile.dtype)  # [n]: paths of n + 1 strips ending here
     kept[0] = flat
-    for before, now in zip(kept, kept[1:], strict=False):
+    for before, now in itertools.pairwise(kept):
         reached = np.maximum(before[: -back - 1], before[1:-back])
         np.maximum(reached, before[2 : 1 - back], out=reached)
         np.minimum(reached, flat[back + 1 :], out=now[back + 1 :])
@@ -32,7 +35,7 @@ def _lasting(profile: Array, length: int) -> Array:
 def level_lines(ink: Floats, shortest: float, slack: float) -> Floats:
     """The ink that level lines account for. They run over at least `shortest` of the width."""
     height, width = ink.shape
-    strips = max(6, width // _STRIP)
+    strips = max(8, width // _STRIP)
     strip_of = np.arange(width) * strips // width
     averaging = strip_of[:, None] == np.arange(strips)
     profile = ink @ (averaging / averaging.sum(axis=0)).astype(np.float32)  # (height, strips)
@@ -42,8 +45,9 @@ def level_lines(ink: Floats, shortest: float, slack: float) -> Floats:
     smooth = profile.copy()
     smooth[1:-1] = (profile[:-2] + 2 * profile[1:-1] + profile[2:]) / 4
     levels = (smooth * 255).clip(0, 255).astype(np.uint8)
-    levels = ~open_down(~levels.T, 1).T  # bridge short gaps
-    lasting = _lasting(levels, max(3, round(shortest * strips))).astype(np.float32) / 255
+    if strips >= 16:
+        levels = ~open_down(~levels.T, 1).T  # bridge short gaps
+    lasting = _lasting(levels, math.ceil(shortest * strips)).astype(np.float32) / 255
     lines: Floats = np.minimum(profile * 1.15, slack * spread_down(lasting, 1))[:, strip_of]
     return lines
 

@@ -6,6 +6,9 @@ from torch.nn import functional
 
 from lstmcli.model import SIDE
 
+_AXIS = (torch.arange(SIDE) * 2 + 1) / SIDE - 1
+_PIXELS = torch.stack([_AXIS.repeat(SIDE), _AXIS.repeat_interleave(SIDE), torch.ones(SIDE**2)], 1)
+
 
 def _uniform(count: int, low: float, high: float) -> Tensor:
     return torch.empty(count, 1, 1, 1).uniform_(low, high)
@@ -37,19 +40,20 @@ def _warp(images: Tensor) -> Tensor:
         ],
         dim=1,
     )
-    grid = functional.affine_grid(matrix.view(-1, 2, 3), list(images.shape), align_corners=False)
+    grid = (_PIXELS @ matrix.view(-1, 3).T).view(SIDE, SIDE, count, 2).permute(2, 0, 1, 3)
     bend = 0.07 * _smooth_noise(count, 2, 5) + 0.025 * _smooth_noise(count, 2, 10)
-    grid += (bend * strength.view(-1, 1, 1, 1)).permute(0, 2, 3, 1)
+    grid = grid + (bend * strength.view(-1, 1, 1, 1)).permute(0, 2, 3, 1)
     return functional.grid_sample(images, grid, align_corners=False)
 
 
 def _change_pen(images: Tensor) -> Tensor:
     """Thicker, thinner, blurred, sharper or uneven strokes."""
     count = len(images)
-    padded = functional.pad(images, (1, 1, 1, 1))
-    rows = padded[:, :, :-2] + 2 * padded[:, :, 1:-1] + padded[:, :, 2:]
-    blurred = (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16
-    images = images.lerp(blurred, _sometimes(count, 0.3) * _uniform(count, 0, 1))
+    for share in 0.35, 0.15:
+        padded = functional.pad(images, (1, 1, 1, 1))
+        rows = padded[:, :, :-2] + 2 * padded[:, :, 1:-1] + padded[:, :, 2:]
+        blurred = (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16
+        images = images.lerp(blurred, _sometimes(count, share) * _uniform(count, 0.2, 1))
     images = images / images.amax(dim=(2, 3), keepdim=True).clamp(min=0.5)
     floor = _sometimes(count, 0.5) * _uniform(count, 0, 0.35)
     images = ((images - floor) / (1 - floor) * _uniform(count, 0.95, 1.5)).clamp(0, 1)

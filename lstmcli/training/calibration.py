@@ -10,7 +10,7 @@ from lstmcli.model import Model
 from lstmcli.scores import logits
 from lstmcli.training.examples import Examples
 
-_PRECISION = 0.998  # wanted of the readings that pass the threshold
+_PRECISION = 0.995  # wanted of the readings that pass the threshold
 _THRESHOLDS = (0.9, 0.92, 0.94, 0.96, 0.98, 0.99)
 
 
