@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from lstmcli.activations import Floats
 from lstmcli.engine import batch as batch_engine
+from lstmcli.engine.cell import Values, record
 from lstmcli.errors import Error
 from lstmcli.imaging.decode import Source
 from lstmcli.model import Model
@@ -66,6 +67,24 @@ def predict_many(
     reader = Reader(_resolve(model), raw, ink, min_confidence)
     reader.model.check_reads_digits()
     return read_all(reader, paths, jobs)
+
+
+def trace(
+    source: Source, model: ModelOrName = None, *, raw: bool = False, ink: str = "auto"
+) -> list[Values]:
+    """For each LSTM layer, its x, i, f, g, o, c and h as (steps, width) arrays.
+
+    `source` is an image, as for `predict`, or the path of a .csv or .npy sequence. An array is a
+    sequence if the model does not take 28 inputs, or if it is 2-D floats and `raw` is set."""
+    from lstmcli.tracing import check_finite, load_input  # `predict` needs none of it
+
+    model = _resolve(model)
+    sequence, _ = load_input(source, model, raw, ink)
+    with np.errstate(all="ignore"):
+        layers = record(model, sequence)
+    for index, values in enumerate(layers):
+        check_finite(model, f"in layer {index}", *values)
+    return layers
 
 
 def forward(model: ModelOrName, batch: ArrayLike, jobs: int = 1) -> Floats:

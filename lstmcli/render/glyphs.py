@@ -7,8 +7,11 @@ from rich.text import Text
 from lstmcli.activations import Floats
 
 NEGATIVE, POSITIVE = "dodger_blue2", "dark_orange3"  # apart for the colour-blind, on any background
+GATE = "medium_purple3"
 _LEVELS = {False: "·▁▂▃▄▅▆▇█", True: " .:-=+*#@"}
 _SHADES = {False: " ░▒▓█", True: " .+#@"}
+_OPENNESS = {False: "·░▒▓█", True: ".:+#@"}
+_SIGNED = {False: "≡=-·░▒█", True: "E=-.+#@"}
 
 
 def shades(row: Floats, ascii_only: bool) -> str:
@@ -39,3 +42,20 @@ def signed_strip(values: Floats, limit: float, ascii_only: bool) -> Text:
         style = "dim" if abs(value) < 0.125 else NEGATIVE if value < 0 else POSITIVE
         strip.append(_LEVELS[ascii_only][1 + min(7, int((value + 1) * 4))], style)
     return strip
+
+
+def heat(values: Floats, limit: float, ascii_only: bool, signed: bool = True) -> Text:
+    """One character per value, for strips that stack into a map: shades above 0, dashes below."""
+    if not signed:
+        levels = np.rint((values / limit).clip(0, 1) * 4).astype(int)
+        return Text("".join(_OPENNESS[ascii_only][level] for level in levels), GATE)
+    strip = Text()
+    for level in np.rint((values / limit).clip(-1, 1) * 3).astype(int).tolist():
+        style = "dim" if not level else NEGATIVE if level < 0 else POSITIVE
+        strip.append(_SIGNED[ascii_only][level + 3], style)
+    return strip
+
+
+def heat_key(ascii_only: bool, signed: bool) -> Text:
+    """Every character of `heat`, from lowest to highest."""
+    return heat(np.linspace(-1, 1, 7) if signed else np.linspace(0, 1, 5), 1, ascii_only, signed)

@@ -1,0 +1,123 @@
+"""Pictures of real output. Needs the DejaVu fonts.
+
+python docs/screenshots.py                   redraw everything in docs/images
+python docs/screenshots.py -o out.png [--columns 140] [--light] [--no-color] -- trace 7.png
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+from rich.color import blend_rgb
+from rich.color_triplet import ColorTriplet
+from rich.console import Console
+from rich.style import Style
+from rich.terminal_theme import DEFAULT_TERMINAL_THEME, TerminalTheme
+from rich.text import Text
+
+ROOT = Path(__file__).resolve().parent.parent
+IMAGES = ROOT / "docs" / "images"
+SEVEN = "samples/7-ruled.jpg"
+CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 10, 20, 16, 16
+
+LIGHT = DEFAULT_TERMINAL_THEME
+DARK = TerminalTheme(
+    (24, 26, 32),
+    (220, 222, 228),
+    [
+        *((0, 0, 0), (235, 95, 95), (110, 200, 120), (225, 190, 100)),
+        *((95, 160, 240), (200, 125, 220), (85, 190, 200), (220, 222, 228)),
+    ],
+)
+
+# A font's blocks leave seams, so they are drawn: left, top, right, bottom, as shares of a cell.
+BOXES: dict[str, list[tuple[float, float, float, float]]] = {
+    **{block: [(0, 1 - n / 8, 1, 1)] for n, block in enumerate("▁▂▃▄▅▆▇█", 1)},
+    **{block: [(0, 0, n / 8, 1)] for n, block in enumerate("▏▎▍▌▋▊▉", 1)},
+    **{shade: [(0, 0, 1, 1)] for shade in "░▒▓"},
+    "▀": [(0, 0, 1, 0.5)],
+    "─": [(0, 0.5, 1, 0.55)],
+    "│": [(0.5, 0, 0.6, 1)],
+    "┌": [(0.5, 0.5, 1, 0.55), (0.5, 0.5, 0.6, 1)],
+    "┐": [(0, 0.5, 0.6, 0.55), (0.5, 0.5, 0.6, 1)],
+    "└": [(0.5, 0.5, 1, 0.55), (0.5, 0, 0.6, 0.5)],
+    "┘": [(0, 0.5, 0.6, 0.55), (0.5, 0, 0.6, 0.5)],
+}
+OPACITY = {"░": 0.25, "▒": 0.5, "▓": 0.75}
+
+
+def capture(arguments: list[str], columns: int = 80, **settings: str) -> str:
+    """What `lstmcli` writes to stdout, whatever terminal and model the caller has set."""
+    unset = "LSTMCLI_MODEL", "NO_COLOR", "FORCE_COLOR", "COLORTERM", "TTY_COMPATIBLE"
+    env = {name: value for name, value in os.environ.items() if name not in unset}
+    env |= {"COLUMNS": str(columns), "TERM": "xterm-256color", "PYTHONIOENCODING": "utf-8"}
+    return subprocess.check_output(
+        [sys.executable, "-m", "lstmcli", *arguments],
+        cwd=ROOT,
+        env=env | settings,
+        encoding="utf-8",
+    )
+
+
+def colour_of(style: Style, character: str, theme: TerminalTheme) -> ColorTriplet:
+    full = style.color.get_truecolor(theme) if style.color else theme.foreground_color
+    opacity = OPACITY.get(character, 1) * (0.6 if style.dim else 1)
+    return blend_rgb(theme.background_color, full, opacity)
+
+
+def draw(ansi: str, columns: int, theme: TerminalTheme) -> Image.Image:
+    regular = ImageFont.truetype("DejaVuSansMono.ttf", FONT_SIZE)
+    bold = ImageFont.truetype("DejaVuSansMono-Bold.ttf", FONT_SIZE)
+    lines, console = Text.from_ansi(ansi.rstrip()).split(), Console()
+    size = columns * CELL_WIDTH + 2 * MARGIN, len(lines) * CELL_HEIGHT + 2 * MARGIN
+    image = Image.new("RGB", size, theme.background_color)
+    pen = ImageDraw.Draw(image)
+    for row, line in enumerate(lines):
+        for place, character in enumerate(line.plain):
+            x, y = MARGIN + place * CELL_WIDTH, MARGIN + row * CELL_HEIGHT
+            style = line.get_style_at_offset(console, place)
+            colour = colour_of(style, character, theme)
+            for left, top, right, bottom in BOXES.get(character, []):
+                start = x + round(left * CELL_WIDTH), y + round(top * CELL_HEIGHT)
+                end = x + round(right * CELL_WIDTH) - 1, y + round(bottom * CELL_HEIGHT) - 1
+                pen.rectangle((start, end), colour)
+            if character not in BOXES:
+                pen.text((x, y), character, colour, bold if style.bold else regular)
+    return image
+
+
+def save_small(image: Image.Image, path: Path) -> None:
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+
+
+def screenshot(
+    arguments: list[str], path: Path, columns: int = 80, light: bool = False, colour: bool = True
+) -> None:
+    output = capture(arguments, columns, FORCE_COLOR="1", NO_COLOR="" if colour else "1")
+    prompt = f"\x1b[2m$\x1b[0m lstmcli {' '.join(arguments)}\n"
+    save_small(draw(prompt + output, columns, LIGHT if light else DARK), path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("arguments", nargs="*", help="for lstmcli")
+    parser.add_argument("-o", "--output", type=Path, default=Path("screenshot.png"))
+    parser.add_argument("--columns", type=int, default=80)
+    parser.add_argument("--light", action="store_true")
+    parser.add_argument("--no-color", action="store_true")
+    given = parser.parse_args()
+    if given.arguments:
+        screenshot(given.arguments, given.output, given.columns, given.light, not given.no_color)
+        return
+    screenshot(["predict", SEVEN], IMAGES / "predict.png")
+    screenshot(["trace", SEVEN], IMAGES / "trace.png")
+    plot = IMAGES / "plot.png"
+    capture(["trace", SEVEN, "--plot", str(plot), "--force"])
+    save_small(Image.open(plot), plot)
+
+
+if __name__ == "__main__":
+    main()
