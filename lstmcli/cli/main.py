@@ -11,7 +11,7 @@ import click
 
 from lstmcli import __version__
 from lstmcli.cli import eval as eval_
-from lstmcli.cli import info, predict, trace, train
+from lstmcli.cli import export, import_, info, predict, trace, train, verify
 from lstmcli.cli.output import report
 from lstmcli.errors import Error, describe
 
@@ -39,7 +39,16 @@ class _Commands(click.Group):
 @click.group(
     "lstmcli",
     cls=_Commands,
-    commands=[predict.command, trace.command, eval_.command, train.command, info.command],
+    commands=[
+        predict.command,
+        trace.command,
+        eval_.command,
+        train.command,
+        info.command,
+        import_.command,
+        export.command,
+        verify.command,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lstmcli")

@@ -1,0 +1,78 @@
+"""The time that exported C takes for one image, over ONNX Runtime's on one thread.
+
+python benchmarks/exported_c.py
+"""
+
+import ctypes
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+import lstmcli
+from lstmcli.porting import c_export, onnx_export
+
+ROUNDS, IMAGES = 21, 40
+DRIVER = """
+#include "lstm.h"
+void read_image(const float image[28][LSTM_INPUTS], float *y)
+{
+    lstm_state state;
+    lstm_reset(&state);
+    for (int row = 0; row < 28; row++)
+        lstm_step(&state, image[row]);
+    lstm_output(&state, y);
+}
+"""
+
+
+def in_c(model, folder):
+    for name, text in (c_export.write(model, "lstm") | {"driver.c": DRIVER.encode()}).items():
+        (folder / name).write_bytes(text)
+    build = "cc -O3 -march=native -shared -fPIC -o lstm.so lstm.c driver.c -lm"
+    subprocess.run(build.split(), cwd=folder, check=True)
+    read_image = ctypes.CDLL(str(folder / "lstm.so")).read_image
+    y = np.empty((1, model.outputs), np.float32)
+
+    def run(image):
+        read_image(image.ctypes, y.ctypes)
+        return y
+
+    return run
+
+
+def in_onnx_runtime(model):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(onnx_export.write(model), options)
+    return lambda image: session.run(None, {"input": image})[0]
+
+
+def seconds(run, images):
+    start = time.process_time()
+    for image in images:
+        run(image)
+    return time.process_time() - start
+
+
+def measure():
+    """{label: C's CPU time / ONNX Runtime's}, the median of rounds that alternate the two."""
+    images = np.random.default_rng(0).random((IMAGES, 1, 28, 28), np.float32)
+    ratios = {}
+    for name in ("default", "article"):
+        model = lstmcli.load_model(name)
+        with tempfile.TemporaryDirectory() as folder:
+            ours, theirs = in_c(model, Path(folder)), in_onnx_runtime(model)
+            np.testing.assert_allclose(ours(images[0]), theirs(images[0]), atol=1e-4)
+            rounds = [seconds(ours, images) / seconds(theirs, images) for _ in range(ROUNDS)]
+        ratios[f"exported C / ONNX Runtime, {name}"] = statistics.median(rounds)
+    return ratios
+
+
+if __name__ == "__main__":
+    for label, ratio in measure().items():
+        print(f"{label}: {ratio:.2f}")

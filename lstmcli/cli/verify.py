@@ -1,0 +1,94 @@
+"""`lstmcli verify`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from lstmcli.cli import options
+from lstmcli.cli.output import emit
+from lstmcli.errors import about
+from lstmcli.text import printable
+
+if TYPE_CHECKING:
+    from lstmcli.activations import Floats
+    from lstmcli.model import Model
+
+
+@click.command("verify", short_help="Find where another implementation of a model goes wrong.")
+@click.argument("dump_path", type=options.PATH, metavar="DUMP")
+@click.argument("input_path", type=options.PATH, metavar="INPUT")
+@click.option(
+    "--model",
+    "-m",
+    "model_name",
+    type=options.PATH,
+    required=True,
+    envvar="LSTMCLI_MODEL",
+    metavar="NAME|FILE",
+    help="The model that was ported: default, article, or a file. Also read from LSTMCLI_MODEL.",
+)
+@click.option(
+    "--outputs",
+    "outputs_path",
+    type=options.PATH,
+    metavar="FILE",
+    help="The port's final outputs, to check as well.",
+)
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(min=0),
+    default=1e-4,
+    callback=options.finite,
+    metavar="X",
+    help="The largest difference that still matches. [default: 1e-4]",
+)
+@options.formats("json")
+def command(
+    dump_path: str,
+    input_path: str,
+    model_name: str,
+    outputs_path: str | None,
+    tolerance: float,
+    output_format: str,
+) -> None:
+    """Compare a port's values at each step with ours, and name the mistake if it is a known one.
+
+    DUMP is a CSV with the columns step (from 1), layer and unit (from 0), and any of i, f, g, o,
+    c and h. INPUT is what the port was fed: a 28×28 image, taken as pixel/255, or a .csv or .npy
+    sequence. The exit code is 3 if they differ.
+
+    \b
+    Examples:
+      lstmcli verify dump.csv digit.pgm --model article
+      lstmcli verify dump.csv noise.npy --model mine.npz --outputs y.txt
+    """
+    from lstmcli.modelfile import load_model
+    from lstmcli.porting.dump import read_dump, read_outputs
+    from lstmcli.porting.verify import compare
+    from lstmcli.render.porting import comparison_json, comparison_lines
+
+    model = load_model(model_name)
+    sequence = _load_input(input_path, model)
+    dump = read_dump(dump_path, model, len(sequence))
+    outputs = None if outputs_path is None else read_outputs(outputs_path, model)
+    comparison = compare(model, sequence, dump, outputs, tolerance)
+    if output_format == "json":
+        emit(comparison_json(comparison))
+    else:
+        for line in comparison_lines(comparison):
+            emit(printable(line))
+    if comparison.difference:
+        raise SystemExit(3)
+
+
+def _load_input(path: str, model: "Model") -> "Floats":
+    from lstmcli.imaging.decode import open_picture
+    from lstmcli.inputs import read_stdin
+    from lstmcli.model import SIDE
+    from lstmcli.sequences import is_sequence, load_sequence
+
+    if is_sequence(path):
+        return load_sequence(path, model)
+    model.check_takes_images()
+    with about(path), open_picture(read_stdin() if path == "-" else path, SIDE**2) as picture:
+        return picture.raw()
