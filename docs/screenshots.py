@@ -5,12 +5,10 @@ python docs/screenshots.py -o out.png [--columns 140] [--light] [--no-color] -- 
 """
 
 import argparse
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
+from refresh import ROOT, capture
 from rich.color import blend_rgb
 from rich.color_triplet import ColorTriplet
 from rich.console import Console
@@ -18,7 +16,6 @@ from rich.style import Style
 from rich.terminal_theme import DEFAULT_TERMINAL_THEME, TerminalTheme
 from rich.text import Text
 
-ROOT = Path(__file__).resolve().parent.parent
 IMAGES = ROOT / "docs" / "images"
 SEVEN = "samples/7-ruled.jpg"
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 10, 20, 16, 16
@@ -49,19 +46,6 @@ BOXES: dict[str, list[tuple[float, float, float, float]]] = {
 OPACITY = {"░": 0.25, "▒": 0.5, "▓": 0.75}
 
 
-def capture(arguments: list[str], columns: int = 80, **settings: str) -> str:
-    """What `lstmcli` writes to stdout, whatever terminal and model the caller has set."""
-    unset = "LSTMCLI_MODEL", "NO_COLOR", "FORCE_COLOR", "COLORTERM", "TTY_COMPATIBLE"
-    env = {name: value for name, value in os.environ.items() if name not in unset}
-    env |= {"COLUMNS": str(columns), "TERM": "xterm-256color", "PYTHONIOENCODING": "utf-8"}
-    return subprocess.check_output(
-        [sys.executable, "-m", "lstmcli", *arguments],
-        cwd=ROOT,
-        env=env | settings,
-        encoding="utf-8",
-    )
-
-
 def colour_of(style: Style, character: str, theme: TerminalTheme) -> ColorTriplet:
     full = style.color.get_truecolor(theme) if style.color else theme.foreground_color
     opacity = OPACITY.get(character, 1) * (0.6 if style.dim else 1)
@@ -80,6 +64,9 @@ def draw(ansi: str, columns: int, theme: TerminalTheme) -> Image.Image:
             x, y = MARGIN + place * CELL_WIDTH, MARGIN + row * CELL_HEIGHT
             style = line.get_style_at_offset(console, place)
             colour = colour_of(style, character, theme)
+            if style.bgcolor:
+                cell = x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1
+                pen.rectangle(cell, style.bgcolor.get_truecolor(theme, foreground=False))
             for left, top, right, bottom in BOXES.get(character, []):
                 start = x + round(left * CELL_WIDTH), y + round(top * CELL_HEIGHT)
                 end = x + round(right * CELL_WIDTH) - 1, y + round(bottom * CELL_HEIGHT) - 1

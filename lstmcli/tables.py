@@ -31,7 +31,8 @@ def _lines(file: IO[str]) -> Iterator[tuple[int, str]]:
             raise Error("is not UTF-8 text (UTF-16, or a workbook?); save it as CSV UTF-8")
         if len(line) == _LONGEST_LINE:
             raise Error(f"line {number} is past {_LONGEST_LINE:,} characters; write a row a line")
-        if re.search(r'[^\s",;]', line) and not line.lstrip().startswith("#"):
+        is_comment = re.match(r"\s*#(\s|$)", line)  # a spreadsheet's #N/A is not one
+        if re.search(r'[^\s",;]', line) and not is_comment:
             yield number, line.rstrip("\n")
 
 
@@ -60,11 +61,19 @@ def _number(cell: str) -> float | None:
         return None
 
 
+def _is_heading(cells: list[str]) -> bool:
+    """A damaged first row, such as one of n/a, must not pass for one and vanish."""
+    if len(cells) == 1:
+        return not _STARTS_WITH_NUMBER.match(cells[0]) and _number(cells[0]) is None
+    return len(set(cells)) > 1 and all(_number(cell) is None for cell in cells)
+
+
 def _numbers(cells: list[str], line: int) -> Iterator[float]:
     for column, cell in enumerate(cells, 1):
         if (value := _number(cell)) is None:
             found = f"holds '{cell.strip()[:30]}'" if cell.strip() else "is empty"
-            raise Error(f"line {line}, column {column} {found}; put a plain number there")
+            advice = "put a plain number there, or delete a row or column of notes"
+            raise Error(f"line {line}, column {column} {found}; {advice}")
         yield value
 
 
@@ -81,7 +90,7 @@ def _read(lines: Iterator[tuple[int, str]], max_rows: int) -> Table:
     marks: dict[str, int] = {}  # the first line with each decimal mark
     for number, line in chain(start, lines):
         cells = _cells(line, separator)
-        if not width and all(_number(cell) is None for cell in cells):
+        if not width and _is_heading(cells):
             if len(cells) > 1 or not has_columns:  # otherwise it is a title above the table
                 names, width, first = tuple(map(str.strip, cells)), len(cells), number
             continue

@@ -11,7 +11,7 @@ from lstmcli.activations import ACTIVATIONS, Floats
 from lstmcli.engine.cell import Values, read_out, run
 from lstmcli.errors import Error, about
 from lstmcli.imaging.decode import Source, source_name
-from lstmcli.model import SIDE, Model
+from lstmcli.model import OTHER, SIDE, Model
 from lstmcli.reader import Reader
 from lstmcli.result import Result
 from lstmcli.scores import scores
@@ -94,6 +94,15 @@ class Trace:
     @property
     def is_last_layer(self) -> bool:
         return self.layer == len(self.model.lstms) - 1
+
+    @property
+    def units(self) -> int:
+        return self.model.lstms[self.layer].units
+
+    @property
+    def output_names(self) -> list[str]:
+        digits = self.model.reads_digits
+        return ["none" if digits and n >= OTHER else str(n) for n in range(self.model.outputs)]
 
     def ranked_units(self) -> list[int]:
         """The layer's units, those that matter most first. `ranking` says how."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from rich.text import Text
 
 Block = list[Text]  # lines of one width
+Sections = list[list[Text]]  # the parts of a page
 _WIDEST_PROSE = 100
 
 
@@ -26,8 +27,8 @@ def numbers(head: str, values: Iterable[float], decimals: int, gap: int = 1) -> 
     return column(head, (number(float(value), decimals) for value in values), gap)
 
 
-def beside(*blocks: Block) -> Block:
-    return [Text.assemble(*parts) for parts in zip(*blocks, strict=True)]
+def beside(*blocks: Block, gap: int = 0) -> Block:
+    return [Text(" " * gap).join(parts) for parts in zip(*blocks, strict=True)]
 
 
 def width_of(*blocks: Block) -> int:

@@ -6,12 +6,20 @@ from rich.text import Text
 
 from lstmcli.activations import Floats
 
-NEGATIVE, POSITIVE = "dodger_blue2", "dark_orange3"  # apart for the colour-blind, on any background
+NEGATIVE, POSITIVE = "dodger_blue1", "dark_orange3"  # apart for the colour-blind, on any background
 GATE = "medium_purple3"
 _LEVELS = {False: "·▁▂▃▄▅▆▇█", True: " .:-=+*#@"}
 _SHADES = {False: " ░▒▓█", True: " .+#@"}
 _OPENNESS = {False: "·░▒▓█", True: ".:+#@"}
 _SIGNED = {False: "≡=-·░▒█", True: "E=-.+#@"}
+# Dashes have little ink, so the stronger ones get a background, to weigh as much as the shades.
+_SIGNED_STYLES = (
+    f"grey100 on {NEGATIVE}",
+    "grey100 on steel_blue",
+    NEGATIVE,
+    "dim",
+    *[POSITIVE] * 3,
+)
 
 
 def shades(row: Floats, ascii_only: bool) -> str:
@@ -23,9 +31,8 @@ def picture(image: Floats, ascii_only: bool) -> list[str]:
     """Two rows of pixels to a line, so that a square image looks square."""
     if ascii_only:
         return [shades(row, True) for row in (image[::2] + image[1::2]) / 2]
-    halves = (image[::2] > 0.4) + 2 * (image[1::2] > 0.4)
-    faint = np.maximum(image[::2], image[1::2]) > 0.15
-    return ["".join(" ▀▄█░"[cell] for cell in row) for row in np.where(halves, halves, 4 * faint)]
+    ink = image > 0.4 * image.max()
+    return ["".join(" ▀▄█"[cell] for cell in row) for row in ink[::2] + 2 * ink[1::2]]
 
 
 def bar(share: float, width: int, ascii_only: bool) -> str:
@@ -51,8 +58,7 @@ def heat(values: Floats, limit: float, ascii_only: bool, signed: bool = True) ->
         return Text("".join(_OPENNESS[ascii_only][level] for level in levels), GATE)
     strip = Text()
     for level in np.rint((values / limit).clip(-1, 1) * 3).astype(int).tolist():
-        style = "dim" if not level else NEGATIVE if level < 0 else POSITIVE
-        strip.append(_SIGNED[ascii_only][level + 3], style)
+        strip.append(_SIGNED[ascii_only][level + 3], _SIGNED_STYLES[level + 3])
     return strip
 
 

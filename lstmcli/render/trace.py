@@ -5,7 +5,7 @@ from rich.text import Text
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.prediction import STATUS_STYLES
 from lstmcli.render.trace_arithmetic import arithmetic
-from lstmcli.render.trace_dense import read_out
+from lstmcli.render.trace_dense import dense_table
 from lstmcli.render.trace_table import table
 from lstmcli.result import Result
 from lstmcli.text import printable
@@ -18,18 +18,18 @@ def _heading(trace: Trace, name: str, width: int) -> list[Text]:
         f"{trace.steps[-1]:,} x {model.inputs} input",
         *(f"{type(layer).__name__}({layer.units})" for layer in model.layers),
     ]
-    lines = prose(printable(f"{name} through {model.name}"), width, "bold")
-    which = f"; this is LSTM layer {trace.layer} (--layer)" if len(model.lstms) > 1 else ""
-    return lines + prose(" -> ".join(flow) + which, width)
+    which = f": layer {trace.layer}" if len(model.lstms) > 1 else ""
+    title = prose(printable(f"{name} through {model.name}{which}"), width, "bold")
+    return title + prose(" -> ".join(flow), width)
 
 
-def _verdict(result: Result | None) -> list[Text]:
+def _verdict(result: Result | None, width: int) -> list[Text]:
     if result is None:
         return []
     reading = "" if result.digit is None else f", {result.digit} at {result.confidence:.3f}"
-    return [
-        Text.assemble("predict says: ", (result.status + reading, STATUS_STYLES[result.status]))
-    ]
+    reason = f" ({result.reason})" if result.reason else ""
+    verdict = f"predict says: {result.status}{reading}{reason}"
+    return prose(verdict, width, STATUS_STYLES[result.status])
 
 
 def every_step(
@@ -37,8 +37,8 @@ def every_step(
 ) -> Text:
     return page(
         _heading(trace, name, width),
-        table(trace, unit, width, ascii_only),
-        read_out(trace, width, ascii_only) + _verdict(result),
+        *table(trace, unit, width, ascii_only),
+        dense_table(trace, width, ascii_only) + _verdict(result, width),
     )
 
 
@@ -46,6 +46,6 @@ def one_step(trace: Trace, name: str, unit: int | None, step: int, width: int) -
     chosen = trace.ranked_units()[0] if unit is None else unit
     title = [Text(f"Unit {chosen} at step {step}", "bold")]
     if unit is None:
-        title += prose(f"It is first of the units {trace.ranking}; --unit picks another.", width)
+        title += prose(f"It is the top unit, {trace.ranking}; --unit picks another.", width)
     introduction, *sections = arithmetic(trace, chosen, step, width)
     return page(_heading(trace, name, width), title + introduction, *sections)

@@ -6,7 +6,7 @@ from rich.text import Text
 from lstmcli.activations import ACTIVATIONS, Floats
 from lstmcli.engine.cell import Values
 from lstmcli.model import GATES
-from lstmcli.render.blocks import beside, column, number, prose
+from lstmcli.render.blocks import Sections, beside, column, number, prose
 from lstmcli.tracing import Trace
 
 _DECIMALS = 5
@@ -47,7 +47,7 @@ def _sums(trace: Trace, x: Floats, h: Floats, unit: int) -> tuple[list[Text], Fl
     """The table that ends in z, and z (4,)."""
     layer = trace.model.lstms[trace.layer]
     columns = [gate * layer.units + unit for gate in range(len(GATES))]
-    where = [f"[:, {n}]" for n in columns]
+    where = [f"col {n}" for n in columns]
     x_rows, x_part = _part("x", x, layer.kernel[:, columns], "input part")
     h_rows, h_part = _part("h", h, layer.recurrent_kernel[:, columns], "recurrent part")
     z = x_part + h_part + layer.bias[columns]
@@ -61,13 +61,18 @@ def _sums(trace: Trace, x: Floats, h: Floats, unit: int) -> tuple[list[Text], Fl
     ]
     labels, *cells = zip(*(cells for _, cells in rows), strict=True)
     longest = max(map(len, labels))
+    gap = 2 if max(len(cell) for each in cells for cell in each) <= 10 else 1  # to stay within 80
     head, *lines = beside(
         column("", (label.ljust(longest) for label in labels), 0),
-        *(column(head, each, 2) for head, each in zip(["value", *GATES], cells, strict=True)),
+        *(column(head, each, gap) for head, each in zip(["value", *GATES], cells, strict=True)),
     )
     for line, (style, _) in zip(lines, rows, strict=True):
         line.stylize(style)
     return [head, *lines], z
+
+
+def _equals(working: str, value: float) -> Text:
+    return Text.assemble(working, " = ", (_shown(value), "bold"))
 
 
 def _equations(trace: Trace, z: Floats, now: Values, old_c: float, unit: int) -> list[Text]:
@@ -75,24 +80,20 @@ def _equations(trace: Trace, z: Floats, now: Values, old_c: float, unit: int) ->
     i, f, g, o, c, h = (float(vector[unit]) for vector in now[1:])
     squashed = ACTIVATIONS[cell](now.c)[unit]
     functions = gate, gate, candidate, gate
-    equations = [
-        (f"{name} = {function}({_shown(total)})", value)
-        for name, function, total, value in zip(GATES, functions, z, (i, f, g, o), strict=True)
-    ]
-    equations += [
-        ("c = f * previous c + i * g", None),
-        (f"  = {_shown(f)} * {_shown(old_c)} + {_shown(i)} * {_shown(g)}", c),
-        (f"h = o * {cell}(c)", None),
-        (f"  = {_shown(o)} * {cell}({_shown(c)})", None),
-        (f"  = {_shown(o)} * {_shown(squashed)}", h),
-    ]
     return [
-        Text(left) if value is None else Text.assemble(left, " = ", (_shown(value), "bold"))
-        for left, value in equations
+        *(
+            _equals(f"{name} = {function}({_shown(total)})", value)
+            for name, function, total, value in zip(GATES, functions, z, (i, f, g, o), strict=True)
+        ),
+        Text("c = f * previous c + i * g"),
+        _equals(f"  = {_shown(f)} * {_shown(old_c)} + {_shown(i)} * {_shown(g)}", c),
+        Text(f"h = o * {cell}(c)"),
+        Text(f"  = {_shown(o)} * {cell}({_shown(c)})"),
+        _equals(f"  = {_shown(o)} * {_shown(squashed)}", h),
     ]
 
 
-def arithmetic(trace: Trace, unit: int, step: int, width: int) -> list[list[Text]]:
+def arithmetic(trace: Trace, unit: int, step: int, width: int) -> Sections:
     """Sections of a page. `trace` holds this step and the one before it."""
     model, index = trace.model, trace.steps.index(step)
     now = Values(*(array[index] for array in trace.values))
@@ -112,5 +113,5 @@ def arithmetic(trace: Trace, unit: int, step: int, width: int) -> list[list[Text
     table, z = _sums(trace, now.x, h, unit)
     used = model.lstms[trace.layer].activations
     notes = [Text(definition, "dim") for name, definition in _DEFINITIONS.items() if name in used]
-    notes.append(Text("The numbers are rounded, so a calculator's last digit may differ.", "dim"))
+    notes.append(Text("The numbers are rounded, so a calculator's last digits may differ.", "dim"))
     return [introduction, table, _equations(trace, z, now, c[unit], unit), notes]

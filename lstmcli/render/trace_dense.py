@@ -4,7 +4,6 @@ import numpy as np
 from rich.text import Text
 
 from lstmcli.activations import Floats
-from lstmcli.model import OTHER
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import Block, beside, column, number, numbers, prose, width_of
 from lstmcli.tracing import Trace, dense_steps
@@ -32,7 +31,7 @@ def _digit_columns(trace: Trace, outputs: Floats, room: int, ascii_only: bool) -
     return beside(block, column("", (glyphs.bar(s, length, ascii_only) for s in scores.tolist())))
 
 
-def read_out(trace: Trace, width: int, ascii_only: bool) -> list[Text]:
+def dense_table(trace: Trace, width: int, ascii_only: bool) -> list[Text]:
     model, outputs, source = trace.model, trace.final_h, "h"
     steps = dense_steps(model, outputs)
     title = "Dense step: from the final h to the outputs" if steps else "The final h is the output"
@@ -47,9 +46,8 @@ def read_out(trace: Trace, width: int, ascii_only: bool) -> list[Text]:
         parts[model.output_activation] = outputs
     else:
         parts = {"h": outputs}
-    names = ["none" if model.reads_digits and n == OTHER else str(n) for n in range(len(outputs))]
     rows = beside(
-        column("digit" if model.reads_digits else "output", names, 0),
+        column("digit" if model.reads_digits else "output", trace.output_names, gap=0),
         *(numbers(head, values, _DECIMALS, 2) for head, values in parts.items()),
     )
     if model.reads_digits:

@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.activations import Floats
-from lstmcli.model import OTHER
 from lstmcli.tracing import MEANINGS, Trace, span_of
 
 _SIZE = 1920, 1080
@@ -78,15 +77,14 @@ def _draw(image: Image.Image, panel: _Panel, steps: list[int], left: int, top: i
         _write(image, (left + x, bottom + 22), panel.labels[n], 16, "ms")
     _write(image, (left, bottom + 52), panel.axis, 18)
     _paint(image, np.linspace(0, 1, 140)[None], colours, (right - 180, bottom + 39), (140, 14))
-    _write(image, (right - 188, bottom + 52), f"{low:.3g}", 17, "rs")
-    _write(image, (right - 32, bottom + 52), f"{high:.3g}", 17)
+    is_clipped = bool(np.abs(panel.values).max() > high)
+    _write(image, (right - 188, bottom + 52), f"{'< ' * is_clipped}{low:.3g}", 17, "rs")
+    _write(image, (right - 32, bottom + 52), f"{'> ' * is_clipped}{high:.3g}", 17)
 
 
 def _panels(trace: Trace, units: list[int]) -> list[_Panel]:
-    digits = trace.model.reads_digits
     features = list(map(str, range(trace.model.inputs)))
-    outputs = ["none" if digits and n == OTHER else str(n) for n in range(trace.model.outputs)]
-    i, f, g, o, c, h = (
+    maps = [
         _Panel(
             f"{name}: {meaning}",
             getattr(trace.values, name)[:, units],
@@ -95,21 +93,24 @@ def _panels(trace: Trace, units: list[int]) -> list[_Panel]:
             list(map(str, units)),
         )
         for name, meaning in MEANINGS.items()
-    )
-    title, axis = ("guess", "digit") if digits else ("output", "output")
-    x = _Panel("input", trace.inputs, span_of(trace.inputs), "column", features, _GREYS)
-    guesses = _Panel(f"{title} so far *", trace.guesses, span_of(trace.guesses), axis, outputs)
-    return [x, i, f, g, o, c, h, guesses]
+    ]
+    title, axis = ("guess", "digit") if trace.model.reads_digits else ("output", "output")
+    x, y = trace.inputs, trace.guesses
+    return [
+        _Panel("input", x, span_of(x), "column", features, _GREYS),
+        *maps,
+        _Panel(f"{title} so far *", y, span_of(y), axis, trace.output_names),
+    ]
 
 
 def plot(trace: Trace, name: str, unit: int | None) -> bytes:
-    count = trace.model.lstms[trace.layer].units
+    count = trace.units
     units, which = list(range(count)), f"all {count} units"
     if unit is not None:
         units, which = [unit], f"unit {unit} of {count}"
     elif count > _MOST_UNITS:
         units = trace.ranked_units()[:_MOST_UNITS]
-        which = f"the top {_MOST_UNITS} of {count} units {trace.ranking}"
+        which = f"the top {_MOST_UNITS} of {count} units, {trace.ranking}"
     if len(trace.steps) < trace.steps[-1]:
         which += f"; {len(trace.steps)} of {trace.steps[-1]:,} steps, evenly spread"
     image = Image.new("RGB", _SIZE, "white")
@@ -121,7 +122,7 @@ def plot(trace: Trace, name: str, unit: int | None) -> bytes:
     for index, panel in enumerate(_panels(trace, units)):
         row, place = divmod(index, 4)
         _draw(image, panel, trace.steps, left + place * _PITCH[0], top + row * _PITCH[1])
-    note = "* What the output layer would give if the input ended there. Only the last step is read out."
+    note = "* What the output layer would give had the input ended there; not the model's belief."
     _write(image, (left + 3 * _PITCH[0] + _MAP[0], _SIZE[1] - 22), note, 18, "rs")
     buffer = io.BytesIO()
     image.save(buffer, "PNG")
