@@ -77,6 +77,11 @@ def _numbers(cells: list[str], line: int) -> Iterator[float]:
         yield value
 
 
+def _check_length(rows: int, max_rows: int) -> None:
+    if rows > max_rows:
+        raise Error(f"has more than {max_rows:,} rows, which is the limit; use a part of it")
+
+
 def _read(lines: Iterator[tuple[int, str]], max_rows: int) -> Table:
     start = list(islice(lines, _MOST_HEADING_LINES + 1))
     if not start:
@@ -94,8 +99,7 @@ def _read(lines: Iterator[tuple[int, str]], max_rows: int) -> Table:
             if len(cells) > 1 or not has_columns:  # otherwise it is a title above the table
                 names, width, first = tuple(map(str.strip, cells)), len(cells), number
             continue
-        if len(numbers) == max_rows:
-            raise Error(f"has more than {max_rows:,} rows, which is the limit; use a part of it")
+        _check_length(len(numbers) + 1, max_rows)
         values.extend(_numbers(cells, number))
         numbers.append(number)
         width, first = width or len(cells), first or number
@@ -123,6 +127,10 @@ def read_table(path: str | os.PathLike[str], max_rows: int, allow_nan: bool = Fa
         open(path, encoding="utf-8-sig", errors="replace") as file,
         parsing("table", "save it again as CSV"),
     ):
+        if file.seekable():  # counting refuses a long file far sooner than parsing would
+            rows = islice(_lines(file), _MOST_HEADING_LINES, _MOST_HEADING_LINES + max_rows + 1)
+            _check_length(sum(1 for _ in rows), max_rows)
+            file.seek(0)
         table = _read(_lines(file), max_rows)
         if not (allow_nan or np.isfinite(table.values).all()):
             row, column = np.argwhere(~np.isfinite(table.values))[0]

@@ -82,6 +82,8 @@ def test_the_row_limit_stops_the_reading(read):
     assert len(read("h\n1\n2\n", max_rows=2).values) == 2
     with pytest.raises(Error, match="more than 2 rows"):
         read("1\n2\n3\nnever reached\n", max_rows=2)
+    with pytest.raises(Error, match="more than 2 rows"):
+        read("1\nnever parsed\n" * 20, max_rows=2)
 
 
 def test_damage_gives_a_table_or_a_clear_error(read):

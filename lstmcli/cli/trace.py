@@ -107,10 +107,11 @@ def _read(path: str, model: "Model", raw: bool, ink: str) -> tuple["Floats", "Re
 
     sequence, result = load_input(read_stdin() if path == "-" else path, model, raw, ink)
     if result and result.status in ("blank", "several"):
-        traced = "an empty image" if result.status == "blank" else "one of the marks"
-        report(f"{path}: {result.status}: {result.reason} (this traces {traced})")
+        report(f"{path}: {result.status}, but traced anyway: {result.reason}")
     elif result and result.status == "ok" and result.reason:
         report(f"{path}: {result.reason}")
+    elif not sequence.any():
+        report(f"{path}: blank, but traced anyway: every value is 0")
     return sequence, result
 
 

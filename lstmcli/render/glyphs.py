@@ -8,10 +8,10 @@ from lstmcli.activations import Floats
 
 NEGATIVE, POSITIVE = "dodger_blue1", "dark_orange3"  # apart for the colour-blind, on any background
 GATE = "medium_purple3"
-_LEVELS = {False: "·▁▂▃▄▅▆▇█", True: " .:-=+*#@"}
+_LEVELS = {False: "▁▂▃▄▅▆▇█", True: ".:-=+*#@"}
 _SHADES = {False: " ░▒▓█", True: " .+#@"}
 _OPENNESS = {False: "·░▒▓█", True: ".:+#@"}
-_SIGNED = {False: "≡=-·░▒█", True: "E=-.+#@"}
+_SIGNED = {False: "≡=-·░▒█", True: "E=-.+#@"}  # E has the three strokes of ≡
 # Dashes have little ink, so the stronger ones get a background, to weigh as much as the shades.
 _SIGNED_STYLES = (
     f"grey100 on {NEGATIVE}",
@@ -47,7 +47,7 @@ def signed_strip(values: Floats, limit: float, ascii_only: bool) -> Text:
     strip = Text()
     for value in (values / limit).clip(-1, 1).tolist():
         style = "dim" if abs(value) < 0.125 else NEGATIVE if value < 0 else POSITIVE
-        strip.append(_LEVELS[ascii_only][1 + min(7, int((value + 1) * 4))], style)
+        strip.append(_LEVELS[ascii_only][min(7, int((value + 1) * 4))], style)
     return strip
 
 

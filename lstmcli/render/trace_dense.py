@@ -23,10 +23,9 @@ def _vector(values: Floats) -> str:
 def _digit_columns(trace: Trace, outputs: Floats, room: int, ascii_only: bool) -> Block:
     """The scores, where they are not just the outputs, and their bars."""
     scores = trace.guesses[-1]
-    is_plain = np.allclose(scores, outputs, rtol=0, atol=1e-6)
-    block = (
-        column("", [""] * len(scores), 0) if is_plain else numbers("score", scores, _DECIMALS, 2)
-    )
+    block = numbers("score", scores, _DECIMALS, 2)
+    if np.allclose(scores, outputs, rtol=0, atol=1e-6):
+        block = [Text()] * len(block)
     length = max(0, min(30, room - width_of(block) - 1))
     return beside(block, column("", (glyphs.bar(s, length, ascii_only) for s in scores.tolist())))
 
@@ -58,9 +57,9 @@ def dense_table(trace: Trace, width: int, ascii_only: bool) -> list[Text]:
     if len(outputs) > _MOST_OUTPUTS:
         lines.append(Text(f"These are the {_MOST_OUTPUTS} largest of {len(outputs)} outputs."))
     if model.reads_digits and model.temperature is not None:
-        lines.append(
-            Text(f"score = softmax(sum / {model.temperature:.5g}), the model's calibration")
-        )
+        undone = model.denses and model.output_activation in ("softmax", "sigmoid", "linear")
+        formula = f"softmax({'sum' if undone else 'output'} / {model.temperature:.5g})"
+        lines.append(Text(f"score = {formula}, the model's calibration"))
     elif "score" in rows[0].plain:
         lines.append(Text("score = the softmax of the outputs"))
     return lines

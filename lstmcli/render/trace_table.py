@@ -13,6 +13,7 @@ _FEW_UNITS = 4
 _FEW_INPUTS = 6
 _MOST_STEPS = 60
 _END_STEPS = 15
+_EDGES = {False: "│", True: "|"}  # of a drawn input
 
 
 def shown_steps(count: int) -> set[int]:
@@ -37,7 +38,7 @@ def _drawn_input(inputs: Floats, width: int, ascii_only: bool) -> Block:
     else:
         parts = np.array_split(inputs.astype(float), width, axis=1)
         cells = np.stack([part.mean(axis=1) for part in parts], axis=1)
-    edge = Text("|" if ascii_only else "│", "dim")
+    edge = Text(_EDGES[ascii_only], "dim")
     rows = [
         glyphs.heat(row, high, ascii_only) if low else glyphs.shades(row / high, ascii_only)
         for row in cells
@@ -152,6 +153,7 @@ def table(trace: Trace, unit: int | None, width: int, ascii_only: bool) -> Secti
         units = list(range(trace.units)) if unit is None else [unit]
         *tables, legend = _number_tables(trace, units, width, ascii_only)
     low, high = span_of(trace.inputs)
-    if trace.model.inputs > _FEW_INPUTS and (low, high) != (0, 1):
+    is_drawn = _EDGES[ascii_only] in tables[0][-1].plain
+    if is_drawn and (low, high) != (0, 1):
         legend.insert(0, _key(low, high, "input", ascii_only))
     return [*tables, legend + prose(_guess_note(trace), width)]

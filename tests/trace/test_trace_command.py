@@ -3,8 +3,10 @@
 import shutil
 
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
+from lstmcli.cli.trace import command
 from tests.helpers import SAMPLES, SEVEN, run
 
 TOY_MODEL = "--model", SAMPLES / "toy.npz"
@@ -16,7 +18,8 @@ TOY = SAMPLES / "toy.csv", *TOY_MODEL
     [("--layer", 1, "0 to 0"), ("--unit", -1, "0 to 1"), ("--step", 0, "1 to 4")],
 )
 def test_an_index_out_of_range_is_given_the_range(option, index, valid):
-    done = run("trace", *TOY, option, index, code=2)
+    done = CliRunner().invoke(command, [*map(str, TOY), option, str(index)])
+    assert done.exit_code == 2
     assert option in done.stderr
     assert f"go from {valid}." in done.stderr
     assert not done.stdout
@@ -41,7 +44,7 @@ def test_bad_input_gets_one_line(arguments, message):
 def test_a_blank_is_traced_with_a_warning(tmp_path):
     Image.new("L", (90, 90), 255).save(tmp_path / "page.png")
     done = run("trace", "page.png", cwd=tmp_path)
-    assert done.stderr.startswith("lstmcli: page.png: blank: ")
+    assert done.stderr.startswith("lstmcli: page.png: blank, but traced anyway: ")
     assert done.stdout.count(f"│{' ' * 28}│") == 28
 
 

@@ -7,9 +7,11 @@ import sys
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
 import lstmcli
+from lstmcli.cli.trace import command
 from lstmcli.model import LSTM, Dense, Model, digit_labels
 from lstmcli.modelfile import save_model
 from lstmcli.tracing import follow
@@ -104,14 +106,17 @@ def test_the_toys_first_step_by_hand():
     assert len(rest) == 7
 
 
-def test_records_keep_every_bit_and_can_be_narrowed(tmp_path):
+def test_records_keep_every_bit_and_can_be_narrowed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     model = random_model(inputs=5, units=(4, 3))
     save_model(model, tmp_path / "model.npz")
     np.save(tmp_path / "steps.npy", STEPS)
     layers = np.array(lstmcli.trace(STEPS, model)[1][1:])  # (6, steps, units)
 
     def records(*options):
-        return run("trace", "steps.npy", "-m", "model.npz", *options, cwd=tmp_path).stdout
+        return (
+            CliRunner().invoke(command, ["steps.npy", "-m", "model.npz", *map(str, options)]).stdout
+        )
 
     rows = np.loadtxt(records("-f", "csv").splitlines()[1:], np.float32, delimiter=",")
     assert rows[:8, :3].tolist() == [
@@ -129,8 +134,8 @@ def test_records_keep_every_bit_and_can_be_narrowed(tmp_path):
 
 def test_records_need_no_rich():
     code = "import sys; sys.modules['rich'] = None; from lstmcli.cli.main import run; run()"
-    command = [sys.executable, "-c", code, "trace", *TOY, "-f", "jsonl"]
-    assert len(subprocess.check_output(command).splitlines()) == 4
+    arguments = [sys.executable, "-c", code, "trace", *TOY, "-f", "jsonl"]
+    assert len(subprocess.check_output(arguments).splitlines()) == 4
 
 
 def test_units_are_ranked_by_their_effect():

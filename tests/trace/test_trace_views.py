@@ -124,6 +124,8 @@ def test_a_long_table_is_shortened_and_says_so():
     model, sequence = random_model(inputs=8, units=(1,), dense=(1,)), noise(1200, 8)
     text = view(model, sequence)
     assert "steps 16 to 1,185 left out" in text
+    limit = f"{np.abs(np.vstack([sequence[:15], sequence[-15:]])).max():.3g}"
+    assert f"-{limit} ≡=-·░▒█ {limit} input" in text
     assert re.findall(r"^ *(\d+) *│", text, re.M)[14:16] == ["15", "1186"]
     output = lstmcli.forward(model, sequence[None])[0, 0]
     assert decimals(text.splitlines()[-1])[-1] == pytest.approx(output, abs=1e-4)
