@@ -36,7 +36,11 @@ def form_box(digits: list[Digit], rng: Rng, scribbled: bool = False) -> Image.Im
     """A box with no, one or two digits: up to 3 degrees askew, blurred, and cut out so carelessly
     that each side is lost one time in three."""
     height = int(rng.integers(60, 200))
-    width = round(height * rng.uniform(0.75, 1.1) * (1.2 if len(digits) > 1 else 1))
+    size = height * rng.uniform(0.5, 0.75)
+    marks = [_mark(digit, size * (0.8 if len(digits) > 1 else 1)) for digit in digits]
+    gap = size * rng.uniform(-0.05, 0.25)
+    written = sum(mark.width + gap for mark in marks) - gap
+    width = round(max(height * rng.uniform(0.75, 1.1), written + 0.3 * height))
     pad = height // 3
     paper = tuple(int(rng.integers(225, 256)) - drop for drop in (0, 1, 5))
     page = Image.new("RGB", (width + 2 * pad, height + 2 * pad), paper)
@@ -44,11 +48,9 @@ def form_box(digits: list[Digit], rng: Rng, scribbled: bool = False) -> Image.Im
     box = (pad, pad, pad + width, pad + height)
     ImageDraw.Draw(page).rectangle(box, outline=(int(rng.integers(0, 130)),) * 3, width=line)
 
-    ink, size = _PENS[rng.integers(len(_PENS))], height * rng.uniform(0.5, 0.75)
-    x, y = np.array(page.size) / 2 + rng.uniform(-0.09, 0.09, 2) * (width, height)
-    marks = [_mark(digit, size * (0.8 if len(digits) > 1 else 1)) for digit in digits]
-    gap = size * rng.uniform(-0.05, 0.25)
-    left = x - (sum(mark.width + gap for mark in marks) - gap) / 2
+    ink = _PENS[rng.integers(len(_PENS))]
+    x, y = np.array(page.size) / 2 + rng.uniform(-0.08, 0.08, 2) * height
+    left = x - written / 2
     for mark in marks:
         _paste(page, ink, mark, left + mark.width / 2, y)
         left += mark.width + gap

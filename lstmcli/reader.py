@@ -8,7 +8,7 @@ import numpy as np
 from lstmcli.activations import Floats
 from lstmcli.errors import Error, about
 from lstmcli.imaging.decode import Picture, Source, open_picture, source_name
-from lstmcli.imaging.locate import AREA, Crop, crops
+from lstmcli.imaging.locate import AREA, Crop, looks
 from lstmcli.model import SIDE, Model
 from lstmcli.result import Result, failure
 from lstmcli.verdict import judge
@@ -28,8 +28,8 @@ class Reader:
             raise Error(f"min_confidence must be from 0 to 1, not {self.min_confidence}")
         self.model.check_takes_images()
 
-    def _crops(self, picture: Picture) -> Iterator[Crop]:
-        return iter([Crop(picture.raw(self.ink), None)]) if self.raw else crops(picture, self.ink)
+    def _looks(self, picture: Picture) -> Iterator[list[Crop]]:
+        return iter([[Crop(picture.raw(self.ink), None)]]) if self.raw else looks(picture, self.ink)
 
     def read(self, source: Source) -> Result:
         self.model.check_reads_digits()
@@ -38,7 +38,7 @@ class Reader:
         )
         name = source_name(source)
         with about(name), open_picture(source, AREA) as picture:
-            result = judge(self.model, self._crops(picture), threshold)
+            result = judge(self.model, self._looks(picture), threshold)
         notes = [result.reason] if result.reason else []
         if picture.has_more_pages:
             notes.append("only the first page was read; split the file to read the others")
@@ -59,4 +59,4 @@ class Reader:
             result = self.read(source)
             return blank if result.image is None else result.image, result
         with about(source_name(source)), open_picture(source, AREA) as picture:
-            return next((crop.image for crop in self._crops(picture)), blank), None
+            return next((crops[0].image for crops in self._looks(picture)), blank), None

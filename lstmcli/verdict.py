@@ -14,6 +14,9 @@ from lstmcli.model import OTHER, Model
 from lstmcli.result import Result
 from lstmcli.scores import scores
 
+_BELIEVABLE = 0.6  # a crop this confident of another digit casts doubt
+FULL, SECOND = 0.05, 0.9
+
 
 class _Look(NamedTuple):
     crop: Crop
@@ -25,6 +28,10 @@ class _Look(NamedTuple):
     @property
     def confidence(self) -> float:
         return max(self.scores)
+
+    @property
+    def merit(self) -> float:
+        return self.confidence * self.crop.trust
 
     @property
     def digit(self) -> int:
@@ -41,25 +48,58 @@ def _look(model: Model, crop: Crop) -> _Look:
     return _Look(crop, h, c, rounded[:OTHER], sum(rounded[OTHER:]))
 
 
-def judge(model: Model, crops: Iterator[Crop], threshold: float) -> Result:
-    crop = next(crops, None)
-    if crop is None:
-        return Result(None, "blank", reason="no mark found; if there is one, crop closer")
-    best = _look(model, crop)
-    if crop.has_neighbour:
-        return Result(
-            None, "several", reason="more than one mark; crop to one digit", image=crop.image
-        )
-    reason = None if best.confidence >= threshold else "below the threshold"
+def _area(look: _Look) -> int:
+    left, top, right, bottom = look.crop.box or (0, 0, 0, 0)
+    return (right - left) * (bottom - top)
+
+
+def _contradiction(best: _Look, others: list[_Look]) -> _Look | None:
+    return next((o for o in others if o.digit != best.digit and o.confidence > _BELIEVABLE), None)
+
+
+def _doubt(best: _Look, others: list[_Look], threshold: float) -> str | None:
+    """Why the reading is unsure, if it is."""
+    if best.not_a_digit > best.confidence:
+        return "the mark does not look like a digit; check it by eye"
+    if best.confidence < threshold:
+        runner_up = max(set(range(OTHER)) - {best.digit}, key=best.scores.__getitem__)
+        rival = "no digit at all" if best.not_a_digit > best.scores[runner_up] else runner_up
+        return f"confidence is below {threshold:g}, and it might be {rival}; check it by eye"
+    if other := _contradiction(best, others):
+        return f"reads as {other.digit} with more or less of the faint ink; check it by eye"
+    return None
+
+
+def judge(model: Model, rounds: Iterator[list[Crop]], threshold: float) -> Result:
+    """The model's own threshold decides which crops are tried, so that `threshold` changes the
+    status and never the digit."""
+    looks = [_look(model, crop) for crop in next(rounds, [])]
+    if not looks:
+        return Result(None, "blank", reason="no mark found; if there is one, crop closer to it")
+    first = looks[0]
+    # Later crops of this round keep more ink. If that still makes a digit, it is the fuller one.
+    best = max(looks, key=lambda look: look.merit + FULL * (look.digit != first.digit))
+    is_sure = best.merit >= model.min_confidence
+    is_joined_up = is_sure and not best.crop.has_neighbour and _area(best) > 1.3 * _area(first)
+    if (first.crop.has_neighbour and not is_joined_up) or (
+        first.crop.is_side_by_side and best.not_a_digit > 0.5 and best.crop.trust == 1
+    ):
+        reason = "more than one digit-sized mark; crop the image to one digit"
+        return Result(None, "several", reason=reason, image=first.crop.image)
+    if not is_sure:
+        further = [_look(model, crop) for crop in next(rounds, [])]
+        best = max([best, *further], key=lambda look: look.merit)
+        looks += further
+    reason = _doubt(best, looks, threshold)
     return Result(
-        None,
-        "unsure" if reason else "ok",
-        best.digit,
-        best.confidence,
-        best.scores,
-        None if crop.box is None else list(crop.box),
-        reason,
-        best.h,
-        best.c,
-        crop.image,
+        path=None,
+        status="unsure" if reason else "ok",
+        digit=best.digit,
+        confidence=best.confidence,
+        scores=best.scores,
+        box=None if best.crop.box is None else list(best.crop.box),
+        reason=reason,
+        h=best.h,
+        c=best.c,
+        image=best.crop.image,
     )

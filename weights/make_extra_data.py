@@ -17,7 +17,7 @@ from PIL import Image, ImageDraw, ImageFont
 from lstmcli.activations import Floats
 from lstmcli.imaging.decode import Contents, open_picture
 from lstmcli.imaging.fit import fit
-from lstmcli.imaging.locate import AREA, crops
+from lstmcli.imaging.locate import AREA, first_crop
 from lstmcli.model import OTHER
 from lstmcli.training import pen
 
@@ -56,8 +56,8 @@ def symbols(archive_path: str) -> Iterator[Example]:
         names = [name for name in sorted(archive.namelist()) if Path(name).parent.name in SYMBOLS]
         for name in names[::5]:
             with open_picture(Contents(name, archive.read(name)), AREA) as picture:
-                if crop := next(crops(picture, "dark"), None):
-                    yield crop.image, OTHER
+                if (image := first_crop(picture, "dark")) is not None:
+                    yield image, OTHER
 
 
 def main(bhmsds: str, output: str) -> None:

@@ -9,16 +9,17 @@ from lstmcli.engine.cell import State, read_out
 from lstmcli.model import LSTM, Model
 
 CHUNK = 256  # sequences at a time: wide enough for BLAS, small enough for the cache
+_HALF = np.array(0.5, np.float32)  # spares NumPy a conversion at every step
 _packed: WeakKeyDictionary[LSTM, Floats] = WeakKeyDictionary()
 
 
 def _pack(layer: LSTM) -> Floats:
-    """One (4 * units, units + inputs + 1) matrix for [h; x; 1], its rows in the order i, f, o, g."""
+    """One (4 * units, units + inputs + 1) matrix for [h; x; 1], with rows for i, f, o, g."""
     if layer not in _packed:
         i, f, g, o = np.split(np.vstack([layer.recurrent_kernel, layer.kernel, layer.bias]).T, 4)
         # sigmoid(z) = (1 + tanh(z / 2)) / 2: with the gates halved, one tanh serves all four.
         half = np.float32(0.5 if layer.is_standard else 1)
-        _packed[layer] = np.ascontiguousarray(np.vstack([i * half, f * half, o * half, g]))
+        _packed[layer] = np.asfortranarray(np.vstack([i * half, f * half, o * half, g]))
     return _packed[layer]
 
 
@@ -40,10 +41,14 @@ class _Layer:
     def step(self, x: Floats) -> Floats:
         self.x[:] = x
         np.matmul(self.weights, self.joined, out=self.z)
+        return self.update()
+
+    def update(self) -> Floats:
+        """From the sums in `z` to the new c and h."""
         if self.standard:
             np.tanh(self.z, out=self.z)
-            self.gates += 1
-            self.gates *= 0.5
+            self.gates *= _HALF
+            self.gates += _HALF
         else:
             self.gates[:] = ACTIVATIONS[self.layer.gate_activation](self.gates)
             self.g[:] = ACTIVATIONS[self.layer.candidate_activation](self.g)
@@ -71,8 +76,20 @@ def _advance(model: Model, sequences: Floats, start: list[State] | None = None) 
 
 def final_state(model: Model, sequence: Floats) -> State:
     """The last layer's h and c after one sequence (steps, inputs)."""
-    h, c = _advance(model, sequence[None])[-1]
-    return h[:, 0], c[:, 0]
+    # For a single sequence the cost is fetching weights. So go layer by layer, with every
+    # step's input in one product: only the recurrent weights then have to stay in the cache.
+    rows = model.scale(sequence)
+    for lstm in model.lstms:
+        layer, units = _Layer(lstm, 1), lstm.units
+        recurrent, h, z = layer.weights[:, :units], layer.h[:, 0], layer.z[:, 0]
+        from_inputs = rows @ layer.weights[:, units:-1].T + layer.weights[:, -1]
+        rows = np.empty((len(rows), units), np.float32)
+        for row, from_input in zip(rows, from_inputs, strict=True):
+            np.matmul(recurrent, h, out=z)
+            z += from_input
+            layer.update()
+            row[:] = h
+    return h, layer.c[:, 0]
 
 
 def forward(model: Model, batch: Floats, jobs: int = 1) -> Floats:

@@ -20,6 +20,7 @@ from lstmcli.model import SIDE
 
 MAX_PIXELS = 250_000_000
 MAX_PIPED_BYTES = 1_000_000_000
+_LEEWAY = 1.2  # a view may be this much wider or narrower than was asked
 _MAX_DRAFT_PIXELS = 13_000_000  # a closer look at a JPEG never decodes much more than this
 # Raster formats only: Pillow would hand an EPS to Ghostscript. JPEG covers MPO.
 _FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "ICO"]
@@ -133,7 +134,7 @@ class Picture:
             else:
                 image = _open(self._source)
                 width, height = image.size
-                shrink = math.sqrt(area / (width * height))
+                shrink = math.sqrt(area / (width * height)) / _LEEWAY
                 image.draft(None, (math.ceil(width * shrink), math.ceil(height * shrink)))
             if not 0 < width * height <= MAX_PIXELS:
                 raise Error(_TOO_LARGE if width * height else "the image has no pixels")
@@ -152,15 +153,18 @@ class Picture:
         left, top, right, bottom = box
         shrink = min(1.0, math.sqrt(area / ((right - left) * (bottom - top))))
         needed = min(shrink**2 * self.size[0] * self.size[1], _MAX_DRAFT_PIXELS / 4)
-        if self._is_draft and needed > 1.1 * self._image.width * self._image.height:
+        if self._is_draft and needed > _LEEWAY**2 * self._image.width * self._image.height:
             self._decode(needed)
         x, y = self._image.width / self.size[0], self._image.height / self.size[1]
         held = (int(left * x), int(top * y), math.ceil(right * x), math.ceil(bottom * y))
         held = (*held[:2], min(held[2], self._image.width), min(held[3], self._image.height))
-        # A whole factor is several times faster than resampling, and as good.
-        factor = max(1, round(math.sqrt((held[2] - held[0]) * (held[3] - held[1]) / area)))
-        with _decoding():
-            part = self._image.reduce(factor, held)
+        excess = math.sqrt((held[2] - held[0]) * (held[3] - held[1]) / area)
+        # A whole factor is several times faster than resampling, so use one if it comes near.
+        factor = max(1, int(excess * _LEEWAY))
+        part = self._image.reduce(factor, held)
+        if excess / factor > _LEEWAY:
+            size = (math.ceil(side * factor / excess) for side in part.size)
+            part = part.resize((next(size), next(size)), Image.Resampling.HAMMING)
         return np.stack([np.asarray(band) for band in part.split()])
 
     def raw(self, ink: str = "auto") -> Floats:

@@ -9,10 +9,11 @@ Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 
 
-def _extend(array: Array, reach: int) -> Array:
-    """Repeat the first and last rows `reach` times."""
+def _extend(array: Array, reach: int, outside: int | None = None) -> Array:
+    """Add `reach` rows at each end: of `outside`, or else copies of the first and last rows."""
     wider = np.empty((len(array) + 2 * reach, *array.shape[1:]), array.dtype)
-    wider[:reach], wider[reach:-reach], wider[-reach:] = array[0], array, array[-1]
+    wider[:reach], wider[-reach:] = (array[0], array[-1]) if outside is None else (outside, outside)
+    wider[reach:-reach] = array
     return wider
 
 
@@ -26,7 +27,7 @@ def _slide(extreme: np.ufunc, array: Array, window: int) -> Array:
     return array
 
 
-def _flip(array: Array) -> Array:
+def flip(array: Array) -> Array:
     return np.ascontiguousarray(array.T)
 
 
@@ -37,21 +38,21 @@ def spread_down(array: Array, reach: int) -> Array:
 
 def dilate(array: Array, reach: int) -> Array:
     """The maximum within `reach` rows and columns."""
-    return _flip(spread_down(_flip(spread_down(array, reach)), reach))
+    return flip(spread_down(flip(spread_down(array, reach)), reach))
 
 
-def open_down(array: Array, reach: int) -> Array:
+def open_down(array: Array, reach: int, outside: int | None = None) -> Array:
     """Level every peak that is at most `2 * reach` rows high."""
     window = 2 * reach + 1
-    return spread_down(_slide(np.minimum, _extend(array, reach), window), reach)
+    return spread_down(_slide(np.minimum, _extend(array, reach, outside), window), reach)
 
 
 def close(array: Array, reach: int) -> Array:
     """Fill every dip at most `2 * reach` wide. Whatever lies along an edge goes on beyond it."""
     window = 2 * reach + 1
     array = _slide(np.maximum, _extend(array, 2 * reach), window)
-    array = _slide(np.maximum, _extend(_flip(array), 2 * reach), window)
-    return _slide(np.minimum, _flip(_slide(np.minimum, array, window)), window)
+    array = _slide(np.maximum, _extend(flip(array), 2 * reach), window)
+    return _slide(np.minimum, flip(_slide(np.minimum, array, window)), window)
 
 
 def soften(array: Array) -> Array:

@@ -1,36 +1,174 @@
-"""The locator: a chain of steps from a picture to crops that might be its digit."""
+"""The locator: the chain of steps from a picture to the crops that might be its digit."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from lstmcli.activations import Floats
 from lstmcli.imaging import paper
-from lstmcli.imaging.decode import Box, Picture
-from lstmcli.imaging.fit import fit
+from lstmcli.imaging.decode import Box, Picture, Pixels
+from lstmcli.imaging.fit import fit, stroke_width
 from lstmcli.imaging.frame import without_frame
-from lstmcli.imaging.marks import find_mark
-from lstmcli.imaging.ruling import without_ruling
+from lstmcli.imaging.marks import Ink, Mark
+from lstmcli.imaging.ruling import Ruling
 
-AREA = 280 * 280  # pixels that the locator works on
+AREA = 256 * 256  # pixels that the locator works on
+_TINY = 32  # an image no larger than this is all digit: no lines, no shadows
+_SMALL_MARK = 36  # a mark smaller than this is worth a closer look
+_SECOND_ROUND_TRUST = 0.9
+_CAUGHT_LINE_TRUST = 0.8
+OFF = ()
+
+
+class _Care(NamedTuple):
+    slack: float  # for `Ruling.removed`: more takes more for lines
+    cut: float  # for `Ink.mark`: more takes more for paper
+
+
+_USUAL, _GENTLE = _Care(1.5, 0.3), _Care(1.1, 0.18)
+_FAINT, _BOLD, _STRICT = _Care(1.5, 0.12), _Care(1.5, 0.55), _Care(2.2, 0.3)
 
 
 class Crop(NamedTuple):
     image: Floats  # (28, 28)
-    box: Box | None
+    box: Box | None  # in the upright picture
     has_neighbour: bool = False
     is_side_by_side: bool = False
+    trust: float = 1.0  # weighs the model's confidence when crops compete
 
 
-def crops(picture: Picture, ink: str = "auto") -> Iterator[Crop]:
-    pixels = picture.view((0, 0, *picture.size), AREA)
-    if ink == "light" or (ink == "auto" and paper.is_light_ink(pixels)):
-        pixels = ~pixels
-    if max(pixels.shape) <= 32:
-        dark = paper.darkness_on_even_paper(pixels).max(axis=0)
-    else:
-        dark = paper.darkness(pixels).max(axis=0)
-        if min(dark.shape) >= 24:
-            dark = without_ruling(without_frame(dark))
-    mark = find_mark(dark)
+class _View:
+    """Part of a picture as ink, with a form's box and the paper's lines found."""
+
+    def __init__(self, pixels: Pixels, box: Box, is_light: bool) -> None:
+        self.box, self.pixels = box, ~pixels if is_light else pixels
+        _, height, width = pixels.shape
+        self.scale = (box[2] - box[0]) / width, (box[3] - box[1]) / height
+        self.is_tiny = max(height, width) <= _TINY or min(height, width) < 12
+        measure = paper.darkness_on_even_paper if self.is_tiny else paper.darkness
+        self.darkness = measure(self.pixels)
+        self.all_ink = self.darkness.max(axis=0)
+        self.unframed = self.all_ink if self.is_tiny else without_frame(self.all_ink)
+        self.ruling = None if self.is_tiny else Ruling.find(self.all_ink)
+        self._inks: dict[float, Ink] = {}
+
+    def ink(self, care: _Care) -> Ink:
+        slack = care.slack if self.ruling else 0
+        if slack not in self._inks:
+            left = self.unframed
+            if self.ruling:
+                left = np.minimum(left, self.ruling.removed(slack))
+            self._inks[slack] = Ink(left, None if left is self.all_ink else self.all_ink - left)
+        return self._inks[slack]
+
+    def mark(self, care: _Care) -> Mark | None:
+        return self.ink(care).mark(care.cut)
+
+    def in_picture(self, box: Box) -> Box:
+        (x, y), (left, top, right, bottom) = self.box[:2], box
+        wide, high = self.scale
+        return (
+            x + int(left * wide),
+            y + int(top * high),
+            x + round(right * wide),
+            y + round(bottom * high),
+        )
+
+    def crop(self, mark: Mark, trust: float = 1.0) -> Crop:
+        if self.ruling and mark.reaches_edge:
+            trust *= _CAUGHT_LINE_TRUST
+        box = self.in_picture(mark.box)
+        return Crop(fit(mark.ink), box, mark.has_neighbour, mark.is_side_by_side, trust)
+
+
+def _first_look(picture: Picture, ink: str) -> tuple[_View, Mark | None]:
+    """The whole picture, and then, if its mark is small, the part around that."""
+    whole = (0, 0, *picture.size)
+    pixels = picture.view(whole, AREA)
+    is_light = paper.is_light_ink(pixels) if ink == "auto" else ink == "light"
+    view = _View(pixels, whole, is_light)
+    mark = view.mark(_USUAL)
+    if mark is None and view.scale[0] > 4:  # a thin pen fades away when a big page is reduced
+        view = _View(picture.view(whole, 12 * AREA), whole, is_light)
+        mark = view.mark(_USUAL)
+    if mark and max(mark.ink.shape) < _SMALL_MARK and view.scale[0] > 1.5:
+        left, top, right, bottom = view.in_picture(mark.box)
+        margin = 2 * max(right - left, bottom - top)
+        right, bottom = min(whole[2], right + margin), min(whole[3], bottom + margin)
+        near = (max(0, left - margin), max(0, top - margin), right, bottom)
+        closer = _View(picture.view(near, AREA), near, is_light)
+        if found := closer.mark(_USUAL):
+            return closer, found._replace(has_neighbour=found.has_neighbour or mark.has_neighbour)
+    return view, mark
+
+
+def _tight_mark(view: _View) -> Mark | None:
+    """The mark that fills the image, if it is cut tight around one. Strokes along its edges,
+    or from edge to edge, are then not lines."""
+    if view.is_tiny:
+        return None
+    step = 1 + min(view.all_ink.shape) // 64
+    sample = paper.darkness_on_even_paper(view.pixels[:, ::step, ::step]).max(axis=0)
+    inked = sample > max(0.15, 0.5 * sample.max())
+    if inked.any(axis=1).mean() < 0.75 or inked.any(axis=0).mean() < 0.6:
+        return None
+    return Ink(paper.darkness_on_even_paper(view.pixels).max(axis=0)).mark(0.4)
+
+
+def _share_inside(mark: Mark, other: Mark) -> tuple[float, float]:
+    """How much of `mark`'s width, and of its height, lies within `other`'s."""
+    left, top, right, bottom = mark.box
+    across = min(right, other.box[2]) - max(left, other.box[0])
+    down = min(bottom, other.box[3]) - max(top, other.box[1])
+    return across / (right - left), down / (bottom - top)
+
+
+def _fuller_marks(view: _View, mark: Mark) -> Iterator[Mark]:
+    """Marks with strokes that `mark` may have lost along with a line, or for being faint."""
+    found = []
+    if "gentle" not in OFF and (
+        view.ruling or view.ink(_USUAL).has_faint_strokes(_USUAL.cut, _GENTLE.cut)
+    ):
+        gentle = view.mark(_GENTLE)
+        found.append(gentle if gentle and gentle.reaches_edge <= mark.reaches_edge else None)
+    if "tight" not in OFF and max(np.divide(mark.ink.shape, view.all_ink.shape)) > 0.55:
+        found.append(_tight_mark(view))
+    for other in filter(None, found):
+        is_larger = min(_share_inside(other, mark)) < 0.85
+        has_more = np.count_nonzero(other.ink > 0.2) > 1.15 * np.count_nonzero(mark.ink > 0.2)
+        if min(_share_inside(mark, other)) > 0.8 and (is_larger or has_more):
+            yield other
+
+
+def _other_marks(view: _View, mark: Mark) -> Iterator[Mark]:
+    """The same mark, told from its paper in other ways."""
+    others = {"faint": lambda: view.mark(_FAINT), "bold": lambda: view.mark(_BOLD)}
+    if view.ruling:
+        others |= {
+            "strict": lambda: view.mark(_STRICT),
+            "lines": lambda: Ink(view.unframed).mark(0.6),
+            "colour": lambda: Ink(np.ptp(view.darkness, axis=0)).mark(_USUAL.cut),
+        }
+    for other in filter(None, [make() for name, make in others.items() if name not in OFF]):
+        if other.reaches_edge > mark.reaches_edge or other.has_neighbour > mark.has_neighbour:
+            continue
+        # One stroke of anything reads as a confident 1. Only lines excuse losing much.
+        across, down = _share_inside(mark, other)
+        if min(across, down) > 0.8 or (view.ruling and across > 0 and down > 0.45):
+            yield other
+
+
+def looks(picture: Picture, ink: str = "auto") -> Iterator[list[Crop]]:
+    """Up to two rounds of crops. The first has the likeliest, then any that keep more ink and so
+    may contradict it. The second costs more, and is for when the first leaves doubt."""
+    view, mark = _first_look(picture, ink)
     if mark:
-        yield Crop(fit(mark.ink), mark.box, mark.has_neighbour, mark.is_side_by_side)
+        yield [view.crop(each) for each in (mark, *_fuller_marks(view, mark))]
+        yield [view.crop(other, _SECOND_ROUND_TRUST) for other in _other_marks(view, mark)]
+    elif (tight := _tight_mark(view)) and stroke_width(tight.ink) > 0.2 * min(view.all_ink.shape):
+        yield [view.crop(tight)]  # a 1 that fills a narrow crop, and was taken for its edge
+
+
+def first_crop(picture: Picture, ink: str = "auto") -> Floats | None:
+    return next((crops[0].image for crops in looks(picture, ink)), None)

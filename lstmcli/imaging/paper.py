@@ -1,82 +1,105 @@
 """From pixels to ink: how much darker (or lighter) than the paper around it each pixel is."""
 
+import math
+
 import numpy as np
 
 from lstmcli.activations import Floats
 from lstmcli.imaging.decode import Pixels
-from lstmcli.imaging.filters import Array, close, quantile
+from lstmcli.imaging.filters import Array, Mask, close, quantile
+
+_DEEPEST_SHADE = 0.7  # of the lit paper; deeper shade would magnify its lines and its noise
+_STROKE_EDGES = 0.04  # of all edges; when this much is left in the paper, strokes are too
 
 
-def _plainest_channel(pixels: Pixels) -> Array:
+def _plainest_channel(pixels: Pixels) -> int:
     """The channel that varies most, so that ink as bright as its paper still shows."""
-    channel: Array = pixels[pixels[:, ::3, ::3].std(axis=(1, 2)).argmax() if len(pixels) > 1 else 0]
-    return channel
+    step = 1 + min(pixels.shape[1:]) // 40
+    return int(pixels[:, ::step, ::step].reshape(len(pixels), -1).var(axis=1).argmax())
 
 
-def _rim(grey: Array) -> Array:
-    return np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+def _is_sheet(mask: Mask) -> bool:
+    """A large rectangle with a margin around it, as in a screenshot or a plot."""
+    spans = np.array([np.count_nonzero(mask.any(axis=1)), np.count_nonzero(mask.any(axis=0))])
+    shares = spans / mask.shape
+    is_large = shares.min() > 0.4 and shares.max() < 1 and 2 * spans.min() > max(spans.max(), 32)
+    return bool(is_large and np.count_nonzero(mask) > 0.8 * spans.prod())
 
 
-def _averaging(length: int, reach: int) -> Floats:
-    """The matrix that takes a moving average."""
-    near = np.abs(np.arange(length)[:, None] - np.arange(length)) <= reach
-    matrix: Floats = (near / near.sum(axis=1, keepdims=True)).astype(np.float32)
+def _is_clean_paper_dark(grey: Array) -> bool | None:
+    """Paper is the tone of the corners or of most of the rim, if that is one extreme and the
+    other is thin like a stroke. None if the image is not as clean as that."""
+    low, high = int(grey.min()), int(grey.max())
+    corners = grey[[0, 0, -1, -1], [0, -1, 0, -1]]
+    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    for pixels, share in (corners, 1), (rim, 0.55):
+        for is_dark, distances in (True, pixels - low), (False, high - pixels):
+            if np.count_nonzero(distances <= 0.12 * (high - low)) < share * len(pixels):
+                continue
+            surrounded = np.ones(np.add(grey.shape, 2), bool)
+            surrounded[1:-1, 1:-1] = (grey < (low + high) / 2) == is_dark
+            if _is_sheet(~surrounded[1:-1, 1:-1]):
+                return not is_dark
+            reach = max(2, max(grey.shape) // (4 if max(grey.shape) < 40 else 7))
+            if np.count_nonzero(close(surrounded, reach)) > 0.9 * surrounded.size:
+                return is_dark
+    return None
+
+
+def _moving_average(length: int, reach: int) -> Floats:
+    near = (np.abs(np.arange(length)[:, None] - np.arange(length)) <= reach).astype(np.float32)
+    matrix: Floats = near / near.sum(axis=1, keepdims=True)
     return matrix
 
 
 def is_light_ink(pixels: Pixels) -> bool:
-    grey = _plainest_channel(pixels)
-    low, high = int(grey.min()), int(grey.max())
-    rim = _rim(grey)
-    # On a clean image the rim is paper, unless it is only a margin around a sheet.
-    for light, tones in (True, rim - low), (False, high - rim):
-        if (tones <= 0.12 * (high - low)).mean() > 0.55:
-            is_rim_tone = grey < (low + high) / 2 if light else grey > (low + high) / 2
-            sheet_reach = max(
-                2, min(grey.shape) // 4 if max(grey.shape) < 40 else max(grey.shape) // 7
-            )
-            if close(is_rim_tone, sheet_reach).mean() > 0.9:
-                return light
+    step = 1 + math.isqrt(pixels[0].size) // 100
+    grey = np.ascontiguousarray(pixels[_plainest_channel(pixels), ::step, ::step])
+    if (is_dark := _is_clean_paper_dark(grey)) is not None:
+        return is_dark
+    if quantile(grey, 0.5) > 190:
+        return False  # nothing could stand out as lighter than this
     # Ink is a few pixels far from their surroundings, to one side. A shadow's edge has both.
-    step = max(1, max(grey.shape) // 128)
-    grey = grey[::step, ::step].astype(np.float32)
+    grey = grey[:: 1 + len(grey) // 300, :: 1 + grey.shape[1] // 300]
     height, width = grey.shape
     reach = max(3, max(height, width) // 8)
-    detail = grey - _averaging(height, reach) @ grey @ _averaging(width, reach).T
-    detail *= np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1]) ** 0.5
+    detail = grey - _moving_average(height, reach) @ grey @ _moving_average(width, reach).T
     cubes = detail * detail * detail
-    return bool(cubes.sum() > 0.3 * np.abs(cubes).sum())
+    down, across = (np.hanning(length + 2)[1:-1] ** 1.5 for length in grey.shape)
+    return bool(down @ cubes @ across > 0.3 * (down @ np.abs(cubes) @ across))
 
 
 def _edge_energy(grey: Array) -> float:
-    values = grey.astype(np.float32)
-    down, across = values[1:] - values[:-1], values[:, 1:] - values[:, :-1]
+    down = np.subtract(grey[1:, ::3], grey[:-1, ::3], dtype=np.float32)
+    across = np.subtract(grey[::3, 1:], grey[::3, :-1], dtype=np.float32)
     return float(np.vdot(down, down) + np.vdot(across, across))
 
 
-def _paper_reach(pixels: Pixels) -> int:
-    """Half the widest stroke to allow for. Any more than needed takes shadows for ink."""
-    grey = _plainest_channel(pixels)
-    narrow = max(5, round(np.sqrt(grey.size) / 22))
-    wide = max(narrow, max(grey.shape) // 4)
-    energy, left_over = _edge_energy(grey), _edge_energy(close(grey, narrow))
-    if left_over < 0.08 * energy:
-        return narrow
-    return wide if left_over - _edge_energy(close(grey, wide)) > 0.08 * energy else narrow
+def _paper(pixels: Pixels) -> Pixels:
+    """The image with its strokes filled in. A wider brush than they need takes shadows too."""
+    narrow = max(5, round(math.sqrt(pixels[0].size) / 22))
+    paper = np.stack([close(channel, narrow) for channel in pixels])
+    plainest = _plainest_channel(pixels)
+    allowed, left = _STROKE_EDGES * _edge_energy(pixels[plainest]), _edge_energy(paper[plainest])
+    if left > allowed:
+        wide = max(narrow, max(pixels.shape) // 4)
+        if left - _edge_energy(close(pixels[plainest], wide)) > allowed:
+            return np.stack([close(channel, wide) for channel in pixels])
+    return paper
 
 
 def darkness(pixels: Pixels) -> Floats:
     """(channels, height, width): the share of the paper's light that is missing."""
-    reach = _paper_reach(pixels)
-    paper = np.stack([close(channel, reach) for channel in pixels])
-    # The floor keeps noise in a nearly black channel, or a deep shadow, from becoming ink.
-    light = np.maximum(paper, max(40, int(0.5 * quantile(paper[:, ::4, ::4], 0.8))))
-    missing: Floats = (paper - pixels).astype(np.float32) / light
+    paper = _paper(pixels)
+    floor = max(40, int(_DEEPEST_SHADE * quantile(paper[:, ::8, ::8], 0.8)))
+    missing: Floats = np.divide(paper - pixels, paper.clip(floor, 255), dtype=np.float32)
     return missing
 
 
 def darkness_on_even_paper(pixels: Pixels) -> Floats:
     """The same, for a crop so tight that strokes run along its edges."""
-    paper = np.array([quantile(channel, 0.9) for channel in pixels], np.float32)[:, None, None]
-    missing: Floats = (paper - pixels).clip(0) / np.maximum(paper, 40)
+    step = 1 + min(pixels.shape[1:]) // 40
+    levels = [quantile(channel[::step, ::step], 0.9) for channel in pixels]
+    paper = np.array(levels, np.float32)[:, None, None]
+    missing: Floats = (paper - pixels).clip(0, None) / np.maximum(paper, 40)
     return missing

@@ -1,58 +1,112 @@
 """The printed lines of ruled and squared paper.
 
-A line is whatever keeps its strength across the page, along a path that may tilt and bend. Only
-that strength is taken away, so a pen stroke that lies on a line is left behind."""
+A line is whatever keeps its strength across the page, along a path that may tilt and bend.
+Where a stretch of it is much stronger than that, a pen has gone over it, and the stretch stays."""
 
 import itertools
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from lstmcli.activations import Floats
-from lstmcli.imaging.filters import Array, open_down, spread_down
+from lstmcli.imaging.filters import Array, flip, open_down, spread_down
 
-_STRIP = 8  # columns; a line may move one row from strip to strip, which is 7 degrees
-
-
-def _lasting(profile: Array, length: int) -> Array:
-    """For (rows, strips): the most that any path of `length` strips through each cell keeps."""
-    rows, strips = profile.shape
-    # Both directions at once, each with a border of zeros, as one flat array for speed.
-    both = np.zeros((2, strips + 1, rows + 2), profile.dtype)
-    both[0, 1:, 1:-1], both[1, 1:, 1:-1] = profile.T, profile.T[::-1]
-    flat, back = both.ravel(), rows + 2
-    kept = np.zeros((length, flat.size), profile.dtype)  # [n]: paths of n + 1 strips ending here
-    kept[0] = flat
-    for before, now in itertools.pairwise(kept):
-        reached = np.maximum(before[: -back - 1], before[1:-back])
-        np.maximum(reached, before[2 : 1 - back], out=reached)
-        np.minimum(reached, flat[back + 1 :], out=now[back + 1 :])
-    paths = kept.reshape(length, *both.shape)
-    through: Array = np.minimum(paths[:, 0, 1:], paths[::-1, 1, :0:-1]).max(axis=0)
-    return through[:, 1:-1].T
+_STRIP = 5  # columns; a line may move one row from strip to strip, which is 11 degrees
+# What a line must cover, as shares of the width. A lone line crosses the whole image; many
+# together may stop at a margin, or at the sheet's edges.
+_SPANS = np.array([(0.03, 0.97), (0.05, 0.55), (0.45, 0.95), (0.18, 0.82)])
+_MANY = 4
+_FAINTEST = 5  # of 255
+_GAIN = 1.25  # taking a little too much beats leaving a trace
 
 
-def level_lines(ink: Floats, shortest: float, slack: float) -> Floats:
-    """The ink that level lines account for. They run over at least `shortest` of the width."""
-    height, width = ink.shape
-    strips = max(8, width // _STRIP)
+def _lasting(strength: Array) -> Array:
+    """From (rows, strips) to (spans, rows, strips): the most that a path through each cell
+    keeps over each of the spans."""
+    rows, strips = strength.shape
+    starts, stops = np.rint(_SPANS.T * (strips - 1)).astype(int)
+    # Rightwards from each start and leftwards from each stop, side by side in one array.
+    kept = np.zeros((strips, 2, len(_SPANS), rows + 2), np.uint8)
+    kept[:, 0, :, 1:-1], kept[:, 1, :, 1:-1] = strength.T[:, None], strength.T[::-1, None]
+    for span, (start, stop) in enumerate(zip(starts, stops, strict=True)):
+        kept[:start, 0, span, 1:-1] = kept[: strips - 1 - stop, 1, span, 1:-1] = 255
+    for before, now in itertools.pairwise(kept.reshape(strips, -1)):
+        reached = np.maximum(before[:-2], before[2:])
+        np.minimum(now[1:-1], np.maximum(reached, before[1:-1], out=reached), out=now[1:-1])
+    lasting: Array = np.minimum(kept[:, 0], kept[::-1, 1])[..., 1:-1].transpose(1, 2, 0)
+    return lasting
+
+
+def _count_lines(lasting: Array) -> int:
+    middle = lasting[:, lasting.shape[1] // 2] > max(_FAINTEST, 0.25 * lasting.max())
+    return int((middle[1:] > middle[:-1]).sum())
+
+
+def _may_have_lines(levels: Array) -> bool:
+    """A quick test that spares plain paper the search: every column of a span has some ink."""
+    peaks = spread_down(levels.max(axis=0), 2 * _STRIP)
+    spans = (_SPANS * len(peaks)).astype(int).tolist()
+    return bool(max(peaks[start:stop].min() for start, stop in spans) > 0.25 * peaks.max())
+
+
+class _Lines(NamedTuple):
+    """Level lines. Upright ones are the level lines of the flipped image."""
+
+    ink: Floats  # (rows, columns): everything thin and level, from 0 to 255
+    excess: Floats  # (rows, strips): its strength here, over the strength that lasts
+    strip_of: Array  # (columns,)
+
+    def taken(self, slack: float) -> Floats:
+        """Up to `slack` times a line's lasting strength is all line; more is mostly pen."""
+        share = np.maximum(1 + (slack - self.excess) * 2, 0.6 / (self.excess + 0.01)).clip(0, 1)
+        taken: Floats = self.ink * (share * (_GAIN / 255)).take(self.strip_of, axis=1)
+        return taken
+
+
+def _level_lines(levels: Array) -> _Lines | None:
+    if not _may_have_lines(levels):
+        return None
+    height, width = levels.shape
+    strips = max(min(12, width // 2), width // _STRIP)
     strip_of = np.arange(width) * strips // width
-    averaging = strip_of[:, None] == np.arange(strips)
-    profile = ink @ (averaging / averaging.sum(axis=0)).astype(np.float32)  # (height, strips)
-    profile -= open_down(profile, max(3, height // 40))  # lines are thin
+    ridges = levels - open_down(levels, max(3, min(height // 36, 12)), outside=0)  # thin things
+    starts = np.searchsorted(strip_of, np.arange(strips + 1))
+    sums = np.add.reduceat(ridges, starts[:-1], axis=1, dtype=np.float32)
+    profile = sums / (starts[1:] - starts[:-1]).astype(np.float32)  # (rows, strips)
 
-    # A line that straddles two rows is as strong as one that does not.
-    smooth = profile.copy()
-    smooth[1:-1] = (profile[:-2] + 2 * profile[1:-1] + profile[2:]) / 4
-    levels = (smooth * 255).clip(0, 255).astype(np.uint8)
-    if strips >= 16:
-        levels = ~open_down(~levels.T, 1).T  # bridge short gaps
-    lasting = _lasting(levels, math.ceil(shortest * strips)).astype(np.float32) / 255
-    lines: Floats = np.minimum(profile * 1.15, slack * spread_down(lasting, 1))[:, strip_of]
-    return lines
+    # Over three rows, so that a line is as strong between two rows as on one.
+    strength = profile.copy()
+    strength[1:-1] = (profile[:-2] + 1.3 * profile[1:-1] + profile[2:]) / 3.3
+    # A line may go on unseen under anything broad and dark.
+    broad = (levels - ridges)[:, (starts[:-1] + starts[1:]) // 2]
+    bridged = np.maximum(strength.astype(np.uint8), broad * (broad > 0.5 * levels.max()))
+    if strips >= 24:
+        bridged = ~open_down(~bridged.T, 1).T  # over the gaps of a dotted line
+    spans = _lasting(bridged)
+    lasting, partway = spans[0], spans.max(axis=0)
+    if _count_lines(partway) >= _MANY and lasting.sum() < PART * partway.sum():
+        lasting = partway
+    if lasting.max() <= max(_FAINTEST, 0.06 * levels.max()):
+        return None
+    solid = flip(open_down(flip(ridges), 2))  # follows a tilted line more closely than a strip
+    excess = spread_down(strength, 1) / (spread_down(lasting, 1) + np.float32(0.01))
+    return _Lines(np.maximum(solid, profile.take(strip_of, axis=1)), excess, strip_of)
 
 
-def without_ruling(ink: Floats, shortest: float = 0.9, slack: float = 1.8) -> Floats:
-    level = level_lines(ink, shortest, slack)
-    upright = level_lines(ink.T, shortest, slack).T
-    return ink - level - upright
+PART = 0.75
+
+
+class Ruling(NamedTuple):
+    ink: Floats
+    level: _Lines | None
+    upright: _Lines | None
+
+    @classmethod
+    def find(cls, ink: Floats) -> "Ruling | None":
+        levels = (ink * 255).astype(np.uint8)
+        level, upright = _level_lines(levels), _level_lines(flip(levels))
+        return cls(ink, level, upright) if level or upright else None
+
+    def removed(self, slack: float) -> Floats:
+        ink = self.ink - self.level.taken(slack) if self.level else self.ink
+        return ink - self.upright.taken(slack).T if self.upright else ink

@@ -12,7 +12,7 @@ from lstmcli.activations import Floats
 from lstmcli.datasets import Dataset
 from lstmcli.errors import Error, about
 from lstmcli.imaging.decode import Source, open_picture
-from lstmcli.imaging.locate import AREA, crops
+from lstmcli.imaging.locate import AREA, first_crop
 from lstmcli.model import SIDE
 
 
@@ -28,15 +28,14 @@ def join(*parts: Examples) -> Examples:
     return Examples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def _first_crop(source: Source | Error, raw: bool, ink: str) -> Floats:
+def _model_input(source: Source | Error, raw: bool, ink: str) -> Floats:
     if isinstance(source, Error):
         raise source
     with open_picture(source, AREA) as picture:
-        if raw:
-            return picture.raw(ink)
-        for crop in crops(picture, ink):
-            return crop.image
-    raise Error("no mark found")
+        image = picture.raw(ink) if raw else first_crop(picture, ink)
+    if image is None:
+        raise Error("no mark found")
+    return image
 
 
 def prepare(
@@ -56,7 +55,7 @@ def prepare(
     for index, source in enumerate(dataset.sources()):
         try:
             with about(dataset.name(index)):
-                images[index], found[index] = _first_crop(source, raw, ink), True
+                images[index], found[index] = _model_input(source, raw, ink), True
             done(1, None)
         except Error as error:
             done(1, error)
