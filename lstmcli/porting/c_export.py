@@ -9,7 +9,7 @@ import numpy as np
 
 from lstmcli.activations import Floats
 from lstmcli.engine import cell
-from lstmcli.model import LSTM, Model
+from lstmcli.model import DIGITS, LSTM, Model
 from lstmcli.porting.c_text import array, brackets, comment, fill, literal
 
 _TEST_STEPS = 28
@@ -58,7 +58,10 @@ def _header(model: Model, weights: dict[str, Floats]) -> dict[str, object]:
         else f"Dense of {layer.units} ({layer.activation})"
         for layer in model.layers
     ]
-    meanings = [f"y[{index}]: {comment(label)}" for index, label in enumerate(model.labels)]
+    meanings = [
+        f"y[{index}]: {'the digit ' * (label in DIGITS)}{comment(label)}"
+        for index, label in enumerate(model.labels)
+    ]
     outputs_are = _OUTPUTS_ARE.get(model.output_activation, f"each a {model.output_activation}")
     if model.temperature is not None:
         outputs_are += (

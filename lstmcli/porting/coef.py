@@ -17,6 +17,7 @@ MAX_TEXT_BYTES = 100_000_000
 _COMMENT = re.compile(r"//.*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?")
 _DEFINE = re.compile(r"#[ \t]*+define[ \t]++(\w++)[ \t]++(.*+)")
 _ARRAY = re.compile(r"\b(\w++)\s*+((?:\[[^\[\]]*+\]\s*+){1,3}+)[^\[\]=;{}]*+=?\s*+\{([^;=]*+)")
+_WEIGHTS = re.compile("weight|bias|kernel|lstm|dense", re.IGNORECASE)
 _ITEM = re.compile(r"[{}]|[^\s,{}][^,{}]*+")
 _NUMBER = re.compile(
     r"(?:\(\s*+float\s*+\)\s*+)?([-+]?)\s*+"
@@ -40,14 +41,15 @@ def read(path: Path) -> Draft:
     text = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
     found: dict[str, re.Match[str]] = {}
     for match in _ARRAY.finditer(text):
-        if match[1] in found or match[1] not in NAMES:
-            what = f"a second {match[1]}" if match[1] in found else f"the array {match[1][:40]}"
+        name = match[1]
+        if name in found or (name not in NAMES and _WEIGHTS.search(name)):
+            what = f"a second {name[:40]}" if name in found else f"the array {name[:40]}"
             raise unsupported(what, f"a coef.h has one each of {', '.join(NAMES)}")
-        found[match[1]] = match
+        found[name] = match
     if missing := [name for name in NAMES if name not in found]:
         raise Error(f"has no array {missing[0]}; a coef.h defines {', '.join(NAMES)}")
 
-    parsed = {name: _numbers(match) for name, match in found.items()}
+    parsed = {name: _numbers(found[name]) for name in NAMES}
     counts = {name: len(numbers) for name, (numbers, _) in parsed.items()}
     units = max(1, round(math.sqrt(counts["lstm_reweights"] / 4)))
     inputs = max(1, round(counts["lstm_weights"] / (4 * units)))
@@ -60,6 +62,8 @@ def read(path: Path) -> Draft:
     )
     draft = Draft("coef.h", guessed=frozenset({"gate", "output"}))
     draft = draft.lstm(kernel, recurrent, [bias]).dense(dense, dense_bias, "sigmoid")
+    if others := [name for name in found if name not in NAMES]:
+        draft = draft.note(f"its other arrays are not weights: {', '.join(others)}")
     return draft.note("the gates' order is i, f, g, o, and the last step is read out")
 
 

@@ -1,5 +1,6 @@
 """A model on its way in. Every importer builds one, a layer at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -24,6 +25,13 @@ def reorder_gates(weights: Floats, source: str, target: str = GATES) -> Floats:
     """Move the four blocks of the last axis from one order of gates to another."""
     blocks = dict(zip(source, np.split(weights, 4, axis=-1), strict=True))
     return np.concatenate([blocks[gate] for gate in target], axis=-1)
+
+
+def check_rows(shape: Sequence[int | None], features: int) -> None:
+    """An input of `shape` may be flat, or have axes of 1. If it has rows, they are the steps."""
+    lengths = [length for length in shape if length != 1]
+    if len(lengths) > 1 and lengths[-1] != features:
+        raise unsupported(f"a Reshape of the input's rows of {lengths[-1]} into rows of {features}")
 
 
 @dataclass(frozen=True)

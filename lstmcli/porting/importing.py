@@ -33,8 +33,11 @@ def import_model(path: Path, choices: Choices | None = None) -> Model:
     """The provenance of the result has the `format` found, and `notes` of what was assumed."""
     choices = choices or Choices()
     # Overflow ends in values that are not finite, which the layers refuse.
-    with about(path), parsing("model file", ADVICE), np.errstate(all="ignore"):
-        draft = _settle_activations(_settle_scaling(_read(path), choices), choices)
+    with about(path), np.errstate(all="ignore"):
+        start = _first_bytes(path)
+        with parsing("model file", ADVICE):
+            draft = _read(path, start)
+        draft = _settle_activations(_settle_scaling(draft, choices), choices)
         provenance: dict[str, Any] = {
             "made_by": f"lstmcli {__version__} import",
             "source": path.name,
@@ -47,7 +50,7 @@ def import_model(path: Path, choices: Choices | None = None) -> Model:
     return replace(model, labels=digit_labels(model.outputs) if model.inputs == SIDE else ())
 
 
-def _read(path: Path) -> Draft:
+def _first_bytes(path: Path) -> bytes:
     if path.exists() and not path.is_file():
         raise Error("is not a regular file; name a .keras, .h5, .pt, .safetensors, .onnx or .h")
     with path.open("rb") as file:
@@ -56,6 +59,10 @@ def _read(path: Path) -> Draft:
         raise Error(f"the file is empty; {ADVICE}")
     if start.startswith(b"version https://git-lfs"):
         raise Error("is a Git LFS pointer, not the model itself; fetch it with `git lfs pull`")
+    return start
+
+
+def _read(path: Path, start: bytes) -> Draft:
     if start[4:9] == b"\0\0\0\0{":
         require("safetensors", "convert", "a safetensors file")
         return state_dict.read("safetensors", state_dict.safetensors_tensors(path))

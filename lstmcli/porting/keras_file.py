@@ -99,6 +99,8 @@ def _by_class(objects: dict[str, Any]) -> Datasets:
             datasets = layers.setdefault(match[1], [])
             if isinstance(item, h5py.Dataset) and "seed_generator" not in path:
                 datasets.append(item)
+        elif isinstance(item, h5py.Dataset) and item.ndim > 1 and "optimizer" not in path:
+            raise unsupported(f"a subclassed model ({path})", "export it to ONNX")
     if not layers:
         raise Error("is HDF5, but holds no Keras layers; save the model with model.save()")
     return layers

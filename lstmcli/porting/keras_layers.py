@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lstmcli.errors import Error
-from lstmcli.porting.draft import ADVICE, Array, Draft, unsupported
+from lstmcli.porting.draft import ADVICE, Array, Draft, check_rows, unsupported
 
 Config = dict[str, Any]
 _IDLE = {  # at inference
@@ -103,6 +103,9 @@ def build(layers: list[Config], weights: list[list[Array]], version: str) -> Dra
             idle += [] if kind == "InputLayer" else [f"{kind} {config['name']!r}"]
         else:
             raise unsupported(f"{_title(layer)}, where it stands,")
+    first = layers[0]["config"]
+    if draft.lstms and (shape := first.get("batch_shape") or first.get("batch_input_shape")):
+        check_rows(shape[1:], draft.lstms[0].inputs)
     if draft.lstms and has_steps:
         raise unsupported("an output for every step (return_sequences=True in the last LSTM)")
     return draft.note(f"left out, as they change no value: {', '.join(idle)}") if idle else draft
@@ -131,7 +134,7 @@ def _activation(given: Any, version: str) -> str:
     if isinstance(given, dict):  # a function or a layer, and not a name
         given = given["config"] if given["class_name"] == "function" else given["class_name"]
     if given == "hard_sigmoid":
-        return "hard_sigmoid_keras2" if version.startswith("2.") else "hard_sigmoid_keras3"
+        return "hard_sigmoid_keras2" if version < "3" else "hard_sigmoid_keras3"
     name = {None: "linear", "softmax_v2": "softmax"}.get(given, given)
     if name not in ("sigmoid", "tanh", "relu", "linear", "softmax"):
         known = "sigmoid, hard_sigmoid, tanh, relu, linear and softmax"

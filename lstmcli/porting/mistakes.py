@@ -4,13 +4,13 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lstmcli.activations import Floats
 from lstmcli.engine import cell
-from lstmcli.model import GATES, LSTM, Model
+from lstmcli.model import GATES, Model
 from lstmcli.porting.draft import SECOND_BIASES, reorder_gates
 
 
@@ -22,7 +22,8 @@ class Mistake(NamedTuple):
     start: list[cell.State] | None = None
 
 
-Change = Callable[[LSTM], LSTM]
+Change = Callable[[Any], Any]  # from a layer to the layer that the port computes
+_ARRAYS = "kernel", "recurrent_kernel", "bias"
 _ORDERS = {"iofg": " (ONNX's)", "igfo": " (TensorFlow 1's)"}
 _SIGMOIDS = {
     "sigmoid": "the plain sigmoid",
@@ -39,14 +40,19 @@ _LAYOUTS: dict[str, Callable[[Floats], Floats]] = {
     "as if it were stored transposed": lambda w: w.reshape(w.shape[::-1]).T,
     "from transposed storage, reshaped and not transposed back": lambda w: w.T.reshape(w.shape),
 }
-_LAYOUTS |= {f"gate by gate, {name}": _by_gate(layout) for name, layout in _LAYOUTS.items()}
+_GATE_LAYOUTS = {f"gate by gate, {name}": _by_gate(layout) for name, layout in _LAYOUTS.items()}
+
+
+def _scopes(count: int, kind: str) -> Iterator[tuple[range, str]]:
+    """Every layer at once, and then each alone, with the words for where that is."""
+    yield range(count), ""
+    for index in range(count if count > 1 else 0):
+        yield range(index, index + 1), f", in {kind} {index}"
 
 
 def in_lstms(model: Model, sequence: Floats) -> Iterator[Mistake]:
-    """The mistakes that show in the steps, in every layer at once and then in each alone."""
-    everywhere = range(len(model.lstms))
-    for where in [everywhere, *([n] for n in everywhere if len(everywhere) > 1)]:
-        place = "" if where is everywhere else f", in layer {where[0]}"
+    """The mistakes that show in the steps."""
+    for where, place in _scopes(len(model.lstms), "layer"):
         for cause, description, change in _changes(model):
             lstms = tuple(change(x) if n in where else x for n, x in enumerate(model.lstms))
             yield Mistake(cause, description + place, replace(model, lstms=lstms), sequence)
@@ -64,13 +70,15 @@ def _on_arrays(change: Callable[[Floats], Floats], *names: str) -> Change:
 
 
 def _set(**activations: str) -> Change:
-    return lambda layer: replace(layer, **activations)  # type: ignore[arg-type]
+    return lambda layer: replace(layer, **activations)
 
 
-def _in_order(order: str, forget_bias: float = 0) -> Change:
-    arrays = "kernel", "recurrent_kernel", "bias"
-    reorder = _on_arrays(lambda w: reorder_gates(w, order), *arrays)
-    return lambda layer: _with_forget_bias(forget_bias)(reorder(layer))
+def _both(first: Change, second: Change) -> Change:
+    return lambda layer: second(first(layer))
+
+
+def _in_order(order: str) -> Change:
+    return _on_arrays(lambda w: reorder_gates(w, order), *_ARRAYS)
 
 
 def _with_forget_bias(amount: float) -> Change:
@@ -82,20 +90,19 @@ def _changes(model: Model) -> Iterator[tuple[str, str, Change]]:
         if order != GATES:
             description = f"takes the gates in the order {', '.join(order)}{_ORDERS.get(order, '')}"
             yield "gate-order", f"{description}, and not i, f, g, o", _in_order(order)
-    yield "gate-order", "is TensorFlow 1's cell: i, g, f, o, forget_bias 1", _in_order("igfo", 1)
-    interleave = _on_arrays(
-        lambda w: np.concatenate([w[..., gate::4] for gate in range(4)], axis=-1),
-        *("kernel", "recurrent_kernel", "bias"),
-    )
+    tf1 = _both(_in_order("igfo"), _with_forget_bias(1))
+    yield "gate-order", "is TensorFlow 1's cell: i, g, f, o, with a forget_bias of 1", tf1
+    interleave = _on_arrays(lambda w: np.hstack([w[..., gate::4] for gate in range(4)]), *_ARRAYS)
     yield "gate-order", "takes each unit's four gates to be side by side", interleave
 
-    for name, layout in _LAYOUTS.items():
-        for what, arrays in {
-            "the kernel": ["kernel"],
-            "the recurrent kernel": ["recurrent_kernel"],
-            "each kernel": ["kernel", "recurrent_kernel"],
-        }.items():
-            yield "kernel-layout", f"reads {what} {name}", _on_arrays(layout, *arrays)
+    for name, layout in (_LAYOUTS | _GATE_LAYOUTS).items():
+        kernel, recurrent = (_on_arrays(layout, array) for array in _ARRAYS[:2])
+        yield "kernel-layout", f"reads the kernel {name}", kernel
+        yield "kernel-layout", f"reads the recurrent kernel {name}", recurrent
+        yield "kernel-layout", f"reads each kernel {name}", _both(kernel, recurrent)
+    for one, other in itertools.permutations(_LAYOUTS.values()):
+        change = _both(_on_arrays(one, "kernel"), _on_arrays(other, "recurrent_kernel"))
+        yield "kernel-layout", "reads one kernel transposed and the other reshaped", change
 
     yield (
         "forget-bias",
@@ -104,7 +111,7 @@ def _changes(model: Model) -> Iterator[tuple[str, str, Change]]:
     )
     yield "forget-bias", "leaves out a forget_bias of 1", _with_forget_bias(-1)
     yield "missing-bias", "leaves out the bias", _on_arrays(np.zeros_like, "bias")
-    if halves := model.provenance.get(SECOND_BIASES):
+    if halves := model.provenance.get(SECOND_BIASES):  # `import` keeps them for this
         second = dict(zip(model.lstms, halves, strict=True))
         description = "leaves out the {} of the source's two biases (PyTorch's {})"
         yield (
@@ -146,20 +153,14 @@ def _in_the_input(model: Model, x: Floats) -> Iterator[Mistake]:
 
 def in_denses(model: Model) -> Iterator[tuple[str | None, str, Model]]:
     """The mistakes that show only in the outputs, as (cause, description, model)."""
-    everywhere = range(len(model.denses))
-    for where in [*([n] for n in everywhere), everywhere]:
-        place = "every Dense layer" if where is everywhere else f"Dense {where[0]}"
-        changes = [("missing-bias", f"leaves out the bias of {place}", "bias", np.zeros_like)] + [
-            ("kernel-layout", f"reads the kernel of {place} {name}", "kernel", layout)
-            for name, layout in _LAYOUTS.items()
-            if "gate" not in name
-        ]
-        for cause, description, array, change in changes:
-            denses = tuple(
-                replace(layer, **{array: change(getattr(layer, array))}) if n in where else layer
-                for n, layer in enumerate(model.denses)
-            )
-            yield cause, description, replace(model, denses=denses)
+    for where, place in _scopes(len(model.denses), "Dense"):
+        changes = [("missing-bias", "leaves out the Dense bias", _on_arrays(np.zeros_like, "bias"))]
+        for name, layout in _LAYOUTS.items():
+            change = _on_arrays(layout, "kernel")
+            changes.append(("kernel-layout", f"reads the Dense kernel {name}", change))
+        for cause, description, change in changes:
+            denses = tuple(change(x) if n in where else x for n, x in enumerate(model.denses))
+            yield cause, description + place, replace(model, denses=denses)
     for ending in ("linear", "sigmoid", "softmax") if model.denses else ():
         denses = (*model.denses[:-1], replace(model.denses[-1], activation=ending))
         description = f"ends in {ending}, and the model in {model.output_activation}"

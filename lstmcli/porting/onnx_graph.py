@@ -13,15 +13,15 @@ from onnx import TensorProto
 
 from lstmcli.activations import HARD_SIGMOID_SLOPES
 from lstmcli.porting import onnx_file
-from lstmcli.porting.draft import SCOPE, Array, Draft, reorder_gates, unsupported
+from lstmcli.porting.draft import SCOPE, Array, Draft, check_rows, reorder_gates, unsupported
 from lstmcli.porting.onnx_export import ACTIVATION_OPERATORS, GATE_ORDER, PRODUCER
-from lstmcli.porting.onnx_file import Node
+from lstmcli.porting.onnx_file import Graph, Node
 from lstmcli.porting.onnx_shapes import MOVES, ON_CONSTANTS, check_room
 
 # `stage` is an index into _Run.stages: the layers that the value has been through.
 _TAG = np.dtype([("stage", "i4"), ("sample", "i4"), ("step", "i4"), ("unit", "i4")])
 _CELL_STATE = -1
-_FREE_LENGTHS = (31, 37, 41, 43)  # which no graph has built in by chance
+_FREE_LENGTHS = (31, 37, 41, 43, 47)  # which no graph has built in by chance
 _ACTIVATIONS = {operator: name for name, operator in ACTIVATION_OPERATORS.items()}
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div")
 _KNOWN = {*MOVES, *ON_CONSTANTS, *_ACTIVATIONS, "LSTM", "Gemm", "MatMul", "Dropout"}
@@ -40,19 +40,30 @@ def read(path: Path) -> Draft:
     if len(graph.inputs) != 1:
         what = f"a graph of {len(graph.inputs)} inputs ({', '.join(graph.inputs)})"
         raise unsupported(what, "export it with the sequence alone, and a zero initial state")
-    [(name, shape)] = graph.inputs.items()
-    free = iter(_FREE_LENGTHS)
-    shape = [length or next(free) for length in shape]
+    [shape] = graph.inputs.values()
+    draft = _follow(graph, _FREE_LENGTHS)
+    if 0 in shape and _folded(draft) != _folded(_follow(graph, _FREE_LENGTHS[1:])):
+        raise unsupported("arithmetic with the number of steps or samples")
+    return draft
 
-    start = Draft("ONNX", takes_unit_pixels=graph.producer == PRODUCER)
-    run = _Run(start, graph.opset, math.prod(shape))
+
+def _folded(draft: Draft) -> list[object]:
+    """The numbers into which a graph's constants go."""
+    return [draft.mean, draft.std, *(d.kernel.tobytes() + d.bias.tobytes() for d in draft.denses)]
+
+
+def _follow(graph: Graph, free_lengths: tuple[int, ...]) -> Draft:
+    [(name, shape)] = graph.inputs.items()
+    free = iter(free_lengths)
+    shape = [length or next(free) for length in shape]
+    run = _Run(Draft("ONNX", takes_unit_pixels=graph.producer == PRODUCER), graph.opset, shape)
     values = graph.constants | {name: _tags(0, 1, 1, math.prod(shape)).reshape(shape)}
     made = 0
     for node in graph.nodes:
         results = run.apply(node, [values[name] if name else None for name in node.inputs])
         values.update(zip(node.outputs, map(np.asarray, results), strict=False))
         made += sum(np.asarray(result).nbytes for result in results)
-        check_room(made // 16)  # all the graph's tensors together may be larger than one
+        check_room(made // 4)  # all the graph's tensors together may be larger than one
     return run.finish(*(values[name] for name in graph.outputs))
 
 
@@ -96,8 +107,8 @@ def _lstm_activations(attributes: dict[str, Any]) -> list[str]:
 
 
 class _Run:
-    def __init__(self, start: Draft, opset: int, input_size: int) -> None:
-        self.stages, self.opset, self.input_size = [start], opset, input_size
+    def __init__(self, start: Draft, opset: int, input_shape: list[int]) -> None:
+        self.stages, self.opset, self.input_shape = [start], opset, input_shape
         self.samples = self.steps = 0  # as the first LSTM sees them
 
     def apply(self, node: Node, inputs: list[Any]) -> list[Array]:
@@ -215,8 +226,9 @@ class _Run:
         if draft.lstms:
             if np.array_equal(x, _tags(x["stage"].flat[0], self.samples, self.steps, draft.width)):
                 return draft
-        elif not self.samples and x.size == self.input_size:
-            self.samples, self.steps, _ = x.shape
+        elif not self.samples and x.size == math.prod(self.input_shape):
+            self.samples, self.steps, features = x.shape
+            check_rows(self.input_shape[1:], features)
             # The input's tags count its values in `unit`. Its first axis is samples, or steps.
             counted = np.arange(x.size)
             if any(np.array_equal(y["unit"].ravel(), counted) for y in (x, x.swapaxes(0, 1))):

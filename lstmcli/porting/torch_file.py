@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from lstmcli.errors import Error
 from lstmcli.model import check_size
@@ -119,7 +120,7 @@ def _state_dicts(root: Any) -> Iterator[tuple[str, dict[str, Call]]]:
         if isinstance(value, dict):
             queue.extend(value.items())
             tensors = {name: call for name in value if (call := _as_tensor(value[name]))}
-            if any("weight" in name for name in tensors):
+            if any(name.endswith("weight") or "weight_ih" in name for name in tensors):
                 yield key, tensors
         elif isinstance(value, list | tuple):
             queue.extend((key, item) for item in value)
@@ -145,8 +146,9 @@ def _tensors(root: Any, read: Callable[[str], bytes]) -> dict[str, Array]:
 
     def tensor(reference: Call, offset: int, shape: Any, strides: Any, *_: Any) -> Array:
         data = storage(*_storage(reference))
-        size = data.itemsize
-        # Unlike as_strided, this constructor checks that the view stays inside the buffer.
-        return np.ndarray(shape, data.dtype, data, offset * size, [n * size for n in strides])
+        last = offset + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))
+        if last >= len(data) or 0 in shape:
+            raise ValueError("a tensor is empty, or runs past its storage")
+        return as_strided(data[offset:], shape, [stride * data.itemsize for stride in strides])
 
     return {name: tensor(*call.arguments) for name, call in calls.items()}

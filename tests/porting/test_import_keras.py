@@ -1,0 +1,179 @@
+import io
+import json
+import shutil
+import zipfile
+
+import h5py
+import numpy as np
+import pytest
+
+from lstmcli.porting.importing import import_model
+from tests.porting.support import FIXTURES, check_fixture, refusal
+
+SAVED = ["-stacked.h5", "-stacked.keras", "-rescaling.keras", ".weights.h5"]
+
+
+@pytest.mark.parametrize("version", ["keras2", "keras3"])
+@pytest.mark.parametrize("ending", SAVED)
+def test_outputs_are_those_of_keras(version, ending):
+    check_fixture("keras", version + ending)
+
+
+def test_what_was_left_out_or_assumed_is_noted():
+    def notes(name):
+        return "\n".join(import_model(FIXTURES / name).provenance["notes"])
+
+    assert "Dropout" in notes("keras3-stacked.keras")
+    assert "activation" not in notes("keras3-stacked.keras")
+    assert "pixels of 0 to 255" in notes("keras3-rescaling.keras")
+    assert "--gate-activation" in notes("keras3.weights.h5")
+
+
+def rezipped(tmp_path, name, member, change):
+    path = tmp_path / name
+    with zipfile.ZipFile(FIXTURES / name) as source, zipfile.ZipFile(path, "w") as copy:
+        for each in source.namelist():
+            copy.writestr(each, change(source.read(each)) if each == member else source.read(each))
+    return path
+
+
+def test_group_names_from_windows(tmp_path):
+    def with_backslashes(data):
+        saved = io.BytesIO()
+        with h5py.File(io.BytesIO(data)) as source, h5py.File(saved, "w") as copy:
+            paths = []
+            source.visit(paths.append)
+            for path in paths:
+                if isinstance(source[path], h5py.Dataset):
+                    group, _, rest = path.partition("/vars/")
+                    copy[group.replace("/", "\\") + f"/vars/{rest}"] = source[path][...]
+        return saved.getvalue()
+
+    name = "keras3-stacked.keras"
+    check_fixture("keras", name, rezipped(tmp_path, name, "model.weights.h5", with_backslashes))
+
+
+def weights_alone(path, version, **layers):
+    with h5py.File(path, "w") as file:
+        file.attrs["keras_version"] = version
+        for index, (name, arrays) in enumerate(layers.items()):
+            file.attrs[f"layer_names{index}"] = [name]  # as a long list is split
+            group = file.create_group(name)
+            group.attrs["weight_names"] = [f"w{n}:0" for n in range(len(arrays))]
+            for n, array in enumerate(arrays):
+                group[f"w{n}:0"] = array
+    return path
+
+
+def test_cudnn_weights_by_hand(tmp_path):
+    kernel, recurrent = np.arange(24.0).reshape(3, 8), np.arange(16.0).reshape(2, 8)
+    path = weights_alone(tmp_path / "w.h5", "2.2.4", rows=[kernel, recurrent, np.arange(16.0)])
+    [layer] = import_model(path).lstms
+    # The input gate's block holds 0 1 8 9 16 17, which CuDNN reads as two units of three inputs.
+    assert layer.kernel[:, :2].tolist() == [[0, 9], [1, 16], [8, 17]]
+    assert layer.recurrent_kernel[:, 2:4].tolist() == [[2, 10], [3, 11]]
+    assert layer.bias.tolist() == [8, 10, 12, 14, 16, 18, 20, 22]
+    assert layer.gate_activation == "sigmoid"
+
+
+@pytest.mark.parametrize(
+    ("version", "gate"), [("2.1.1", "hard_sigmoid_keras2"), ("2.4.0", "sigmoid")]
+)
+def test_weights_alone_get_their_versions_default_gate(tmp_path, version, gate):
+    path = weights_alone(
+        tmp_path / "w.h5", version, rows=[np.ones((3, 8)), np.ones((2, 8))], dropout_1=[]
+    )
+    assert import_model(path).lstms[0].gate_activation == gate
+
+
+def test_weights_alone_do_not_lose_a_layer(tmp_path):
+    path = weights_alone(
+        tmp_path / "w.h5", "2.4.0", masking=[], rows=[np.ones((3, 8)), np.ones((2, 8))]
+    )
+    assert "masking" in refusal(path)
+
+
+def edited(tmp_path, name, change):
+    def rewrite(data):
+        model = json.loads(data)
+        change(model["config"]["layers"])
+        return json.dumps(model)
+
+    return rezipped(tmp_path, name, "config.json", rewrite)
+
+
+@pytest.mark.parametrize(
+    ("index", "settings", "named"),
+    [
+        (1, {"go_backwards": True}, "go_backwards"),
+        (1, {"stateful": True}, "stateful"),
+        (1, {"time_major": True}, "time_major"),
+        (1, {"activation": "selu"}, "selu"),
+        (3, {"return_sequences": True}, "Flatten"),
+        (5, {"use_bias": False}, "2 arrays of weights, not 1"),
+    ],
+)
+def test_settings_that_we_do_not_compute(tmp_path, index, settings, named):
+    def change(layers):
+        layers[index]["config"] |= settings
+
+    assert named in refusal(edited(tmp_path, "keras3-stacked.keras", change))
+
+
+@pytest.mark.parametrize("kind", ["GRU", "Masking", "Conv1D", "Lambda", "MyLayer"])
+def test_unknown_layers_are_named(tmp_path, kind):
+    def change(layers):
+        layers[2]["class_name"] = kind
+
+    assert f"the {kind} layer" in refusal(edited(tmp_path, "keras3-stacked.keras", change))
+
+
+def test_a_reshape_that_regroups_the_rows(tmp_path):
+    def change(layers):
+        layers[0]["config"]["batch_shape"] = [None, 3, 10]
+
+    assert "rows of 10 into rows of 5" in refusal(
+        edited(tmp_path, "keras3-rescaling.keras", change)
+    )
+
+
+def test_weights_outside_the_list_of_layers(tmp_path):
+    path = shutil.copy(FIXTURES / "keras3.weights.h5", tmp_path / "m.weights.h5")
+    with h5py.File(path, "r+") as file:
+        file.move("layers/dense", "head")
+    assert "head/vars/0" in refusal(path)
+
+
+def test_bidirectional():
+    assert "Bidirectional" in refusal(FIXTURES / "keras3-bidirectional.keras")
+
+
+@pytest.mark.parametrize(
+    ("source", "named"), [(("reshape", 0), "branches"), (("lstm", 2), "cell state")]
+)
+def test_a_functional_model_is_read_by_its_links(tmp_path, source, named):
+    def change(layers):
+        [layer] = [each for each in layers if each["class_name"].lower() == source[0]]
+        layers[-1]["inbound_nodes"] = [[[layer["config"]["name"], 0, source[1], {}]]]
+
+    assert named in refusal(edited(tmp_path, "keras2-rescaling.keras", change))
+
+
+@pytest.mark.parametrize(
+    ("trick", "named"), [("link", "is missing"), ("storage", "other files"), ("huge", "256 MB")]
+)
+def test_other_files_and_huge_arrays_are_not_read(tmp_path, trick, named):
+    path = shutil.copy(FIXTURES / "keras2-stacked.h5", tmp_path / "model.h5")
+    with h5py.File(path, "r+") as file:
+        group = file["model_weights/z"]
+        name = group.attrs["weight_names"][0]
+        shape, inside = group[name].shape, group[name].name
+        del group[name]
+        if trick == "link":
+            group[name] = h5py.ExternalLink(FIXTURES / "keras2-stacked.h5", inside)
+        elif trick == "storage":
+            (tmp_path / "other").write_bytes(bytes(100))
+            group.create_dataset(name, shape, "f4", external=[(tmp_path / "other", 0, 100)])
+        else:
+            group.create_dataset(name, (10**6, 10**6), "f4", chunks=True)
+    assert named in refusal(path)

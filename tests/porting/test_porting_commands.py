@@ -1,0 +1,88 @@
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+import lstmcli
+from lstmcli.activations import ACTIVATIONS
+from lstmcli.cli import import_
+from lstmcli.porting.importing import import_model
+from tests.helpers import ENV, ROOT, SAMPLES, SEVEN, run
+from tests.porting.support import FIXTURES, needs, refusal
+
+
+@needs("cc", "make")
+def test_the_porting_page(tmp_path):
+    pytest.importorskip("torch", reason="the page starts from a PyTorch model")
+    page = (ROOT / "docs" / "porting.md").read_text(encoding="utf-8")
+    (tmp_path / "samples").symlink_to(SAMPLES)
+    [script] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
+    assert len(steps) == page.count("\n$ ") > 0
+
+    def rounded(text):
+        return re.sub(r"\d\.\de-\d+|(?<=\.\d{4})\d+", "", text)
+
+    for command, shown in steps:
+        printed = subprocess.check_output(command, shell=True, cwd=tmp_path, env=ENV, text=True)
+        assert rounded(printed) == rounded(shown)
+
+
+def test_out_to_coef_and_in_again_with_no_extra(tmp_path):
+    for module in ("h5py", "onnx", "safetensors", "torch"):
+        (tmp_path / f"{module}.py").write_text("raise ImportError")
+    bare = {"cwd": tmp_path, "env": {"PYTHONPATH": str(tmp_path)}}
+    run("export", "--to", "coef", "-m", "article", "-o", "coef.h", **bare)
+    said = run("import", tmp_path / "coef.h", "-o", "m.npz", **bare).stdout
+    assert "the outputs are sigmoids (--output-activation)" in said
+    model = lstmcli.load_model(tmp_path / "m.npz")
+    assert model.provenance["source"] == "coef.h"
+    assert lstmcli.predict(SEVEN, model).scores == lstmcli.predict(SEVEN, "article").scores
+    for command in ["import", FIXTURES / "keras3.onnx"], ["export", "--to", "onnx"]:
+        assert "lstmcli[convert]" in run(*command, "-o", "other", code=1, **bare).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        (["import", FIXTURES / "keras3.weights.h5"], "out"),
+        (["export", "--to", "onnx", "-m", "article"], "out"),
+        (["export", "--to", "c", "-m", "article"], "out/Makefile"),
+    ],
+)
+def test_nothing_is_replaced_unasked(tmp_path, command, kept):
+    path = tmp_path / kept
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"mine")
+    assert "--force" in run(*command, "-o", "out", cwd=tmp_path, code=1).stderr
+    assert (os.listdir(path.parent), path.read_bytes()) == ([path.name], b"mine")
+    run(*command, "-o", "out", "--force", cwd=tmp_path)
+    assert path.read_bytes() != b"mine"
+
+
+@pytest.mark.parametrize(("target", "prefix"), [("c", "../x"), ("c", "2x"), ("onnx", "x")])
+def test_a_bad_prefix_is_wrong_usage(tmp_path, target, prefix):
+    run("export", "--to", target, "--prefix", prefix, "-o", "out", cwd=tmp_path, code=2)
+    assert not os.listdir(tmp_path)
+
+
+def test_files_that_are_no_models(tmp_path):
+    (tmp_path / "empty").touch()
+    (tmp_path / "pointer.h5").write_text("version https://git-lfs.github.com/spec/v1\n")
+    assert "empty" in refusal(tmp_path / "empty")
+    assert "git lfs pull" in refusal(tmp_path / "pointer.h5")
+    assert "no such file" in refusal(tmp_path / "absent")
+    assert "not a regular file" in refusal(tmp_path)
+    assert "not a Keras" in refusal(SEVEN)
+    assert "already" in refusal(ROOT / "weights" / "article.npz")
+
+
+def test_only_a_model_of_rows_gets_the_digits_as_labels():
+    assert import_model(FIXTURES / "keras3.weights.h5").labels == ()
+
+
+def test_the_options_offer_every_activation():
+    assert sorted(import_.ACTIVATIONS) == sorted(ACTIVATIONS)
