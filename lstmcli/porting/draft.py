@@ -52,6 +52,10 @@ class Draft:
         """The number of values that the last layer so far gives, or 0 before the first."""
         return (self.denses or self.lstms)[-1].units if self.lstms else 0
 
+    @property
+    def depth(self) -> int:
+        return len(self.lstms) + len(self.denses)
+
     def note(self, text: str) -> Self:
         return replace(self, notes=(*self.notes, text))
 

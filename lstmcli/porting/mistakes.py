@@ -104,26 +104,14 @@ def _changes(model: Model) -> Iterator[tuple[str, str, Change]]:
         change = _both(_on_arrays(one, "kernel"), _on_arrays(other, "recurrent_kernel"))
         yield "kernel-layout", "reads one kernel transposed and the other reshaped", change
 
-    yield (
-        "forget-bias",
-        "adds a forget_bias of 1 that the weights do not need",
-        _with_forget_bias(1),
-    )
+    yield "forget-bias", "adds a forget_bias of 1 where none belongs", _with_forget_bias(1)
     yield "forget-bias", "leaves out a forget_bias of 1", _with_forget_bias(-1)
     yield "missing-bias", "leaves out the bias", _on_arrays(np.zeros_like, "bias")
     if halves := model.provenance.get(SECOND_BIASES):  # `import` keeps them for this
         second = dict(zip(model.lstms, halves, strict=True))
-        description = "leaves out the {} of the source's two biases (PyTorch's {})"
-        yield (
-            "missing-bias",
-            description.format("second", "bias_hh"),
-            lambda layer: replace(layer, bias=layer.bias - second[layer]),
-        )
-        yield (
-            "missing-bias",
-            description.format("first", "bias_ih"),
-            lambda layer: replace(layer, bias=second[layer]),
-        )
+        words = "leaves out one of the source's two biases, PyTorch's"
+        yield "missing-bias", f"{words} bias_hh", lambda x: replace(x, bias=x.bias - second[x])
+        yield "missing-bias", f"{words} bias_ih", lambda x: replace(x, bias=second[x])
 
     yield "sigmoid-candidate", "uses a sigmoid for g", _set(candidate_activation="sigmoid")
     both = _set(candidate_activation="sigmoid", cell_activation="sigmoid")

@@ -37,6 +37,8 @@ def read(path: Path) -> Draft:
         first, *rest = sorted(unknown, key=lambda operator: operator not in _ADVICE)
         others = f" (and {', '.join(rest[:8])})" if rest else ""
         raise unsupported(f"the ONNX operator {first}{others}", _ADVICE.get(first, SCOPE))
+    if all(node.operator != "LSTM" for node in graph.nodes):
+        raise unsupported("a graph with no LSTM operator", f"if it is unrolled, {_ADVICE['Loop']}")
     if len(graph.inputs) != 1:
         what = f"a graph of {len(graph.inputs)} inputs ({', '.join(graph.inputs)})"
         raise unsupported(what, "export it with the sequence alone, and a zero initial state")
@@ -118,9 +120,8 @@ class _Run:
             return self._lstm(attributes, *inputs)
         if operator in MOVES and data in ([], [*range(len(inputs) if operator == "Concat" else 1)]):
             if operator == "Split":
-                return list(
-                    MOVES[operator](*inputs, **attributes | {"num_outputs": len(node.outputs)})
-                )
+                attributes = attributes | {"num_outputs": len(node.outputs)}
+                return list(MOVES[operator](*inputs, **attributes))
             return [MOVES[operator](*inputs, **attributes)]
         if operator in ON_CONSTANTS and not data:
             return [ON_CONSTANTS[operator](*inputs, **attributes)]
@@ -148,14 +149,11 @@ class _Run:
             raise unsupported("an output that is not the last step's alone, whole and in order,")
         for other in filter(_is_data, others):
             stages = [self.stages[stage] for stage in np.unique(other["stage"]) if stage >= 0]
-            if any(s.denses or len(s.lstms) > len(draft.lstms) for s in stages):
+            if any(stage.denses or stage.depth > len(draft.lstms) for stage in stages):
                 raise unsupported("a second output that is not an LSTM's state")
         if others:
             draft = draft.note("its outputs after the first, which are states, are left out")
-        if any(
-            len(s.lstms) > len(draft.lstms) or len(s.denses) > len(draft.denses)
-            for s in self.stages
-        ):
+        if max(stage.depth for stage in self.stages) > draft.depth:
             draft = draft.note("the layers that its output does not depend on are left out")
         return draft
 
@@ -229,10 +227,12 @@ class _Run:
         elif not self.samples and x.size == math.prod(self.input_shape):
             self.samples, self.steps, features = x.shape
             check_rows(self.input_shape[1:], features)
-            # The input's tags count its values in `unit`. Its first axis is samples, or steps.
-            counted = np.arange(x.size)
-            if any(np.array_equal(y["unit"].ravel(), counted) for y in (x, x.swapaxes(0, 1))):
+            # The input's tags count its values in `unit`.
+            counted, first = np.arange(x.size), self.input_shape[0]
+            if self.samples in (1, first) and np.array_equal(x["unit"].ravel(), counted):
                 return draft
+            if self.steps == first and np.array_equal(x["unit"].swapaxes(0, 1).ravel(), counted):
+                return draft.note("the first axis of its input is the steps, and not the samples")
         raise unsupported("an LSTM on input that is cut, reversed, transposed or shared")
 
     def _dense(self, x: Array, kernel: Array, bias: Any = None, **gemm: Any) -> Array:
@@ -262,22 +262,14 @@ class _Run:
         units = x["unit"] if draft.lstms else np.zeros(x.shape, int)
         k = np.ones(draft.width or 1)
         k[units] = spread
-        forms: dict[str, Any] = {
-            "Add": (1, k),
-            "Mul": (k, 0),
-            "Sub": (1, -k) if _is_data(left) else (-1, k),
-        }
-        if _is_data(left) and constant.dtype.kind == "f":
-            forms["Div"] = (1 / k, 0)
+        forms: dict[str, Any] = {"Add": (1, k), "Mul": (k, 0), "Sub": (-1, k)}  # scale, offset
+        if _is_data(left):
+            forms |= {"Sub": (1, -k)} | ({"Div": (1 / k, 0)} if constant.dtype.kind == "f" else {})
         if operator in forms and (k[units] == spread).all():
             scale, offset = forms[operator]
             if not draft.lstms:
-                return self._moved_on(
-                    x, draft.rescale(np.ravel(scale).item(), np.ravel(offset).item())
-                )
+                return self._moved_on(x, draft.rescale(np.sum(scale).item(), np.sum(offset).item()))
             if draft.denses and (last := draft.denses[-1]).activation == "linear":
-                changed = draft.change_last(
-                    kernel=last.kernel * scale, bias=last.bias * scale + offset
-                )
-                return self._moved_on(x, changed)
+                folded = {"kernel": last.kernel * scale, "bias": last.bias * scale + offset}
+                return self._moved_on(x, draft.change_last(**folded))
         raise unsupported(f"the ONNX operator {operator}, other than as a bias or one input scale,")

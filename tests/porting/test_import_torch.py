@@ -51,11 +51,12 @@ def test_state_dict(save, bias, protocol):
 
 def test_checkpoint(save):
     model = Reader()
-    optimizer = torch.optim.Adam(model.parameters())
-    model(torch.rand(1, 2, 28)).sum().backward()
-    optimizer.step()
+    moments = {n: {"exp_avg": torch.zeros_like(p)} for n, p in enumerate(model.parameters())}
     checkpoint = {
-        "optimizer": optimizer.state_dict(),
+        "optimizer": {
+            "state": moments,
+            "param_groups": [{"weight_decay": 0, "betas": (0.9, 0.99)}],
+        },
         "net": {f"module.{name}": value for name, value in model.named_parameters()},
         "best": np.float64(0.9),
         "loss": torch.tensor(0.1),

@@ -56,6 +56,9 @@ def test_what_exporters_write(name):
         H + "y = Gemm<alpha=0.5, beta=2.0, transB=1>(h, K, b)",
         H + "r = Relu(h)\n m = MatMul(r, K)\n a = Sub(b, m)\n y = Div(a, s)",
         H + "m = MatMul(h, K)\n y = HardSigmoid(m)",
+        LSTM + "u, v, w, y = Split(all)",
+        H + 'e = Equal("0", "1")\n n = Where(e, "2", "1")\n'
+        "r = Concat<axis=0>(n, n)\n y = Tile(h, r)",
         LSTM + 'm = MatMul(all, K)\n y = Gather(m, "-1")',
         "a = Mul(s, x)\n c = Add(a, s)\n" + H.replace("(x)", "(c)") + "y = Softmax(h)",
         START
@@ -66,6 +69,17 @@ def test_graphs_give_what_the_runtime_gives(tmp_path, body):
     path, batch = graph(tmp_path, body), RNG.random((4, 4, 4), np.float32)
     expected = in_runtime(path, batch).reshape(4, 4)
     np.testing.assert_allclose(lstmcli.forward(import_model(path), batch), expected, atol=1e-5)
+
+
+def test_an_input_with_its_steps_first(tmp_path):
+    path, batch = (
+        graph(tmp_path, "all, y = LSTM<hidden_size=4>(x, W, R, B)"),
+        RNG.random((4, 4, 4), np.float32),
+    )
+    model = import_model(path)
+    outputs = lstmcli.forward(model, batch.swapaxes(0, 1))
+    np.testing.assert_allclose(outputs, in_runtime(path, batch)[0], atol=1e-5)
+    assert "the steps" in model.provenance["notes"][0]
 
 
 def test_the_batch_first_layout(tmp_path):
@@ -108,7 +122,8 @@ def test_the_batch_first_layout(tmp_path):
         (H + "y = HardSigmoid<alpha=0.3>(h)", "alpha 0.3"),
         (H + "y = Cast<to=7>(h)", "Cast"),
         (H + "y = LogSoftmax(h)", "LogSoftmax"),
-        ("n = Constant<value_ints=[99999, 99999]>()\n y = ConstantOfShape(n)", "too large"),
+        (H + "n = Constant<value_ints=[99999, 99999]>()\n y = ConstantOfShape(n)", "too large"),
+        ("y = MatMul(x, K)", "unrolled"),
     ],
 )
 def test_graphs_that_we_do_not_compute(tmp_path, body, named):

@@ -1,7 +1,6 @@
 import os
 import re
 import subprocess
-import sys
 
 import pytest
 
@@ -14,12 +13,13 @@ from tests.porting.support import FIXTURES, needs, refusal
 
 
 @needs("cc", "make")
-def test_the_porting_page(tmp_path):
+def test_the_porting_page(tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="the page starts from a PyTorch model")
     page = (ROOT / "docs" / "porting.md").read_text(encoding="utf-8")
     (tmp_path / "samples").symlink_to(SAMPLES)
     [script] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    monkeypatch.chdir(tmp_path)
+    exec(script, {})
     steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
     assert len(steps) == page.count("\n$ ") > 0
 
