@@ -1,21 +1,21 @@
-"""The time that exported C takes for one image, over ONNX Runtime's on one thread.
-
-python benchmarks/exported_c.py
-"""
+"""The time that exported C takes for one image, over ONNX Runtime's on one thread."""
 
 import ctypes
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
 import lstmcli
+from lstmcli.model import Model
 from lstmcli.porting import c_export, onnx_export
 
+Run = Callable[[np.ndarray], np.ndarray]
 ROUNDS, IMAGES = 21, 40
 DRIVER = """
 #include "lstm.h"
@@ -30,7 +30,7 @@ void read_image(const float image[28][LSTM_INPUTS], float *y)
 """
 
 
-def in_c(model, folder):
+def in_c(model: Model, folder: Path) -> Run:
     for name, text in (c_export.write(model, "lstm") | {"driver.c": DRIVER.encode()}).items():
         (folder / name).write_bytes(text)
     build = "cc -O3 -march=native -shared -fPIC -o lstm.so lstm.c driver.c -lm"
@@ -38,28 +38,28 @@ def in_c(model, folder):
     read_image = ctypes.CDLL(str(folder / "lstm.so")).read_image
     y = np.empty((1, model.outputs), np.float32)
 
-    def run(image):
+    def run(image: np.ndarray) -> np.ndarray:
         read_image(image.ctypes, y.ctypes)
         return y
 
     return run
 
 
-def in_onnx_runtime(model):
+def in_onnx_runtime(model: Model) -> Run:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(onnx_export.write(model), options)
     return lambda image: session.run(None, {"input": image})[0]
 
 
-def seconds(run, images):
+def seconds(run: Run, images: np.ndarray) -> float:
     start = time.process_time()
     for image in images:
         run(image)
     return time.process_time() - start
 
 
-def measure():
+def measure() -> dict[str, float]:
     """{label: C's CPU time / ONNX Runtime's}, the median of rounds that alternate the two."""
     images = np.random.default_rng(0).random((IMAGES, 1, 28, 28), np.float32)
     ratios = {}
@@ -69,10 +69,5 @@ def measure():
             ours, theirs = in_c(model, Path(folder)), in_onnx_runtime(model)
             np.testing.assert_allclose(ours(images[0]), theirs(images[0]), atol=1e-4)
             rounds = [seconds(ours, images) / seconds(theirs, images) for _ in range(ROUNDS)]
-        ratios[f"exported C / ONNX Runtime, {name}"] = statistics.median(rounds)
+        ratios[f"Exported C's time over ONNX Runtime's, `{name}`"] = statistics.median(rounds)
     return ratios
-
-
-if __name__ == "__main__":
-    for label, ratio in measure().items():
-        print(f"{label}: {ratio:.2f}")

@@ -14,8 +14,11 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from PIL import Image
+
 from lstmcli.errors import Error
-from lstmcli.imaging.decode import Source, source_name
+from lstmcli.imaging.decode import Contents, Source, source_name
 from lstmcli.reader import Reader
 from lstmcli.result import Result, failure
 
@@ -35,15 +38,16 @@ def serve() -> None:
     os._exit(0)
 
 
-def _only_we_can_open(source: Source | Error) -> bool:
-    """A pipe or one of our descriptors, as `<(command)` gives, means nothing to a worker."""
-    if isinstance(source, Error):
-        return True
-    if not isinstance(source, str | os.PathLike):
-        return False
-    return not os.path.isfile(source) or os.fspath(source).startswith(
-        ("/dev/fd", "/dev/std", "/proc/")
-    )
+def _for_a_worker(source: Source | Error) -> Source | None:
+    """None for what only this process can read: a pipe, one of our descriptors (as `<(command)`
+    gives), or a PIL image that holds its file open."""
+    if isinstance(source, str | os.PathLike):
+        path = os.fspath(source)
+        is_ours = os.fsdecode(path).startswith(("/dev/fd", "/dev/std", "/proc/"))
+        return path if os.path.isfile(path) and not is_ours else None
+    if isinstance(source, Image.Image):
+        return None if getattr(source, "fp", None) else source
+    return source if isinstance(source, Contents | np.ndarray) else None
 
 
 class _Worker:
@@ -55,7 +59,7 @@ class _Worker:
         self._lock = threading.Lock()
         self._stopped = False
 
-    def _exchange(self, source: Source | Error) -> Result:
+    def _exchange(self, source: Source) -> Result:
         messages: list[Any] = [source]
         with self._lock:
             if self._stopped:
@@ -78,15 +82,16 @@ class _Worker:
         return result
 
     def record(self, source: Source | Error) -> Result:
-        if isinstance(source, Error) or _only_we_can_open(source):
+        sendable = _for_a_worker(source)
+        if sendable is None:
             return self._reader.record(source)
         try:
-            return self._exchange(source)
+            return self._exchange(sendable)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             code = self._end_process()
             how = f"signal {-code}" if code < 0 else f"exit code {code}"
             reason = f"the worker reading it died ({how}); try it again, with fewer --jobs"
-            return failure(Error(reason, source_name(source)))
+            return failure(Error(reason, source_name(sendable)))
 
     def _end_process(self) -> int:
         with self._lock:

@@ -15,7 +15,9 @@ from lstmcli.result import Result
 from lstmcli.scores import scores
 
 _BELIEVABLE = 0.6  # a crop this confident of another digit casts doubt
-FULL, SECOND = 0.05, 0.9
+_FULLER_BONUS = 0.05
+_BLANK = "no mark found; if there is one, crop closer to it"
+_SEVERAL = "more than one digit-sized mark; crop the image to one digit"
 
 
 class _Look(NamedTuple):
@@ -53,6 +55,13 @@ def _area(look: _Look) -> int:
     return (right - left) * (bottom - top)
 
 
+def _is_several(first: _Look, best: _Look, is_sure: bool) -> bool:
+    """Pieces that the model reads together as one digit are one digit."""
+    if first.crop.has_neighbour:
+        return not (is_sure and not best.crop.has_neighbour and _area(best) > 1.3 * _area(first))
+    return first.crop.is_side_by_side and best.not_a_digit > 0.5 and best.crop.trust == 1
+
+
 def _contradiction(best: _Look, others: list[_Look]) -> _Look | None:
     return next((o for o in others if o.digit != best.digit and o.confidence > _BELIEVABLE), None)
 
@@ -75,17 +84,13 @@ def judge(model: Model, rounds: Iterator[list[Crop]], threshold: float) -> Resul
     status and never the digit."""
     looks = [_look(model, crop) for crop in next(rounds, [])]
     if not looks:
-        return Result(None, "blank", reason="no mark found; if there is one, crop closer to it")
+        return Result(None, "blank", reason=_BLANK)
     first = looks[0]
     # Later crops of this round keep more ink. If that still makes a digit, it is the fuller one.
-    best = max(looks, key=lambda look: look.merit + FULL * (look.digit != first.digit))
+    best = max(looks, key=lambda look: look.merit + _FULLER_BONUS * (look.digit != first.digit))
     is_sure = best.merit >= model.min_confidence
-    is_joined_up = is_sure and not best.crop.has_neighbour and _area(best) > 1.3 * _area(first)
-    if (first.crop.has_neighbour and not is_joined_up) or (
-        first.crop.is_side_by_side and best.not_a_digit > 0.5 and best.crop.trust == 1
-    ):
-        reason = "more than one digit-sized mark; crop the image to one digit"
-        return Result(None, "several", reason=reason, image=first.crop.image)
+    if _is_several(first, best, is_sure):
+        return Result(None, "several", reason=_SEVERAL, image=first.crop.image)
     if not is_sure:
         further = [_look(model, crop) for crop in next(rounds, [])]
         best = max([best, *further], key=lambda look: look.merit)

@@ -73,7 +73,8 @@ def command(
     if init:
         start, recipe = load_model(init), for_fine_tuning(recipe)
         start.check_reads_digits()
-        provenance["init"] = {"name": Path(init).name, "provenance": start.provenance}
+        history = {key: value for key, value in start.provenance.items() if key[:1] != "_"}
+        provenance["init"] = {"name": Path(init).name, "provenance": history}
     else:
         start = fresh_model(dataclasses.replace(recipe, units=units or recipe.units), seed)
     examples, records = _gather(data, start, raw, ink)

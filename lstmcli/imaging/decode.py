@@ -124,6 +124,7 @@ class Picture:
     def __init__(self, source: IO[bytes] | Image.Image, area: int) -> None:
         self._source = source
         self.has_more_pages = False
+        self.floats: Floats | None = None  # an array's own values, finer than 8 bits
         self._decode(area)
 
     def _decode(self, area: float) -> None:
@@ -174,8 +175,10 @@ class Picture:
                 f"is {self.size[0]}×{self.size[1]}, and only a {SIDE}×{SIDE} image can be taken "
                 "raw; make one with `lstmcli predict --save-input DIR`"
             )
-        pixels = np.asarray(self._image.convert("L"))
-        return (~pixels if ink == "dark" else pixels).astype(np.float32) / 255
+        values = self.floats
+        if values is None:
+            values = np.asarray(self._image.convert("L"), np.float32) / 255
+        return 1 - values if ink == "dark" else values
 
 
 @contextmanager
@@ -184,7 +187,10 @@ def open_picture(source: Source, area: int) -> Iterator[Picture]:
     if isinstance(source, Image.Image):
         yield Picture(source, area)
     elif isinstance(source, np.ndarray):
-        yield Picture(from_array(source), area)
+        picture = Picture(from_array(source), area)
+        if source.dtype.kind == "f" and source.shape == (SIDE, SIDE):
+            picture.floats = source.astype(np.float32)
+        yield picture
     elif isinstance(source, Contents):
         yield Picture(io.BytesIO(source.data), area)
     elif not isinstance(source, str | os.PathLike):

@@ -13,7 +13,6 @@ from lstmcli.imaging.filters import Array, Mask, flip, quantile, spread_down
 _SLOPES = np.linspace(-0.075, 0.075, 19)  # about 4 degrees either way
 _SHORTEST = 0.4  # of the image's width or height; half of that at its rim
 _RIM = 0.05  # of the image; its edge may cut off a side here anywhere
-_MOST_LINES = 3  # in one direction; more than that is ruled paper
 
 
 class _Side(NamedTuple):
@@ -27,16 +26,18 @@ class _Side(NamedTuple):
 def _runs(flags: Mask) -> Array:
     """(runs, 2): where each run of true values starts and stops."""
     padded = np.concatenate([[False], flags, [False]])
-    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
+    changes: Array = (padded[1:] != padded[:-1]).nonzero()[0]
+    return changes.reshape(-1, 2)
 
 
-def _may_have_sides(mask: Mask) -> bool:
+def _may_have_sides(mask: Mask, rim_only: bool) -> bool:
     """A quick test that spares most images the search."""
     height, width = mask.shape
     rim = 1 + int(_RIM * height)
     covered = spread_down(mask, 1 + width // 80).view(np.uint8).sum(axis=1, dtype=np.uint32)
     at_rim = max(covered[:rim].max(), covered[-rim:].max())
-    return bool(max(covered.max(), 2 * at_rim) >= max(20, 0.9 * _SHORTEST * width))
+    longest = 2 * at_rim if rim_only else max(covered.max(), 2 * at_rim)
+    return bool(longest >= max(20, 0.9 * _SHORTEST * width))
 
 
 def _best_drift(mask: Mask) -> tuple[Array, Array]:
@@ -53,15 +54,14 @@ def _best_drift(mask: Mask) -> tuple[Array, Array]:
     return drift, np.bincount(y - drift[x], minlength=span)
 
 
-def _sides(mask: Mask) -> list[_Side]:
-    if not _may_have_sides(mask):
+def _sides(mask: Mask, rim_only: bool) -> list[_Side]:
+    if not _may_have_sides(mask, rim_only):
         return []
     height, width = mask.shape
     drift, counts = _best_drift(mask)
     bands = _runs(counts > _SHORTEST / 2 * width)
-    is_ruled = len(_runs(counts > 0.55 * width)) > _MOST_LINES
     sides = []
-    for first, last in bands[[0, -1]] if is_ruled else bands:
+    for first, last in bands[[0, -1]] if rim_only and len(bands) > 2 else bands:
         strong = first + (counts[first:last] > 0.6 * counts[first:last].max()).nonzero()[0]
         first, last = strong[0], strong[-1] + 1
         rows = (np.arange(first - 2, last + 2)[:, None] + drift).clip(0, height - 1)
@@ -75,7 +75,7 @@ def _sides(mask: Mask) -> list[_Side]:
         is_long = stop - start >= max(20, _SHORTEST * width / (1 + at_rim))
         is_thin = last - first <= min((stop - start) / 7, max(4, 0.09 * min(height, width)))
         is_solid = covered[start:stop].mean() > 0.95
-        if is_long and is_thin and (at_rim or (is_solid and off_centre > 0.15 and not is_ruled)):
+        if is_long and is_thin and (at_rim or (is_solid and off_centre > 0.15 and not rim_only)):
             sides.append(_Side(rows, np.arange(start, stop), at_rim))
     return sides
 
@@ -105,11 +105,12 @@ def _erase(ink: Floats, side: _Side) -> None:
     ink[side.rows[1:-1], side.columns] = kept[1:-1]
 
 
-def without_frame(ink: Floats) -> Floats:
-    """`ink` itself if there is no box."""
+def without_frame(ink: Floats, rim_only: bool) -> Floats:
+    """`ink` itself if there is no box. On ruled paper any stroke between two lines looks like a
+    side, so there it is `rim_only`."""
     paper = quantile(ink[::4, ::4], 0.4)
     mask = ink > paper + max(0.07, 0.22 * (float(ink.max()) - paper))
-    level, upright = _sides(mask), _sides(flip(mask))
+    level, upright = _sides(mask, rim_only), _sides(flip(mask), rim_only)
     for _ in range(3):  # dropping one side may free the ends of others
         level = [side for side in level if _is_anchored(side, upright, ink.shape)]
         upright = [side for side in upright if _is_anchored(side, level, ink.T.shape)]

@@ -49,8 +49,9 @@ class _View:
         measure = paper.darkness_on_even_paper if self.is_tiny else paper.darkness
         self.darkness = measure(self.pixels)
         self.all_ink = self.darkness.max(axis=0)
-        self.unframed = self.all_ink if self.is_tiny else without_frame(self.all_ink)
         self.ruling = None if self.is_tiny else Ruling.find(self.all_ink)
+        is_ruled = bool(self.ruling and self.ruling.has_many_lines)
+        self.unframed = self.all_ink if self.is_tiny else without_frame(self.all_ink, is_ruled)
         self._inks: dict[float, Ink] = {}
 
     def ink(self, care: _Care) -> Ink:

@@ -24,7 +24,7 @@ class Mark(NamedTuple):
 
 def _towards_middle(length: int) -> Floats:
     """A weight for each row or column: a digit is likelier there than clutter is."""
-    squares = ((np.arange(length, dtype=np.float32) + 0.5) * (2 / length) - 1) ** 2
+    squares: Floats = ((np.arange(length, dtype=np.float32) + 0.5) * (2 / length) - 1) ** 2
     return 1 - 0.6 * squares * squares
 
 
@@ -87,17 +87,11 @@ class _Pieces:
 
     def has_rival(self, main: int, chosen: Mask, height: int) -> bool:
         """Whether a digit-sized piece in the same pen is left over, whole."""
-        is_whole = (self.widths > 0.55 * self.heights) & (self.mass > 0.7 * self.mass[main])
-        others = (
-            ~chosen
-            & ~self.is_clutter
-            & (
-                ~self.at_edge
-                | is_whole & (self.heights > 0.8 * height) & (self.heights < 1.3 * height)
-            )
-        )
-        others &= (self.strength > 0.65 * self.strength[main]) & (self.mass > 0.2 * self.mass[main])
-        return bool((others & (self.heights > 0.55 * height) & (self.heights < 2.5 * height)).any())
+        tall, heavy = self.heights / height, self.mass / self.mass[main]
+        is_digit_sized = (tall > 0.55) & (tall < 2.5) & (heavy > 0.2)
+        same_pen = ~self.is_clutter & (self.strength > 0.65 * self.strength[main])
+        only_touches = (self.widths > 0.55 * self.heights) & (heavy > 0.7) & (abs(tall - 1) < 0.25)
+        return bool((~chosen & is_digit_sized & same_pen & (~self.at_edge | only_touches)).any())
 
     def mask_of(self, chosen: Mask, box: Box) -> Mask:
         left, top, right, bottom = box

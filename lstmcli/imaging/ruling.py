@@ -55,6 +55,7 @@ class _Lines(NamedTuple):
     ink: Floats  # (rows, columns): everything thin and level, from 0 to 255
     excess: Floats  # (rows, strips): its strength here, over the strength that lasts
     strip_of: Array  # (columns,)
+    are_many: bool
 
     def taken(self, slack: float) -> Floats:
         """Up to `slack` times a line's lasting strength is all line; more is mostly pen."""
@@ -77,23 +78,29 @@ def _level_lines(levels: Array) -> _Lines | None:
     # Over three rows, so that a line is as strong between two rows as on one.
     strength = profile.copy()
     strength[1:-1] = (profile[:-2] + 1.3 * profile[1:-1] + profile[2:]) / 3.3
-    # A line may go on unseen under anything broad and dark.
-    broad = (levels - ridges)[:, (starts[:-1] + starts[1:]) // 2]
-    bridged = np.maximum(strength.astype(np.uint8), broad * (broad > 0.5 * levels.max()))
+    bridged = strength.astype(np.uint8)
     if strips >= 24:
         bridged = ~open_down(~bridged.T, 1).T  # over the gaps of a dotted line
-    spans = _lasting(bridged)
-    lasting, partway = spans[0], spans.max(axis=0)
-    if _count_lines(partway) >= _MANY and lasting.sum() < PART * partway.sum():
-        lasting = partway
+    # A line may go on unseen under anything broad and dark.
+    middles = (starts[:-1] + starts[1:]) // 2 + np.array([[-1], [0], [1]])
+    broad = (levels - ridges).take(middles, axis=1, mode="clip").min(axis=1)
+    bridged = np.maximum(bridged, broad * (broad > 0.5 * levels.max()))
+    across, from_left, from_right, inner = _lasting(bridged)
+    lasting = across
+    for shorter in np.maximum(from_left, from_right), inner:
+        # A long stroke covers these spans too, so they count only if they add many lines.
+        with_shorter = np.maximum(lasting, shorter)
+        if _count_lines(with_shorter) >= _MANY and lasting.sum() < PART * with_shorter.sum():
+            lasting = with_shorter
     if lasting.max() <= max(_FAINTEST, 0.06 * levels.max()):
         return None
     solid = flip(open_down(flip(ridges), 2))  # follows a tilted line more closely than a strip
     excess = spread_down(strength, 1) / (spread_down(lasting, 1) + np.float32(0.01))
-    return _Lines(np.maximum(solid, profile.take(strip_of, axis=1)), excess, strip_of)
+    ink = np.maximum(solid, profile.take(strip_of, axis=1))
+    return _Lines(ink, excess, strip_of, _count_lines(lasting) >= _MANY)
 
 
-PART = 0.75
+PART = 0.8
 
 
 class Ruling(NamedTuple):
@@ -106,6 +113,10 @@ class Ruling(NamedTuple):
         levels = (ink * 255).astype(np.uint8)
         level, upright = _level_lines(levels), _level_lines(flip(levels))
         return cls(ink, level, upright) if level or upright else None
+
+    @property
+    def has_many_lines(self) -> bool:
+        return any(lines and lines.are_many for lines in (self.level, self.upright))
 
     def removed(self, slack: float) -> Floats:
         ink = self.ink - self.level.taken(slack) if self.level else self.ink

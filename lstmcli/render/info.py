@@ -81,6 +81,8 @@ def _in_words(value: Any) -> str:
 
 def _provenance(model: Model) -> Iterator[tuple[str, ...]]:
     for key, value in model.provenance.items():
+        if key.startswith("_"):  # kept for other commands, not for people
+            continue
         for index, entry in enumerate(value if isinstance(value, list) else [value]):
             yield "" if index else key.replace("_", " "), _in_words(entry)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
 from rich.text import Text
 
 from lstmcli.activations import Floats
@@ -44,10 +45,10 @@ def _bars(result: Result, model: Model, width: int, ascii_only: bool) -> list[Te
         title = "probability"
     else:
         title = "sigmoid outputs" if "sigmoid" in model.output_activation else "uncalibrated score"
-    lines = [Text(f"     {title}", "dim"), Text()]
+    lines = [Text(f"      {title}", "dim"), Text()]
     for label, score in rows:
         style = STATUS_STYLES[result.status] if label == str(result.digit) else ""
-        lines.append(Text(f"{label:>4} {score:.3f} {glyphs.bar(score, width, ascii_only)}", style))
+        lines.append(Text(f"{label:>5} {score:.3f} {glyphs.bar(score, width, ascii_only)}", style))
     return lines
 
 
@@ -73,9 +74,7 @@ def _states(h: Floats, c: Floats, every: bool, width: int, ascii_only: bool) -> 
                 values[start : min(shown, start + per_line)], limit, ascii_only
             )
             yield Text.assemble(f"{name}[{start}]".ljust(7), strip)
-    legend = glyphs.signed_strip(
-        h[:1].repeat(8) * 0 + [n / 3.5 - 1 for n in range(8)], 1, ascii_only
-    )
+    legend = glyphs.signed_strip(np.linspace(-1, 1, 8), 1, ascii_only)
     units = f"{len(h)} units" if shown == len(h) else f"{shown} of {len(h)} units"
     yield Text.assemble(
         "       ", legend, (f" h -1 to 1, c -3 to 3; {units}; numbers: --states", "dim")
@@ -104,7 +103,7 @@ def one_image(result: Result, model: Model, states: bool, width: int, ascii_only
         ]
         digit = [""] * 4 + _large_digit(result.digit, ascii_only)
         beside = width >= 64
-        bars = _bars(result, model, max(4, min(20, width - (56 if beside else 12))), ascii_only)
+        bars = _bars(result, model, max(4, min(20, width - (57 if beside else 13))), ascii_only)
         for index, row in enumerate(frame):
             large = digit[index] if index < len(digit) else ""
             line = Text.assemble((f"  {large:12}", STATUS_STYLES[result.status]), row)

@@ -1,0 +1,73 @@
+import math
+
+import numpy as np
+import pytest
+
+import lstmcli
+from lstmcli.activations import ACTIVATIONS
+from lstmcli.engine import batch, cell
+from lstmcli.model import LSTM, Model
+from tests.helpers import ARTICLE, random_model
+
+
+@pytest.mark.parametrize("case", ARTICLE["cases"], ids=lambda case: case["name"])
+def test_both_engines_match_the_articles_c_program(case):
+    model, sequence = lstmcli.load_model("article"), np.float32(case["pixels"]) / 255
+    [layer] = cell.record(model, sequence)
+    np.testing.assert_allclose(layer.h, case["h"], atol=1e-5, rtol=0)
+    np.testing.assert_allclose(layer.c, case["c"], atol=1e-5, rtol=0)
+    np.testing.assert_allclose(lstmcli.forward(model, [sequence])[0], case["outputs"], atol=1e-5)
+    result = lstmcli.predict(np.uint8(case["pixels"]), model, raw=True)
+    np.testing.assert_allclose(result.scores, case["outputs"], atol=1e-5, rtol=0)
+    np.testing.assert_allclose(result.c, case["c"][-1], atol=1e-5, rtol=0)
+
+
+def test_one_step_by_hand():
+    model = Model((LSTM([[1, 2, 3, 4]], [[0, 0, 0, 0]], [0, 0, 0, -1]),), (), mean=0.5, std=2)
+    x = (1.5 - 0.5) / 2
+    c = math.tanh(3 * x) / (1 + math.exp(-x))
+    h = math.tanh(c) / (1 + math.exp(1 - 4 * x))
+    assert lstmcli.forward(model, [[[1.5]]])[0, 0] == pytest.approx(h, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("sigmoid", [0, 0.731059, 1]),
+        ("hard_sigmoid_keras2", [0, 0.7, 1]),
+        ("hard_sigmoid_keras3", [0, 0.666667, 1]),
+        ("relu", [0, 1, 500]),
+        ("softmax", [0, 0, 1]),
+    ],
+)
+def test_activations(name, expected):
+    np.testing.assert_allclose(ACTIVATIONS[name](np.float32([-500, 1, 500])), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_tuned_engine_agrees_with_the_plain_one(seed, monkeypatch):
+    monkeypatch.setattr(batch, "CHUNK", 4)
+    rng = np.random.default_rng(seed)
+    inputs, steps, count = rng.integers(1, 9), rng.integers(1, 12), rng.integers(1, 20)
+    activations = [(), (), ("hard_sigmoid_keras2", "relu", "tanh"), ("sigmoid", "tanh", "linear")]
+    model = random_model(
+        seed,
+        inputs,
+        units=rng.integers(1, 9, rng.integers(1, 4)),
+        dense=rng.integers(1, 6, rng.integers(0, 3)),
+        activations=activations[seed % 4],
+        last=rng.choice(list(ACTIVATIONS)),
+        mean=rng.random(),
+        std=rng.uniform(0.5, 2),
+    )
+    sequences = rng.random((count, steps, inputs), np.float32)
+    for sequence in sequences:
+        sequence[: rng.integers(0, steps + 1)] = 0
+    plain = [cell.record(model, sequence)[-1] for sequence in sequences]
+    expected = [cell.read_out(model, values.h[-1]) for values in plain]
+    for jobs in 1, 3:
+        outputs = lstmcli.forward(model, sequences, jobs)
+        assert outputs.dtype == np.float32
+        np.testing.assert_allclose(outputs, expected, atol=1e-5, rtol=0)
+    final = batch.final_state(model, sequences[0])
+    np.testing.assert_allclose(final, [plain[0].h[-1], plain[0].c[-1]], atol=1e-5, rtol=0)

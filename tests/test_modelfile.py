@@ -1,0 +1,107 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import lstmcli
+from lstmcli.modelfile import model_header, save_model
+from tests.helpers import ARTICLE, FIXTURES, ROOT, SEVEN, random_model, run
+
+VERSION_1 = FIXTURES / "model-v1.npz"
+
+
+def test_a_version_1_file_opens_whole():
+    model = lstmcli.load_model(VERSION_1)
+    [lstm], [dense] = model.lstms, model.denses
+    assert lstm.kernel.tolist() == [[0, 1, 2, 3], [4, 5, 6, 7]]
+    assert lstm.recurrent_kernel.tolist() == [[0.5, 0.25, -0.5, -0.25]]
+    assert lstm.bias.tolist() == [0, 1, 0, -1]
+    assert lstm.activations == ("hard_sigmoid_keras2", "relu", "tanh")
+    assert (dense.kernel.tolist(), dense.bias.tolist()) == ([[2, -2]], [0.5, 0])
+    assert dense.activation == "softmax"
+    assert (model.mean, model.std, model.temperature, model.min_confidence) == (0.25, 2, 0.8, 0.7)
+    assert (model.labels, model.provenance) == (("no", "yes"), {"source": "a test fixture"})
+
+
+def test_saving_loses_nothing(tmp_path):
+    model = random_model(units=(3, 2), dense=(5, 11), mean=0.1, std=0.3, temperature=0.9)
+    save_model(model, tmp_path / "any name")
+    assert [path.name for path in tmp_path.iterdir()] == ["any name"]
+    loaded = pickle.loads(pickle.dumps(lstmcli.load_model(tmp_path / "any name")))
+    assert model_header(loaded) == model_header(model)
+    for before, after in zip(model.layers, loaded.layers, strict=True):
+        np.testing.assert_equal(vars(after), vars(before))
+
+
+def test_the_bundled_models():
+    article = lstmcli.load_model("article")
+    kernel = np.float32(ARTICLE["coefficients"]["lstm_weights"])
+    np.testing.assert_array_equal(article.lstms[0].kernel, kernel)
+    assert (ROOT / "weights" / "default.npz").stat().st_size <= 1_000_000
+    assert lstmcli.load_model("default").provenance["recipe"] == "default"
+
+
+def altered(path, header=None, **changes):
+    arrays = dict(np.load(VERSION_1)) | changes
+    text = json.dumps(json.loads(arrays["header"].tobytes()) | (header or {}))
+    arrays["header"] = np.frombuffer(text.encode(), np.uint8)
+    np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"header": {"version": 2}}, "upgrade lstmcli"),
+        ({"header": {"format": "other"}}, "lstmcli import"),
+        ({"header": {"input": {"mean": 0, "std": 0}}}, "std"),
+        ({"header": {"labels": ["one"]}}, "1 labels do not fit 2 outputs"),
+        ({"header": {"layers": []}}, "no LSTM layer"),
+        ({"0.bias": np.float32([0, np.nan, 0, 0])}, "not finite"),
+        ({"0.bias": np.zeros(5, np.float32)}, r"shape \(5,\)"),
+        ({"0.bias": None}, "0.bias"),
+        ({"0.bias": np.array([print] * 4, object)}, "damaged"),
+        ({"1.kernel": np.zeros((3, 2), np.float32)}, "1 units feeds one of 3"),
+    ],
+)
+def test_a_bad_model_is_named_with_its_cause(tmp_path, change, cause):
+    altered(tmp_path / "bad.npz", **change)
+    with pytest.raises(lstmcli.Error, match=f"bad.npz: .*{cause}"):
+        lstmcli.load_model(tmp_path / "bad.npz")
+
+
+def test_random_damage_gives_an_error_or_the_same_model(tmp_path):
+    whole, rng = VERSION_1.read_bytes(), np.random.default_rng(0)
+    expected = lstmcli.forward(VERSION_1, np.ones((1, 2, 2)))
+    refused = 0
+    for trial in range(400):
+        data = bytearray(whole[: rng.integers(len(whole))] if trial % 4 == 0 else whole + b"\0")
+        for position in rng.integers(len(data) or 1, size=2 if data else 0):
+            data[position] = rng.integers(256)
+        (tmp_path / "m.npz").write_bytes(data)
+        try:
+            model = lstmcli.load_model(tmp_path / "m.npz")
+        except lstmcli.Error:
+            refused += 1
+        else:
+            np.testing.assert_array_equal(lstmcli.forward(model, np.ones((1, 2, 2))), expected)
+    assert refused > 200
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [("nowhere.npz", "no such model"), (SEVEN, "not an lstmcli model"), (VERSION_1, "2 values")],
+)
+def test_the_command_says_it_in_one_line(model, cause):
+    done = run("predict", SEVEN, "--model", model, code=1)
+    [line] = done.stderr.splitlines()
+    assert str(model) in line
+    assert cause in line
+    assert done.stdout == ""
+
+
+def test_info_shows_the_layout_and_the_lack_of_calibration():
+    text = run("info", env={"LSTMCLI_MODEL": "article"}).stdout
+    for fact in "278 float32", "28 x 8", "2 x 8", "2 x 10", "4 to 5", "calibration  none":
+        assert fact in text
+    assert json.loads(run("info", "article", "--format", "json").stdout)["parameters"] == 278

@@ -1,0 +1,54 @@
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from lstmcli.cli.main import cli
+from tests.helpers import ENV, ROOT
+
+
+def test_a_wheel_runs_outside_the_checkout(tmp_path):
+    clutter = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
+    build = [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, source]
+    subprocess.run(build, check=True, capture_output=True)  # an sdist, and the wheel from that
+    shutil.rmtree(source)
+
+    # The new environment borrows our dependencies, but not our editable lstmcli.
+    venv.create(tmp_path / "venv")
+    python = tmp_path / "venv" / "bin" / "python"
+    [site], [wheel] = tmp_path.glob("venv/lib/*/site-packages"), tmp_path.glob("*.whl")
+    install = ["--python", python, "install", "--no-deps", "--no-index", wheel]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    def output(*command):
+        return subprocess.check_output(command, cwd=tmp_path, env=ENV, text=True).strip()
+
+    command = python.with_name("lstmcli")
+    assert output(python, "-c", "import lstmcli; print(lstmcli.__file__)").startswith(str(site))
+    assert output(command, "predict", site / "lstmcli_samples/7-ruled.jpg", "-f", "digit") == "7"
+    assert (site / "lstmcli" / "py.typed").exists()
+    output(command, "export", "--to", "c", "-m", "article", "-o", "c")
+    assert (tmp_path / "c" / "lstm.c").exists()
+
+
+@pytest.mark.parametrize("name", cli.commands)
+def test_every_command_has_examples_and_every_option_is_documented(name):
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    docs = "".join(page.read_text(encoding="utf-8") for page in pages)
+    command = cli.commands[name]
+    assert f"lstmcli {name}" in command.help.partition("Examples:")[2]
+    for option in command.params:
+        if option.param_type_name == "option":
+            assert any(re.search(f"[ `]{flag}\\b", docs) for flag in option.opts), option.opts
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in ROOT / "README.md", ROOT / "weights/README.md", *ROOT.glob("docs/*.md"):
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"

@@ -1,0 +1,135 @@
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import lstmcli
+from lstmcli.modelfile import save_model
+from lstmcli.training import pen
+from lstmcli.training.calibration import calibrate
+from lstmcli.training.examples import Examples
+from tests.drawing import sheet
+from tests.helpers import ENV, LSTMCLI, random_model, run
+
+torch = pytest.importorskip("torch", reason="training needs PyTorch, from lstmcli[train]")
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
+
+
+def drawn(labels, seed):
+    rng = np.random.default_rng(seed)
+    return np.stack(
+        [pen.fitted(pen.write(rng.choice(pen.DIGIT_PATHS[d]), rng), rng) for d in labels]
+    )
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    path, labels = tmp_path_factory.mktemp("data") / "digits.npz", np.arange(200) % 10
+    np.savez(path, images=drawn(labels, 0), labels=labels)
+    return path
+
+
+def train(*arguments, output, **how):
+    done = run("train", *arguments, "-o", output, env=ONE_THREAD, **how)
+    return done, lstmcli.load_model(output)
+
+
+def test_the_articles_recipe_is_recorded_and_repeatable(data, tmp_path):
+    done, model = train(data, "--recipe", "article", "--seed", 3, output=tmp_path / "a.npz")
+    assert "validation loss" in done.stderr
+    assert [layer.kernel.shape for layer in model.layers] == [(28, 8), (2, 10)]
+    assert (model.output_activation, model.mean, model.std) == ("sigmoid", 0, 1)
+    assert (model.provenance["recipe"], model.provenance["seed"]) == ("article", 3)
+    assert model.provenance["steps"]["done"] == 160 / 20
+    assert model.provenance["data"][0]["name"] == "digits.npz"
+    train(data, "--recipe", "article", "--seed", 3, output=tmp_path / "b.npz")
+    assert (tmp_path / "a.npz").read_bytes() == (tmp_path / "b.npz").read_bytes()
+
+
+def test_the_default_recipe_learns_and_agrees_with_pytorchs_lstm(data, tmp_path):
+    _, model = train(data, "--units", 32, "--epochs", 80, output=tmp_path / "a.npz")
+    labels = np.arange(100) % 10
+    images = drawn(labels, 1)
+    outputs = lstmcli.forward(model, images)
+    assert (outputs[:, :10].argmax(axis=1) == labels).mean() > 0.6
+    assert model.temperature is not None
+
+    lstm = torch.nn.LSTM(28, 32, 2, batch_first=True).requires_grad_(False)
+    for layer, parameters in zip(model.lstms, lstm.all_weights, strict=True):
+        arrays = layer.kernel.T, layer.recurrent_kernel.T, layer.bias, 0 * layer.bias
+        for parameter, array in zip(parameters, arrays, strict=True):
+            parameter.copy_(torch.tensor(array))
+    h = lstm(torch.tensor((images - model.mean) / model.std))[0][:, -1]
+    logits = h @ torch.tensor(model.denses[0].kernel) + torch.tensor(model.denses[0].bias)
+    np.testing.assert_allclose(outputs, logits.softmax(1), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("dense", [(), (5, 10)])
+def test_any_model_is_the_same_function_in_pytorch(dense):
+    from lstmcli.training.network import Network
+
+    activations = "hard_sigmoid_keras2", "relu", "tanh"
+    model = random_model(units=(4, 10), dense=dense, activations=activations, mean=0.2, std=0.5)
+    images = np.random.default_rng(0).random((3, 28, 28), np.float32)
+    logits = Network(model)(torch.tensor(images)).detach()
+    np.testing.assert_allclose(logits, lstmcli.forward(model, images), atol=1e-5)
+
+
+def test_fine_tuning_teaches_a_swap(tmp_path):
+    labels = np.array([3, 8, 1, 7] * 60)
+    swapped = np.array([8, 3, 1, 7] * 60)
+    np.savez(tmp_path / "swap.npz", images=drawn(labels, 0), labels=swapped)
+    _, model = train(tmp_path / "swap.npz", "--init", "default", output=tmp_path / "a.npz")
+    guesses = lstmcli.forward(model, drawn(labels, 1)).argmax(axis=1)
+    assert (guesses == swapped).mean() > 0.93
+    assert model.provenance["init"]["name"] == "default"
+
+
+def test_folders_go_through_the_locator(tmp_path):
+    from lstmcli.datasets import load_dataset
+    from lstmcli.training.examples import prepare
+
+    for name, image in {"2/a.png": sheet(2), "7/a.png": sheet(7), "7/blank.png": sheet()}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        image.save(tmp_path / name)
+    problems = []
+    examples = prepare(load_dataset(str(tmp_path)), False, "auto", lambda _, e: problems.append(e))
+    assert examples.labels.tolist() == [2, 7]
+    expected = lstmcli.predict(Image.open(tmp_path / "2/a.png")).image
+    np.testing.assert_array_equal(examples.images[0], expected)
+    assert str(problems[-1]).endswith("blank.png: no mark found")
+
+
+def test_calibration_recovers_a_known_temperature():
+    model, rng = random_model(units=(8,)), np.random.default_rng(0)
+    model.denses[0].kernel[:] *= 20
+    images = rng.normal(size=(4000, 2, 28)).astype(np.float32)
+    logits = lstmcli.forward(model, images)
+    labels = (logits / 2 + rng.gumbel(size=logits.shape)).argmax(axis=1)  # softmax(logits / 2)
+    assert calibrate(model, Examples(images, labels)).temperature == pytest.approx(2, abs=0.15)
+
+
+def test_ctrl_c_keeps_the_best_weights(data, tmp_path):
+    command = [LSTMCLI, "train", data, "--units", "8", "--epochs", "99999", "-o", tmp_path / "a"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, env=ENV | ONE_THREAD) as process:
+        assert b"epoch 1/" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == -signal.SIGINT
+    steps = lstmcli.load_model(tmp_path / "a").provenance["steps"]
+    assert 0 < steps["kept"] <= steps["done"] < steps["planned"]
+
+
+def test_it_refuses_before_it_starts(data, tmp_path):
+    save_model(random_model(dense=(3,)), taken := tmp_path / "taken.npz")
+    assert "--force" in run("train", data, "-o", taken, code=1).stderr
+    assert "folder does not exist" in run("train", data, "-o", tmp_path / "a/b", code=1).stderr
+    run("train", data, "-o", tmp_path / "a", "--init", "default", "--units", 3, code=2)
+    assert (
+        "not the digits" in run("train", data, "-o", tmp_path / "a", "--init", taken, code=1).stderr
+    )
+    (tmp_path / "torch.py").write_text("raise ImportError")
+    done = run("train", data, "-o", tmp_path / "a", env={"PYTHONPATH": str(tmp_path)}, code=1)
+    assert "lstmcli[train]" in done.stderr
