@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lstmcli.activations import Floats
-from lstmcli.engine.batch import final_state
 from lstmcli.engine.cell import read_out
+from lstmcli.engine.single import final_state
 from lstmcli.errors import Error
 from lstmcli.imaging.locate import Crop
 from lstmcli.model import OTHER, Model

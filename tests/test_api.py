@@ -68,9 +68,8 @@ def test_predict_many_takes_only_a_bounded_number_ahead():
 
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
-    script.write_text(
-        f"import lstmcli\nprint([r.digit for r in lstmcli.predict_many([{str(SEVEN)!r}] * 3, jobs=2)])"
-    )
+    results = f"lstmcli.predict_many([{str(SEVEN)!r}] * 3, jobs=2)"
+    script.write_text(f"import lstmcli\nprint([result.digit for result in {results}])")
     assert subprocess.check_output([sys.executable, script], text=True) == "[7, 7, 7]\n"
 
 

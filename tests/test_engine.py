@@ -5,7 +5,7 @@ import pytest
 
 import lstmcli
 from lstmcli.activations import ACTIVATIONS
-from lstmcli.engine import batch, cell
+from lstmcli.engine import batch, cell, single
 from lstmcli.model import LSTM, Model
 from tests.helpers import ARTICLE, random_model
 
@@ -69,5 +69,5 @@ def test_the_tuned_engine_agrees_with_the_plain_one(seed, monkeypatch):
         outputs = lstmcli.forward(model, sequences, jobs)
         assert outputs.dtype == np.float32
         np.testing.assert_allclose(outputs, expected, atol=1e-5, rtol=0)
-    final = batch.final_state(model, sequences[0])
+    final = single.final_state(model, sequences[0])
     np.testing.assert_allclose(final, [plain[0].h[-1], plain[0].c[-1]], atol=1e-5, rtol=0)

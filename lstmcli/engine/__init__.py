@@ -1,1 +1,1 @@
-"""The forward pass, twice: `cell` to be read and traced, `batch` to be fast."""
+"""The forward pass: `cell` to be read and traced, `batch` and `single` to be fast."""

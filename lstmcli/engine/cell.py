@@ -1,5 +1,7 @@
 """The LSTM as the equations have it, one step at a time, with every gate kept."""
 
+import functools
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -46,6 +48,15 @@ def run(
             x = layers[-1].h
         states = [(values.h, values.c) for values in layers]
         yield layers
+
+
+@functools.lru_cache(maxsize=16)
+def after_blank_rows(model: Model, count: int) -> list[State]:
+    """A digit starts with a few blank rows, which always lead to the same state."""
+    if not count:
+        return [(np.zeros(layer.units, np.float32),) * 2 for layer in model.lstms]
+    [last] = deque(run(model, np.zeros((count, model.inputs), np.float32)), maxlen=1)
+    return [(values.h, values.c) for values in last]
 
 
 def record(model: Model, sequence: Floats) -> list[Values]:

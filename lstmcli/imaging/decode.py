@@ -162,11 +162,12 @@ class Picture:
         excess = math.sqrt((held[2] - held[0]) * (held[3] - held[1]) / area)
         # A whole factor is several times faster than resampling, so use one if it comes near.
         factor = max(1, int(excess * _LEEWAY))
-        part = self._image.reduce(factor, held)
+        is_as_held = factor == 1 and held == (0, 0, *self._image.size)
+        part = self._image if is_as_held else self._image.reduce(factor, held)
         if excess / factor > _LEEWAY:
             size = (math.ceil(side * factor / excess) for side in part.size)
             part = part.resize((next(size), next(size)), Image.Resampling.HAMMING)
-        return np.stack([np.asarray(band) for band in part.split()])
+        return np.ascontiguousarray(np.atleast_3d(np.asarray(part)).transpose(2, 0, 1))
 
     def raw(self, ink: str = "auto") -> Floats:
         """A 28×28 image as it is, as pixel/255. Only ink said to be dark is inverted."""

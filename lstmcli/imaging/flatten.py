@@ -15,7 +15,7 @@ def flatten(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         return _to_eight_bits(image)
     if image.has_transparency_data:
-        return _without_alpha(image.convert("RGBA"))
+        return _without_alpha(image if image.mode == "RGBA" else image.convert("RGBA"))
     if image.mode in ("L", "RGB"):
         return image
     if image.mode == "LAB":
@@ -35,7 +35,7 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
 def _without_alpha(image: Image.Image) -> Image.Image:
     alpha = image.getchannel("A")
     histogram = alpha.histogram()
-    levels = np.flatnonzero(histogram)
+    levels = [level for level, count in enumerate(histogram) if count]
     if levels[0] == levels[-1]:  # the same everywhere, so it says nothing
         return image.convert("RGB") if levels[0] else Image.new("L", image.size, 255)
     middle = (levels[0] + levels[-1]) / 2

@@ -20,6 +20,10 @@ _SECOND_ROUND_TRUST = 0.9
 _CAUGHT_LINE_TRUST = 0.8
 OFF = ()
 
+# Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it hands
+# each image's arrays back to the system, and faulting them in again takes a tenth of the time.
+np.empty(8 << 20, np.uint8)
+
 
 class _Care(NamedTuple):
     slack: float  # for `Ruling.removed`: more takes more for lines

@@ -1,5 +1,6 @@
 """From ink to the mark that is the digit: its pieces joined, specks and neighbours left out."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ class Mark(NamedTuple):
     is_side_by_side: bool  # it is made of digit-sized pieces that nearly touch
 
 
+@functools.lru_cache(maxsize=64)
 def _towards_middle(length: int) -> Floats:
     """A weight for each row or column: a digit is likelier there than clutter is."""
     squares: Floats = ((np.arange(length, dtype=np.float32) + 0.5) * (2 / length) - 1) ** 2
@@ -139,7 +141,8 @@ class Ink:
         main = int(pieces.weight.argmax())
         if pieces.is_clutter[main] or pieces.strength[main] < 1.35 * self._floor:
             return None
-        chosen, is_side_by_side = pieces.gather(main)
+        is_alone = len(pieces.area) == 1
+        chosen, is_side_by_side = (~pieces.is_clutter, False) if is_alone else pieces.gather(main)
         left, top, right, bottom = box = tuple(pieces.box_of(chosen).tolist())
         size, shape = max(right - left, bottom - top), self._sharp.shape
         is_dot = pieces.area[chosen].sum() > 0.45 * size * size and size < 0.15 * min(shape)
@@ -157,6 +160,6 @@ class Ink:
             ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1],
             (left + columns[0], top + rows[0], left + columns[-1] + 1, top + rows[-1] + 1),
             bool(pieces.at_edge[chosen].any()),
-            pieces.has_rival(main, chosen, bottom - top),
+            not is_alone and pieces.has_rival(main, chosen, bottom - top),
             is_side_by_side,
         )

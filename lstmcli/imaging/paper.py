@@ -15,7 +15,8 @@ _STROKE_EDGES = 0.04  # of all edges; when this much is left in the paper, strok
 def _plainest_channel(pixels: Pixels) -> int:
     """The channel that varies most, so that ink as bright as its paper still shows."""
     step = 1 + min(pixels.shape[1:]) // 40
-    return int(pixels[:, ::step, ::step].reshape(len(pixels), -1).var(axis=1).argmax())
+    samples = pixels[:, ::step, ::step].reshape(len(pixels), -1).astype(np.float64)
+    return int((np.vecdot(samples, samples) - samples.sum(1) ** 2 / samples.shape[1]).argmax())
 
 
 def _is_sheet(mask: Mask) -> bool:
@@ -26,10 +27,9 @@ def _is_sheet(mask: Mask) -> bool:
     return bool(is_large and np.count_nonzero(mask) > 0.8 * spans.prod())
 
 
-def _is_clean_paper_dark(grey: Array) -> bool | None:
+def _is_clean_paper_dark(grey: Array, low: int, high: int) -> bool | None:
     """Paper is the tone of the corners or of most of the rim, if that is one extreme and the
     other is thin like a stroke. None if the image is not as clean as that."""
-    low, high = int(grey.min()), int(grey.max())
     corners = grey[[0, 0, -1, -1], [0, -1, 0, -1]]
     rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
     for pixels, share in (corners, 1), (rim, 0.55):
@@ -55,9 +55,13 @@ def _moving_average(length: int, reach: int) -> Floats:
 def is_light_ink(pixels: Pixels) -> bool:
     step = 1 + math.isqrt(pixels[0].size) // 100
     grey = np.ascontiguousarray(pixels[_plainest_channel(pixels), ::step, ::step])
-    if (is_dark := _is_clean_paper_dark(grey)) is not None:
+    tones = np.sort(grey, axis=None, kind="stable")
+    low, quarter, median, high = tones[[0, tones.size // 4, tones.size // 2, -1]].tolist()
+    if quarter - low >= 0.7 * (high - low):
+        return False  # the usual case: nearly all of it is near the lightest tone
+    if (is_dark := _is_clean_paper_dark(grey, low, high)) is not None:
         return is_dark
-    if quantile(grey, 0.5) > 190:
+    if median > 190:
         return False  # nothing could stand out as lighter than this
     # Ink is a few pixels far from their surroundings, to one side. A shadow's edge has both.
     grey = grey[:: 1 + len(grey) // 300, :: 1 + grey.shape[1] // 300]

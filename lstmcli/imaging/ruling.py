@@ -44,7 +44,7 @@ def _count_lines(lasting: Array) -> int:
 
 def _may_have_lines(levels: Array) -> bool:
     """A quick test that spares plain paper the search: every column of a span has some ink."""
-    peaks = spread_down(levels.max(axis=0), 2 * _STRIP)
+    peaks = spread_down(levels.max(axis=0), 1 + levels.shape[1] // 32)
     spans = (_SPANS * len(peaks)).astype(int).tolist()
     return bool(max(peaks[start:stop].min() for start, stop in spans) > 0.25 * peaks.max())
 
