@@ -81,6 +81,12 @@ def read_stdin() -> Contents:
         return Contents("-", read_pipe(stream))
 
 
+def _as_meant(line: str) -> str:
+    """Without stray spaces, or the quotes of Windows's "Copy as path", unless the name has them."""
+    bare = line.strip().removeprefix('"').removesuffix('"')
+    return line if bare == line or os.path.lexists(line) else bare
+
+
 def listed_paths(path: str, null_separated: bool) -> Iterator[str]:
     """The paths in a list, each as soon as its line is whole."""
     separator = b"\0" if null_separated else b"\n"
@@ -95,7 +101,7 @@ def listed_paths(path: str, null_separated: bool) -> Iterator[str]:
                 if b"\0" in line:
                     raise Error("the list has NUL bytes; add -0 if they separate its paths")
                 name = os.fsdecode(line).removeprefix("\ufeff")
-                name = name if null_separated else name.removesuffix("\r")
+                name = name if null_separated else _as_meant(name.removesuffix("\r"))
                 if name.strip():
                     yield "./-" if name == "-" else name
             if len(rest) > _LONGEST_PATH:

@@ -74,6 +74,8 @@ def _doubt(best: _Look, others: list[_Look], threshold: float) -> str | None:
         runner_up = max(set(range(OTHER)) - {best.digit}, key=best.scores.__getitem__)
         rival = "no digit at all" if best.not_a_digit > best.scores[runner_up] else runner_up
         return f"confidence is below {threshold:g}, and it might be {rival}; check it by eye"
+    if best.digit == 1 and (best.crop.is_faint or best.crop.may_be_a_line):
+        return "the 1 might be a line or a crease in the paper; check it by eye"
     if other := _contradiction(best, others):
         return f"reads as {other.digit} with more or less of the faint ink; check it by eye"
     return None
@@ -83,7 +85,7 @@ def judge(model: Model, rounds: Iterator[list[Crop]], threshold: float) -> Resul
     """The model's own threshold decides which crops are tried, so that `threshold` changes the
     status and never the digit."""
     looks = [_look(model, crop) for crop in next(rounds, [])]
-    if not looks:
+    if all(look.crop.is_faint and look.not_a_digit > 0.9 for look in looks):
         return Result(None, "blank", reason=_BLANK)
     first = looks[0]
     # Later crops of this round keep more ink. If that still makes a digit, it is the fuller one.

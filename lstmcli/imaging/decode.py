@@ -21,6 +21,7 @@ from lstmcli.model import SIDE
 MAX_PIXELS = 250_000_000
 MAX_PIPED_BYTES = 1_000_000_000
 _LEEWAY = 1.2  # a view may be this much wider or narrower than was asked
+_LONGEST = 50  # a strip of more than 50 to 1 is reduced as if it were that wide
 _MAX_DRAFT_PIXELS = 13_000_000  # a closer look at a JPEG never decodes much more than this
 # Raster formats only: Pillow would hand an EPS to Ghostscript. JPEG covers MPO.
 _FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "ICO"]
@@ -159,7 +160,8 @@ class Picture:
         x, y = self._image.width / self.size[0], self._image.height / self.size[1]
         held = (int(left * x), int(top * y), math.ceil(right * x), math.ceil(bottom * y))
         held = (*held[:2], min(held[2], self._image.width), min(held[3], self._image.height))
-        excess = math.sqrt((held[2] - held[0]) * (held[3] - held[1]) / area)
+        width, height = held[2] - held[0], held[3] - held[1]
+        excess = math.sqrt(max(width * height, max(width, height) ** 2 / _LONGEST) / area)
         # A whole factor is several times faster than resampling, so use one if it comes near.
         factor = max(1, int(excess * _LEEWAY))
         is_as_held = factor == 1 and held == (0, 0, *self._image.size)

@@ -64,6 +64,11 @@ def soften(array: Array) -> Array:
     return array / 16
 
 
+def rim(array: Array) -> Array:
+    """The outermost pixels."""
+    return np.concatenate([array[0], array[-1], array[:, 0], array[:, -1]])
+
+
 def quantile(values: Array, share: float) -> float:
     """`np.quantile` imports `numpy.ma`, which is slow."""
     rank = int(share * (values.size - 1))

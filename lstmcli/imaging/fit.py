@@ -11,7 +11,7 @@ from lstmcli.model import SIDE
 
 FITTED = 20
 _THINNEST = 1.9  # stroke width in the fitted digit; MNIST's run from about 1.5 to 4
-_DETAIL = 4  # strokes are thickened at this many times the final size
+_DETAIL = (80, 400)  # strokes are thickened on a mark whose size is in this range
 
 
 def stroke_width(ink: Floats) -> float:
@@ -43,9 +43,10 @@ def fit(ink: Floats) -> Floats:
     so that a saved copy reads the same."""
     missing = (_THINNEST * max(ink.shape) / FITTED - stroke_width(ink)) / (1 - _THINNEST / FITTED)
     if missing > 0.02 * max(ink.shape):
-        if max(ink.shape) < FITTED * _DETAIL:
-            missing *= FITTED * _DETAIL / max(ink.shape)
-            ink = _resize(ink, FITTED * _DETAIL, Image.Resampling.BICUBIC).clip(0, 1)
+        longest = min(max(max(ink.shape), _DETAIL[0]), _DETAIL[1])
+        if longest != max(ink.shape):
+            missing *= longest / max(ink.shape)
+            ink = _resize(ink, longest, Image.Resampling.BICUBIC).clip(0, 1)
         reach = round(missing / 2.3)  # a square brush is wider on the diagonal
         ink = dilate(np.pad(ink, reach), reach)
     shrinking = max(ink.shape) > 2 * FITTED

@@ -12,10 +12,12 @@ from lstmcli.imaging.fit import fit, stroke_width
 from lstmcli.imaging.frame import without_frame
 from lstmcli.imaging.marks import Ink, Mark
 from lstmcli.imaging.ruling import Ruling
+from lstmcli.imaging.sheet import find_sheet
 
 AREA = 256 * 256  # pixels that the locator works on
 _TINY = 32  # an image no larger than this is all digit: no lines, no shadows
 _SMALL_MARK = 36  # a mark smaller than this is worth a closer look
+_FAINTEST_STROKE = 0.08
 _SECOND_ROUND_TRUST = 0.9
 _CAUGHT_LINE_TRUST = 0.8
 OFF = ()
@@ -39,16 +41,25 @@ class Crop(NamedTuple):
     box: Box | None  # in the upright picture
     has_neighbour: bool = False
     is_side_by_side: bool = False
+    is_faint: bool = False  # no stronger than a crease, or than what is left of a line
+    may_be_a_line: bool = False  # it runs off ruled paper, or nearly across it
     trust: float = 1.0  # weighs the model's confidence when crops compete
+
+
+def _in_picture(box: Box, pixels: Pixels, shown: Box) -> Box:
+    """`box` is in `pixels`, which show the part `shown` of the picture."""
+    x, y = (shown[2] - shown[0]) / pixels.shape[2], (shown[3] - shown[1]) / pixels.shape[1]
+    left, top = shown[0] + int(box[0] * x), shown[1] + int(box[1] * y)
+    return left, top, shown[0] + round(box[2] * x), shown[1] + round(box[3] * y)
 
 
 class _View:
     """Part of a picture as ink, with a form's box and the paper's lines found."""
 
     def __init__(self, pixels: Pixels, box: Box, is_light: bool) -> None:
-        self.box, self.pixels = box, ~pixels if is_light else pixels
+        self.box, self.is_light, self.pixels = box, is_light, ~pixels if is_light else pixels
         _, height, width = pixels.shape
-        self.scale = (box[2] - box[0]) / width, (box[3] - box[1]) / height
+        self.reduction = (box[2] - box[0]) / width
         self.is_tiny = max(height, width) <= _TINY or min(height, width) < 12
         measure = paper.darkness_on_even_paper if self.is_tiny else paper.darkness
         self.darkness = measure(self.pixels)
@@ -70,42 +81,52 @@ class _View:
     def mark(self, care: _Care) -> Mark | None:
         return self.ink(care).mark(care.cut)
 
-    def in_picture(self, box: Box) -> Box:
-        (x, y), (left, top, right, bottom) = self.box[:2], box
-        wide, high = self.scale
-        return (
-            x + int(left * wide),
-            y + int(top * high),
-            x + round(right * wide),
-            y + round(bottom * high),
-        )
-
     def crop(self, mark: Mark, trust: float = 1.0) -> Crop:
-        if self.ruling and mark.reaches_edge:
-            trust *= _CAUGHT_LINE_TRUST
-        box = self.in_picture(mark.box)
-        return Crop(fit(mark.ink), box, mark.has_neighbour, mark.is_side_by_side, trust)
+        faintest, may_be_a_line = _FAINTEST_STROKE, False
+        if self.ruling:
+            trust *= _CAUGHT_LINE_TRUST if mark.reaches_edge else 1
+            faintest = max(faintest, min(0.2, 0.6 * self.ruling.strength))
+            may_be_a_line = mark.reaches_edge or len(mark.ink) > 0.85 * len(self.all_ink)
+        return Crop(
+            fit(mark.ink),
+            _in_picture(mark.box, self.pixels, self.box),
+            mark.has_neighbour,
+            mark.is_side_by_side,
+            mark.contrast < faintest,
+            may_be_a_line,
+            trust,
+        )
 
 
 def _first_look(picture: Picture, ink: str) -> tuple[_View, Mark | None]:
-    """The whole picture, and then, if its mark is small, the part around that."""
-    whole = (0, 0, *picture.size)
-    pixels = picture.view(whole, AREA)
+    box = (0, 0, *picture.size)
+    pixels = picture.view(box, AREA)
+    if sheet := find_sheet(pixels):
+        box = _in_picture(sheet, pixels, box)
+        pixels = picture.view(box, AREA)
     is_light = paper.is_light_ink(pixels) if ink == "auto" else ink == "light"
-    view = _View(pixels, whole, is_light)
+    whole = _View(pixels, box, is_light)
+    found = _closely(picture, whole)
+    if found is None and whole.reduction > 4:  # a thin pen fades away when a big page is reduced
+        found = _closely(picture, _View(picture.view(box, 12 * AREA), box, is_light))
+    return found or (whole, None)
+
+
+def _closely(picture: Picture, view: _View) -> tuple[_View, Mark] | None:
+    """The view's mark, from a closer view if it is small and the picture has more to show."""
     mark = view.mark(_USUAL)
-    if mark is None and view.scale[0] > 4:  # a thin pen fades away when a big page is reduced
-        view = _View(picture.view(whole, 12 * AREA), whole, is_light)
-        mark = view.mark(_USUAL)
-    if mark and max(mark.ink.shape) < _SMALL_MARK and view.scale[0] > 1.5:
-        left, top, right, bottom = view.in_picture(mark.box)
-        margin = 2 * max(right - left, bottom - top)
-        right, bottom = min(whole[2], right + margin), min(whole[3], bottom + margin)
-        near = (max(0, left - margin), max(0, top - margin), right, bottom)
-        closer = _View(picture.view(near, AREA), near, is_light)
+    if mark and max(mark.ink.shape) < _SMALL_MARK and view.reduction > 1.5:
+        left, top, right, bottom = _in_picture(mark.box, view.pixels, view.box)
+        margin = 3 * max(right - left, bottom - top, round(4 * view.reduction))
+        near = (
+            *(max(view.box[0], left - margin), max(view.box[1], top - margin)),
+            *(min(view.box[2], right + margin), min(view.box[3], bottom + margin)),
+        )
+        closer = _View(picture.view(near, AREA), near, view.is_light)
         if found := closer.mark(_USUAL):
-            return closer, found._replace(has_neighbour=found.has_neighbour or mark.has_neighbour)
-    return view, mark
+            has_neighbour = found.has_neighbour or (mark.has_neighbour and not mark.is_speck)
+            view, mark = closer, found._replace(has_neighbour=has_neighbour)
+    return (view, mark) if mark and not mark.is_speck else None
 
 
 def _tight_mark(view: _View) -> Mark | None:

@@ -18,6 +18,8 @@ _JOIN = 0.2  # of the mark's size; a piece this near is part of it
 class Mark(NamedTuple):
     ink: Floats  # cut to the box; full ink is 1
     box: Box
+    contrast: float  # the share of the paper's light that its strokes take
+    is_speck: bool
     reaches_edge: bool
     has_neighbour: bool  # another digit-sized mark stands apart from it
     is_side_by_side: bool  # it is made of digit-sized pieces that nearly touch
@@ -145,9 +147,7 @@ class Ink:
         chosen, is_side_by_side = (~pieces.is_clutter, False) if is_alone else pieces.gather(main)
         left, top, right, bottom = box = tuple(pieces.box_of(chosen).tolist())
         size, shape = max(right - left, bottom - top), self._sharp.shape
-        is_dot = pieces.area[chosen].sum() > 0.45 * size * size and size < 0.15 * min(shape)
-        if is_dot or size < min(6, max(shape) / 2):
-            return None
+        is_dot = pieces.area[chosen].sum() > 0.55 * size * size and size < 0.2 * min(shape)
 
         mask, window = pieces.mask_of(chosen, box), np.s_[top:bottom, left:right]
         ink = self._smooth[window] if size > _COARSE else self._sharp[window] - self._paper
@@ -159,6 +159,8 @@ class Ink:
         return Mark(
             ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1],
             (left + columns[0], top + rows[0], left + columns[-1] + 1, top + rows[-1] + 1),
+            level,
+            bool(is_dot or size < min(6, max(shape) / 2)),
             bool(pieces.at_edge[chosen].any()),
             not is_alone and pieces.has_rival(main, chosen, bottom - top),
             is_side_by_side,

@@ -6,7 +6,7 @@ import numpy as np
 
 from lstmcli.activations import Floats
 from lstmcli.imaging.decode import Pixels
-from lstmcli.imaging.filters import Array, Mask, close, quantile
+from lstmcli.imaging.filters import Array, close, quantile, rim
 
 _DEEPEST_SHADE = 0.7  # of the lit paper; deeper shade would magnify its lines and its noise
 _STROKE_EDGES = 0.04  # of all edges; when this much is left in the paper, strokes are too
@@ -19,27 +19,16 @@ def _plainest_channel(pixels: Pixels) -> int:
     return int((np.vecdot(samples, samples) - samples.sum(1) ** 2 / samples.shape[1]).argmax())
 
 
-def _is_sheet(mask: Mask) -> bool:
-    """A large rectangle with a margin around it, as in a screenshot or a plot."""
-    spans = np.array([np.count_nonzero(mask.any(axis=1)), np.count_nonzero(mask.any(axis=0))])
-    shares = spans / mask.shape
-    is_large = shares.min() > 0.4 and shares.max() < 1 and 2 * spans.min() > max(spans.max(), 32)
-    return bool(is_large and np.count_nonzero(mask) > 0.8 * spans.prod())
-
-
 def _is_clean_paper_dark(grey: Array, low: int, high: int) -> bool | None:
     """Paper is the tone of the corners or of most of the rim, if that is one extreme and the
     other is thin like a stroke. None if the image is not as clean as that."""
     corners = grey[[0, 0, -1, -1], [0, -1, 0, -1]]
-    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    for pixels, share in (corners, 1), (rim, 0.55):
+    for pixels, share in (corners, 1), (rim(grey), 0.55):
         for is_dark, distances in (True, pixels - low), (False, high - pixels):
             if np.count_nonzero(distances <= 0.12 * (high - low)) < share * len(pixels):
                 continue
             surrounded = np.ones(np.add(grey.shape, 2), bool)
             surrounded[1:-1, 1:-1] = (grey < (low + high) / 2) == is_dark
-            if _is_sheet(~surrounded[1:-1, 1:-1]):
-                return not is_dark
             reach = max(2, max(grey.shape) // (4 if max(grey.shape) < 40 else 7))
             if np.count_nonzero(close(surrounded, reach)) > 0.9 * surrounded.size:
                 return is_dark

@@ -56,6 +56,7 @@ class _Lines(NamedTuple):
     excess: Floats  # (rows, strips): its strength here, over the strength that lasts
     strip_of: Array  # (columns,)
     are_many: bool
+    strongest: float
 
     def taken(self, slack: float) -> Floats:
         """Up to `slack` times a line's lasting strength is all line; more is mostly pen."""
@@ -90,17 +91,14 @@ def _level_lines(levels: Array) -> _Lines | None:
     for shorter in np.maximum(from_left, from_right), inner:
         # A long stroke covers these spans too, so they count only if they add many lines.
         with_shorter = np.maximum(lasting, shorter)
-        if _count_lines(with_shorter) >= _MANY and lasting.sum() < PART * with_shorter.sum():
+        if _count_lines(with_shorter) >= _MANY and lasting.sum() < 0.8 * with_shorter.sum():
             lasting = with_shorter
     if lasting.max() <= max(_FAINTEST, 0.06 * levels.max()):
         return None
     solid = flip(open_down(flip(ridges), 2))  # follows a tilted line more closely than a strip
     excess = spread_down(strength, 1) / (spread_down(lasting, 1) + np.float32(0.01))
     ink = np.maximum(solid, profile.take(strip_of, axis=1))
-    return _Lines(ink, excess, strip_of, _count_lines(lasting) >= _MANY)
-
-
-PART = 0.8
+    return _Lines(ink, excess, strip_of, _count_lines(lasting) >= _MANY, lasting.max() / 255)
 
 
 class Ruling(NamedTuple):
@@ -117,6 +115,10 @@ class Ruling(NamedTuple):
     @property
     def has_many_lines(self) -> bool:
         return any(lines and lines.are_many for lines in (self.level, self.upright))
+
+    @property
+    def strength(self) -> float:
+        return max(lines.strongest for lines in (self.level, self.upright) if lines)
 
     def removed(self, slack: float) -> Floats:
         ink = self.ink - self.level.taken(slack) if self.level else self.ink

@@ -101,6 +101,7 @@ def test_lists():
 
     assert predict(b"\xef\xbb\xbf7-ruled.jpg\r\n\r\n  \r\n2-ruled.jpg").stdout == "7\n2\n"
     assert predict(b"7-ruled.jpg\x002-ruled.jpg\0", "-0", "0-marker.png").stdout == "0\n7\n2\n"
+    assert predict(b'7-ruled.jpg \n"2-ruled.jpg"\n').stdout == "7\n2\n"
     assert "add -0" in predict(b"7-ruled.jpg\0", code=1).stderr
     assert "UTF-16" in predict("7-ruled.jpg\r\n".encode("utf-16"), "-j", 2, code=1).stderr
 

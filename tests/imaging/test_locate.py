@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
@@ -48,6 +50,9 @@ SETTINGS = {
     "box": lambda digit: boxed(sheet(digit)),
     "cut box": lambda digit: boxed(sheet(digit), (28, 5, 195, 172)),
     "margin": lambda digit: ImageOps.expand(sheet(digit, "black", ink="white"), 50, "white"),
+    "on a table": lambda digit: ImageOps.expand(sheet(digit, width=3), 70, "brown").rotate(
+        8, fillcolor="brown"
+    ),
     "small": lambda digit: write(sheet(size=(2400, 3200)), digit, 1900, 300, 70, "navy", 4),
     "tiny": lambda digit: tight(sheet(digit, width=14)).reduce(7),
 }
@@ -133,6 +138,16 @@ def test_the_threshold_changes_the_status_and_not_the_digit():
 def test_ink_chooses_between_a_dark_and_a_light_mark():
     page = write(sheet(7, "grey", (400, 200)), 2, left=250, ink="white")
     assert (reading(page, ink="dark"), reading(page, ink="light")) == (7, 2)
+
+
+def test_a_long_strip_takes_little_memory():
+    strip = np.random.default_rng(0).integers(0, 256, (14, 50_000), np.uint8)
+    tracemalloc.start()
+    try:
+        assert lstmcli.predict(strip).status != "ok"
+        assert tracemalloc.get_traced_memory()[1] < 30e6
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("seed", range(60))
