@@ -1,6 +1,7 @@
 """The one exception that users see."""
 
 import importlib
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -59,7 +60,12 @@ def require(module: str, extra: str, purpose: str) -> None:
     try:
         importlib.import_module(module)
     except ImportError as error:
+        from importlib.metadata import requires
+
+        # The extra's own packages, since lstmcli is not on PyPI and its clone may be gone.
+        lines = [line.partition(";") for line in requires("lstmcli") or []]
+        packages = " ".join(f'"{name.strip()}"' for name, _, when in lines if f'"{extra}"' in when)
+        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
         raise Error(
-            f"{purpose} needs lstmcli[{extra}]; in a clone of lstmcli, with its virtual "
-            f'environment active, run: pip install ".[{extra}]"'
+            f"{purpose} needs lstmcli[{extra}]; install it with: {python} -m pip install {packages}"
         ) from error

@@ -133,3 +133,4 @@ def test_it_refuses_before_it_starts(data, tmp_path):
     (tmp_path / "torch.py").write_text("raise ImportError")
     done = run("train", data, "-o", tmp_path / "a", env={"PYTHONPATH": str(tmp_path)}, code=1)
     assert "lstmcli[train]" in done.stderr
+    assert '-m pip install "torch>=' in done.stderr
