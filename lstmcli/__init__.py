@@ -1,11 +1,8 @@
 """Read a handwritten digit with an LSTM. The names in `__all__` are the whole public API."""
 
-from typing import TYPE_CHECKING
-
-from lstmcli.errors import Error
-
+TYPE_CHECKING = False  # without importing `typing`, which would delay the command's start
 if TYPE_CHECKING:
-    from lstmcli.api import forward, load_model, predict, predict_many, trace
+    from lstmcli.api import Error, forward, load_model, predict, predict_many, trace
 
 __version__ = "0.1.0"
 __all__ = ["Error", "forward", "load_model", "predict", "predict_many", "trace"]

@@ -18,7 +18,7 @@ from lstmcli.reader import Reader
 from lstmcli.result import Result
 from lstmcli.stream import read_all
 
-__all__ = ["forward", "load_model", "predict", "predict_many", "trace"]
+__all__ = ["Error", "forward", "load_model", "predict", "predict_many", "trace"]
 
 ModelOrName = Model | str | os.PathLike[str] | None
 _bundled = functools.cache(load_model)

@@ -25,10 +25,14 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        outside = signal.getsignal(signal.SIGINT)
         try:
             try:
+                if outside is signal.SIG_DFL:
+                    signal.signal(signal.SIGINT, signal.default_int_handler)
                 return super().invoke(ctx)
             finally:
+                signal.signal(signal.SIGINT, outside)
                 sys.stdout.flush()
         except KeyboardInterrupt:
             raise _Signalled(2) from None

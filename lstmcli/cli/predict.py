@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -119,9 +120,11 @@ def _printer(form: str, model: "Model", states: bool, alone: bool) -> Callable[[
     screen = console()
 
     def show(result: "Result") -> None:
+        if result.status == "error" and sys.stdout.isatty():
+            result = replace(result, reason=None)  # stderr has just shown it
         if not alone:
             screen.print(one_line(result, states, screen.width), soft_wrap=True)
-        elif result.status != "error":  # its line on stderr says it all
+        else:
             view = one_image(result, model, states, screen.width, screen.options.ascii_only)
             screen.print(view, soft_wrap=True)
 

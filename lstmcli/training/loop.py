@@ -18,6 +18,7 @@ from lstmcli.training.examples import Examples, join, split
 from lstmcli.training.network import Network
 from lstmcli.training.recipes import Recipe
 
+_FEWEST_TO_JUDGE_BY = 250
 _WARM_UP = 0.04  # of the steps
 
 
@@ -61,9 +62,10 @@ class Trainer:
 
     def _harden(self, examples: Examples) -> Examples:
         """Clean examples are too easy to tell good weights from better, or to calibrate on."""
-        examples = self._with_nondigits(examples)
         if not self._recipe.augment:
-            return examples
+            return self._with_nondigits(examples)
+        copies = math.ceil(_FEWEST_TO_JUDGE_BY / len(examples.labels))
+        examples = self._with_nondigits(join(*[examples] * copies))
         distorted = augment(torch.from_numpy(examples.images)).numpy()
         return join(examples, Examples(distorted, examples.labels))
 
@@ -76,11 +78,11 @@ class Trainer:
 
     def _judge(self) -> Score:
         score, loss = self._score(self._validation), self._score(self._hard_validation).loss
+        self._steps_judged = self.steps_done
         if not math.isfinite(loss):
             raise Error("training diverged; try another --seed, or another model to start from")
         if self._best is None or loss <= self._best[0]:
             self._best = loss, score, self.steps_done, self._network.to_model()
-        self._steps_judged = self.steps_done
         return score
 
     def _rate(self) -> float:
