@@ -20,7 +20,6 @@ _SMALL_MARK = 36  # a mark smaller than this is worth a closer look
 _FAINTEST_STROKE = 0.08
 _SECOND_ROUND_TRUST = 0.9
 _CAUGHT_LINE_TRUST = 0.8
-OFF = ()
 
 # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it hands
 # each image's arrays back to the system, and faulting them in again takes a tenth of the time.
@@ -32,8 +31,7 @@ class _Care(NamedTuple):
     cut: float  # for `Ink.mark`: more takes more for paper
 
 
-_USUAL, _GENTLE = _Care(1.5, 0.3), _Care(1.1, 0.18)
-_FAINT, _BOLD, _STRICT = _Care(1.5, 0.12), _Care(1.5, 0.55), _Care(2.2, 0.3)
+_USUAL, _GENTLE, _BOLD = _Care(1.5, 0.3), _Care(1.1, 0.18), _Care(1.5, 0.55)
 
 
 class Crop(NamedTuple):
@@ -153,12 +151,10 @@ def _share_inside(mark: Mark, other: Mark) -> tuple[float, float]:
 def _fuller_marks(view: _View, mark: Mark) -> Iterator[Mark]:
     """Marks with strokes that `mark` may have lost along with a line, or for being faint."""
     found = []
-    if "gentle" not in OFF and (
-        view.ruling or view.ink(_USUAL).has_faint_strokes(_USUAL.cut, _GENTLE.cut)
-    ):
+    if view.ruling or view.ink(_USUAL).has_faint_strokes(_USUAL.cut, _GENTLE.cut):
         gentle = view.mark(_GENTLE)
         found.append(gentle if gentle and gentle.reaches_edge <= mark.reaches_edge else None)
-    if "tight" not in OFF and max(np.divide(mark.ink.shape, view.all_ink.shape)) > 0.55:
+    if max(np.divide(mark.ink.shape, view.all_ink.shape)) > 0.55:
         found.append(_tight_mark(view))
     for other in filter(None, found):
         is_larger = min(_share_inside(other, mark)) < 0.85
@@ -169,14 +165,10 @@ def _fuller_marks(view: _View, mark: Mark) -> Iterator[Mark]:
 
 def _other_marks(view: _View, mark: Mark) -> Iterator[Mark]:
     """The same mark, told from its paper in other ways."""
-    others = {"faint": lambda: view.mark(_FAINT), "bold": lambda: view.mark(_BOLD)}
-    if view.ruling:
-        others |= {
-            "strict": lambda: view.mark(_STRICT),
-            "lines": lambda: Ink(view.unframed).mark(0.6),
-            "colour": lambda: Ink(np.ptp(view.darkness, axis=0)).mark(_USUAL.cut),
-        }
-    for other in filter(None, [make() for name, make in others.items() if name not in OFF]):
+    others = [view.mark(_BOLD)]
+    if view.ruling:  # grey lines vanish from the differences between the channels
+        others.append(Ink(np.ptp(view.darkness, axis=0)).mark(_USUAL.cut))
+    for other in filter(None, others):
         if other.reaches_edge > mark.reaches_edge or other.has_neighbour > mark.has_neighbour:
             continue
         # One stroke of anything reads as a confident 1. Only lines excuse losing much.

@@ -12,6 +12,7 @@ from lstmcli.imaging.filters import Array, Mask, components, dilate, quantile, s
 _FAINTEST = 0.03  # of the paper's light; anything fainter is not ink
 _COARSE = 64  # pixels; an image or a mark smaller than this cannot afford to be blurred
 _RIM = 0.07  # of the image; what lies only there is the edge of a box or of a sheet
+_HALO = 0.15  # of full ink; less is the blur around a stroke
 _JOIN = 0.2  # of the mark's size; a piece this near is part of it
 
 
@@ -152,7 +153,7 @@ class Ink:
         mask, window = pieces.mask_of(chosen, box), np.s_[top:bottom, left:right]
         ink = self._smooth[window] if size > _COARSE else self._sharp[window] - self._paper
         level = max(quantile(ink[mask], 0.7), 1e-3)
-        ink = ((ink * dilate(mask, 1) / level - 0.15) / 0.85).clip(0, 1)
+        ink = ((ink * dilate(mask, 1) / level - _HALO) / (1 - _HALO)).clip(0, 1)
         rows, columns = (np.flatnonzero(ink.max(axis=axis) > 0.25).tolist() for axis in (1, 0))
         if not rows:
             return None

@@ -62,10 +62,12 @@ def is_light_ink(pixels: Pixels) -> bool:
     return bool(down @ cubes @ across > 0.3 * (down @ np.abs(cubes) @ across))
 
 
-def _edge_energy(grey: Array) -> float:
+def _edges(grey: Array) -> tuple[float, float]:
+    """The sum of the squared steps between neighbours, and the largest of them."""
     down = np.subtract(grey[1:, ::3], grey[:-1, ::3], dtype=np.float32)
     across = np.subtract(grey[::3, 1:], grey[::3, :-1], dtype=np.float32)
-    return float(np.vdot(down, down) + np.vdot(across, across))
+    squares = np.concatenate([down, across], axis=None) ** 2
+    return float(squares.sum()), float(squares.max())
 
 
 def _paper(pixels: Pixels) -> Pixels:
@@ -73,10 +75,12 @@ def _paper(pixels: Pixels) -> Pixels:
     narrow = max(5, round(math.sqrt(pixels[0].size) / 22))
     paper = np.stack([close(channel, narrow) for channel in pixels])
     plainest = _plainest_channel(pixels)
-    allowed, left = _STROKE_EDGES * _edge_energy(pixels[plainest]), _edge_energy(paper[plainest])
+    (energy, steepest), (left, steepest_left) = _edges(pixels[plainest]), _edges(paper[plainest])
+    # A shadow is soft, so even a little edge as steep as the pen's is part of a thick stroke.
+    allowed = _STROKE_EDGES * energy * (0.1 if steepest_left > 0.25 * steepest else 1)
     if left > allowed:
         wide = max(narrow, max(pixels.shape) // 4)
-        if left - _edge_energy(close(pixels[plainest], wide)) > allowed:
+        if left - _edges(close(pixels[plainest], wide))[0] > allowed:
             return np.stack([close(channel, wide) for channel in pixels])
     return paper
 

@@ -11,7 +11,7 @@ from lstmcli.scores import logits
 from lstmcli.training.examples import Examples
 
 _PRECISION = 0.995  # wanted of the readings that pass the threshold
-_THRESHOLDS = (0.9, 0.92, 0.94, 0.96, 0.98, 0.99)
+_THRESHOLDS = (0.97, 0.98, 0.99)  # other people's photos need more caution than held-out data
 
 
 def calibrate(model: Model, examples: Examples) -> Model:

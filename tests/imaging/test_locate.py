@@ -79,6 +79,13 @@ def test_a_stroke_along_a_line_is_kept(digit, squared):
     assert reading(shaded(page)) == digit
 
 
+def test_a_thick_joint_is_not_hollowed_out_beside_a_strong_box():
+    page = sheet(0, width=12)
+    ImageDraw.Draw(page).rectangle([85, 130, 115, 156], "black")
+    image = lstmcli.predict(boxed(page)).image
+    assert image[19:22, 13:16].min() > 0.9
+
+
 def test_bent_lines_that_stop_at_a_margin():
     lines = np.asarray(rule(sheet(size=(400, 400)), 30, colour=(70, 70, 70), start=70))
     sag = (((np.arange(400) - 200) / 200) ** 2 * 10).astype(int)
