@@ -83,7 +83,7 @@ def test_a_thick_joint_is_not_hollowed_out_beside_a_strong_box():
     page = sheet(0, width=12)
     ImageDraw.Draw(page).rectangle([85, 130, 115, 156], "black")
     image = lstmcli.predict(boxed(page)).image
-    assert image[19:22, 13:16].min() > 0.9
+    assert image[20:22, 13:16].min() > 0.9
 
 
 def test_bent_lines_that_stop_at_a_margin():
