@@ -160,7 +160,7 @@ def scale(data: Path) -> Figures:
 
 
 def memory(data: Path) -> Figures:
-    """The worst case: a digit so small that the closer look decodes the photo again."""
+    """With a digit so small that the closer look decodes the photo again."""
     page = Image.new("RGB", (4000, 3000), (250, 250, 248))
     page.paste(
         Image.open(Path(__file__).parent.parent / "samples/0-marker.png").reduce(3), (900, 700)
