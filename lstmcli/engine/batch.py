@@ -3,6 +3,7 @@
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lstmcli.activations import ACTIVATIONS, Floats
 from lstmcli.engine.cell import State, after_blank_rows, read_out
@@ -82,20 +83,19 @@ def forward(model: Model, batch: Floats, jobs: int = 1) -> Floats:
     chunks = [order[start : start + CHUNK] for start in range(0, len(batch), CHUNK)]
     outputs = np.empty((len(batch), model.outputs), np.float32)
 
-    def run(index: int) -> None:
-        chunk = chunks[index]
+    def run(chunk: NDArray[np.intp]) -> None:
         rows = int(blank_rows[chunk[0]])
         h = _final_h(model, batch[chunk, rows:], after_blank_rows(model, rows))
         outputs[chunk] = read_out(model, h)
 
     if jobs == 1 or len(chunks) < 2:
-        for index in range(len(chunks)):
-            run(index)
+        for chunk in chunks:
+            run(chunk)
     else:
         from concurrent.futures import ThreadPoolExecutor
 
         from threadpoolctl import threadpool_limits
 
         with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(jobs) as pool:
-            list(pool.map(run, range(len(chunks))))
+            list(pool.map(run, chunks))
     return outputs

@@ -1,7 +1,6 @@
 """The LSTM as the equations have it, one step at a time, with every gate kept."""
 
 import functools
-from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,11 +35,16 @@ def step(layer: LSTM, x: Floats, h: Floats, c: Floats) -> Values:
     return Values(x, i, f, g, o, c, h)
 
 
+def _zero_states(model: Model) -> list[State]:
+    zeros = (np.zeros(layer.units, np.float32) for layer in model.lstms)
+    return [(zero, zero) for zero in zeros]
+
+
 def run(
     model: Model, sequence: Floats, start: Sequence[State] | None = None
 ) -> Iterator[list[Values]]:
     """For each row of `sequence` (steps, inputs), the values of each layer."""
-    states = start or [(np.zeros(layer.units, np.float32),) * 2 for layer in model.lstms]
+    states = start or _zero_states(model)
     for x in model.scale(sequence):
         layers = []
         for layer, (h, c) in zip(model.lstms, states, strict=True):
@@ -50,13 +54,18 @@ def run(
         yield layers
 
 
+def states_after(model: Model, sequence: Floats) -> list[State]:
+    """Each layer's h and c once `sequence` has gone through."""
+    states = _zero_states(model)
+    for layers in run(model, sequence):
+        states = [(values.h, values.c) for values in layers]
+    return states
+
+
 @functools.lru_cache(maxsize=16)
 def after_blank_rows(model: Model, count: int) -> list[State]:
     """A digit starts with a few blank rows, which always lead to the same state."""
-    if not count:
-        return [(np.zeros(layer.units, np.float32),) * 2 for layer in model.lstms]
-    [last] = deque(run(model, np.zeros((count, model.inputs), np.float32)), maxlen=1)
-    return [(values.h, values.c) for values in last]
+    return states_after(model, np.zeros((count, model.inputs), np.float32))
 
 
 def record(model: Model, sequence: Floats) -> list[Values]:

@@ -51,8 +51,7 @@ def _run(layer: LSTM, rows: Floats, start: cell.State) -> tuple[Floats, Floats]:
 def final_state(model: Model, sequence: Floats) -> cell.State:
     """The last layer's h and c after `sequence` (steps, inputs)."""
     if not all(layer.is_standard for layer in model.lstms):
-        *_, last = cell.run(model, sequence)
-        return last[-1].h, last[-1].c
+        return cell.states_after(model, sequence)[-1]
     # Layer by layer, so that only one recurrent kernel has to stay in the cache.
     blank_rows = int(sequence.any(axis=1).argmax())
     rows = model.scale(sequence[blank_rows:])

@@ -1,7 +1,6 @@
 """The mistakes that ports make, each as a run that our own engine can replay."""
 
 import itertools
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -58,10 +57,10 @@ def in_lstms(model: Model, sequence: Floats) -> Iterator[Mistake]:
             yield Mistake(cause, description + place, replace(model, lstms=lstms), sequence)
     yield from _in_the_input(model, sequence)
 
-    [layers] = deque(cell.run(model, sequence), maxlen=1)
+    states = cell.states_after(model, sequence)
     for kept, h, c in [("h and c", 1, 1), ("c", 0, 1), ("h", 1, 0)]:
         description = f"does not reset {kept}, and has run this input before"
-        start = [(h * values.h, c * values.c) for values in layers]
+        start = [(h * last_h, c * last_c) for last_h, last_c in states]
         yield Mistake("state-not-reset", description, model, sequence, start)
 
 

@@ -1,6 +1,5 @@
 """Comparing a port's values with ours, and explaining the first difference."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -48,14 +47,14 @@ def compare(
             why = _explain_steps(model, sequence, dump, ours, tolerance)
             difference = Difference(step, layer, unit, dump.columns[column], *numbers, *why)
         elif outputs is not None:
-            [last] = deque(cell.run(model, sequence), maxlen=1)
-            ours = cell.read_out(model, last[-1].h)
+            h, _ = cell.states_after(model, sequence)[-1]
+            ours = cell.read_out(model, h)
             output_errors = np.abs(outputs - ours)
             errors = np.append(errors, output_errors)
             if not (output_errors <= tolerance).all():
                 unit = int((output_errors <= tolerance).argmin())
                 numbers = float(outputs[unit]), float(ours[unit])
-                why = _explain_outputs(model, last[-1].h, outputs, ours, tolerance)
+                why = _explain_outputs(model, h, outputs, ours, tolerance)
                 difference = Difference(len(sequence), None, unit, "output", *numbers, *why)
     gaps = list(_gaps(model, sequence, dump, outputs is not None))
     return Comparison(errors.size, float(errors.max()), gaps, difference)
