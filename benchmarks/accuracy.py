@@ -10,10 +10,10 @@ import numpy as np
 import pages
 
 import lstmcli
-from lstmcli.datasets import load_dataset
-from lstmcli.evaluation import Evaluation
-from lstmcli.model import OTHER
-from lstmcli.stream import usable_cores
+from lstmcli.inputs.datasets import load_dataset
+from lstmcli.network.model import OTHER
+from lstmcli.reading.batch import usable_cores
+from lstmcli.reading.evaluation import Evaluation
 
 GENERATED = 1000  # images of each kind
 

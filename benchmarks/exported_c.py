@@ -12,8 +12,8 @@ import numpy as np
 import onnxruntime
 
 import lstmcli
-from lstmcli.model import Model
-from lstmcli.porting import c_export, onnx_export
+from lstmcli.network.model import Model
+from lstmcli.porting.exporters import c_export, onnx_export
 
 Run = Callable[[np.ndarray], np.ndarray]
 ROUNDS, IMAGES = 21, 40

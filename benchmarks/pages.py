@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
-from lstmcli.training import pen
+from lstmcli.training.synthetic import pen_paths
 
 Digit = NDArray[np.uint8]  # (28, 28), as MNIST has it
 Rng = np.random.Generator
@@ -56,7 +56,7 @@ def form_box(digits: list[Digit], rng: Rng, scribbled: bool = False) -> Image.Im
         left += mark.width + gap
     if scribbled:
         zigzag = rng.uniform(0, 9, (int(rng.integers(8, 16)), 2))
-        _paste(page, ink, pen.draw([zigzag], round(size), max(1.5, size * 0.05)), x, y)
+        _paste(page, ink, pen_paths.draw([zigzag], round(size), max(1.5, size * 0.05)), x, y)
 
     page = page.rotate(rng.uniform(-3, 3), Image.Resampling.BICUBIC, fillcolor=paper)
     page = page.filter(ImageFilter.GaussianBlur(rng.uniform(0.3, 0.5 + height / 150)))
@@ -90,9 +90,9 @@ def ruled_page(digit: int, rng: Rng) -> Image.Image:
         margin = lines(across + rng.uniform(0.3, 0.45) * width, 1e4)
         light *= 1 - margin[..., None] * np.array([0.1, 0.6, 0.55], np.float32)
 
-    strokes = pen.write(rng.choice(pen.DIGIT_PATHS[digit]), rng, 0.6)
+    strokes = pen_paths.write(rng.choice(pen_paths.DIGIT_PATHS[digit]), rng, 0.6)
     layer = Image.new("L", (width, height))
-    _paste(layer, (255,), pen.draw(strokes, size, rng.uniform(2.5, 6)), width / 2, height / 2)
+    _paste(layer, (255,), pen_paths.draw(strokes, size, rng.uniform(2.5, 6)), width / 2, height / 2)
     cover = np.asarray(layer.filter(ImageFilter.GaussianBlur(0.9)), np.float32)[..., None] / 255
     absorbed = 1 - np.array(_PENS[rng.integers(len(_PENS))], np.float32) / 255
     light *= 1 - cover * absorbed * rng.uniform(0.6, 1)

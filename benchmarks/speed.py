@@ -21,9 +21,9 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 import lstmcli
-from lstmcli.datasets import load_dataset
-from lstmcli.model import Model
-from lstmcli.porting import onnx_export
+from lstmcli.inputs.datasets import load_dataset
+from lstmcli.network.model import Model
+from lstmcli.porting.exporters import onnx_export
 
 LSTMCLI = str(Path(sys.executable).with_name("lstmcli"))
 IMPORTS = "import numpy, PIL.Image, click, rich.console, rich.table"

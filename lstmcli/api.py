@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lstmcli.activations import Floats
 from lstmcli.engine import batch as batch_engine
 from lstmcli.engine.cell import Values, record
 from lstmcli.errors import Error
-from lstmcli.imaging.decode import Source
-from lstmcli.model import Model
-from lstmcli.modelfile import BUNDLED, load_model
-from lstmcli.reader import Reader
-from lstmcli.result import Result
-from lstmcli.stream import read_all
+from lstmcli.inputs.pictures import Source
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import Model
+from lstmcli.network.modelfile import BUNDLED, load_model
+from lstmcli.reading.batch import read_all
+from lstmcli.reading.reader import Reader
+from lstmcli.reading.result import Result
 
 __all__ = ["Error", "forward", "load_model", "predict", "predict_many", "trace"]
 
@@ -76,7 +76,7 @@ def trace(
 
     `source` is an image, as for `predict`, or the path of a .csv or .npy sequence. An array is a
     sequence if the model does not take 28 inputs, or if it is 2-D floats and `raw` is set."""
-    from lstmcli.tracing import check_finite, load_input  # `predict` needs none of it
+    from lstmcli.tracing.recording import check_finite, load_input  # `predict` needs none of it
 
     model = _resolve(model)
     sequence, _ = load_input(source, model, raw, ink)

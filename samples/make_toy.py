@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lstmcli.model import LSTM, Dense, Model
-from lstmcli.modelfile import save_model
+from lstmcli.network.model import LSTM, Dense, Model
+from lstmcli.network.modelfile import save_model
 
 SEQUENCE = """\
 x0,x1,x2,x3,x4

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lstmcli.model import LSTM, Dense, Model, digit_labels
+from lstmcli.network.model import LSTM, Dense, Model, digit_labels
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.activations import ACTIVATIONS
 from lstmcli.engine import batch, cell, single
-from lstmcli.model import LSTM, Model
+from lstmcli.network.activations import ACTIVATIONS
+from lstmcli.network.model import LSTM, Model
 from tests.helpers import ARTICLE, random_model
 
 

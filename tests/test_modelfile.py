@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.modelfile import model_header, save_model
+from lstmcli.network.modelfile import model_header, save_model
 from tests.helpers import ARTICLE, FIXTURES, ROOT, SEVEN, random_model, run
 
 VERSION_1 = FIXTURES / "model-v1.npz"

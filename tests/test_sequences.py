@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lstmcli.errors import Error
-from lstmcli.sequences import is_sequence, load_sequence
+from lstmcli.inputs.sequences import is_sequence, load_sequence
 from tests.helpers import random_model
 
 MODEL = random_model(inputs=3)

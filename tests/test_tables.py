@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lstmcli.errors import Error
-from lstmcli.tables import read_table
+from lstmcli.inputs.delimited import read_table
 
 VALUES = [[1, -0.5, 0.25], [0, 2.5, -3]]
 

@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from lstmcli.activations import Floats
-from lstmcli.imaging.decode import Contents, open_picture
 from lstmcli.imaging.fit import fit
 from lstmcli.imaging.locate import AREA, first_crop
-from lstmcli.model import OTHER
-from lstmcli.training import pen
+from lstmcli.inputs.pictures import Contents, open_picture
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import OTHER
+from lstmcli.training.synthetic import pen_paths
 
 FONT_ROOT = Path("/usr/share/fonts")
 FONT_FOLDERS = (
@@ -34,9 +34,14 @@ Example = tuple[Floats, int]
 
 
 def drawn(rng: np.random.Generator) -> Iterator[Example]:
-    for digit, paths in pen.DIGIT_PATHS.items():
+    for digit, paths in pen_paths.DIGIT_PATHS.items():
         for _ in range(900):
-            yield pen.fitted(pen.write(rng.choice(paths), rng, rng.uniform(0.5, 1.2)), rng), digit
+            yield (
+                pen_paths.fitted(
+                    pen_paths.write(rng.choice(paths), rng, rng.uniform(0.5, 1.2)), rng
+                ),
+                digit,
+            )
 
 
 def printed(rng: np.random.Generator) -> Iterator[Example]:

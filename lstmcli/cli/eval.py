@@ -38,11 +38,11 @@ def command(
     """
     import json
 
-    from lstmcli.datasets import load_dataset
-    from lstmcli.evaluation import Evaluation
-    from lstmcli.modelfile import load_model
-    from lstmcli.reader import Reader
-    from lstmcli.stream import read_all
+    from lstmcli.inputs.datasets import load_dataset
+    from lstmcli.network.modelfile import load_model
+    from lstmcli.reading.batch import read_all
+    from lstmcli.reading.evaluation import Evaluation
+    from lstmcli.reading.reader import Reader
 
     reader = Reader(load_model(model_name), raw, ink, min_confidence)
     reader.model.check_reads_digits()

@@ -13,7 +13,7 @@ from lstmcli.files import check_writable, write_atomically
 from lstmcli.text import printable
 
 if TYPE_CHECKING:
-    from lstmcli.model import Model
+    from lstmcli.network.model import Model
 
 
 @click.command("export", short_help="Write a model as C, as a coef.h or as ONNX.")
@@ -43,7 +43,7 @@ def command(target: str, output: Path, model_name: str, prefix: str | None, forc
         raise click.UsageError("--prefix goes only with --to c.")
     if prefix is not None and not re.fullmatch(r"[A-Za-z]\w{0,63}", prefix, re.ASCII):
         raise click.BadParameter("use a letter, then letters, digits or _.", param_hint="--prefix")
-    from lstmcli.modelfile import load_model
+    from lstmcli.network.modelfile import load_model
 
     model = load_model(model_name)
     if target == "c":
@@ -63,13 +63,13 @@ def _as_coef(model: "Model") -> bytes:
 
 def _as_onnx(model: "Model") -> bytes:
     require("onnx", "convert", "`export --to onnx`")
-    from lstmcli.porting import onnx_export
+    from lstmcli.porting.exporters import onnx_export
 
     return onnx_export.write(model)
 
 
 def _write_c(model: "Model", folder: Path, prefix: str, force: bool) -> None:
-    from lstmcli.porting import c_export
+    from lstmcli.porting.exporters import c_export
     from lstmcli.render.porting import exported_c
 
     if folder.exists() and not folder.is_dir():

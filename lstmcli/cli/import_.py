@@ -10,7 +10,7 @@ from lstmcli.cli.output import emit
 from lstmcli.files import check_writable
 from lstmcli.text import printable
 
-# Spelled out, since lstmcli.activations would load NumPy for --help.
+# Spelled out, since lstmcli.network.activations would load NumPy for --help.
 GATE_ACTIVATIONS = ["sigmoid", "hard_sigmoid_keras2", "hard_sigmoid_keras3"]
 ACTIVATIONS = [*GATE_ACTIVATIONS, "tanh", "relu", "linear", "softmax"]
 
@@ -54,8 +54,8 @@ def command(source: str, output: Path, force: bool, **choices: Any) -> None:
     if choices["std"] == 0:
         raise click.BadParameter("it divides, so it cannot be 0.", param_hint="--std")
     check_writable(output, force)
-    from lstmcli.modelfile import save_model
-    from lstmcli.porting.importing import Choices, import_model
+    from lstmcli.network.modelfile import save_model
+    from lstmcli.porting.importers.importing import Choices, import_model
     from lstmcli.render.porting import imported
 
     model = import_model(Path(source), Choices(**choices))

@@ -20,7 +20,7 @@ def command(name: str | None, model_name: str, output_format: str) -> None:
     """
     import json
 
-    from lstmcli.modelfile import load_model, model_header
+    from lstmcli.network.modelfile import load_model, model_header
 
     model = load_model(model_name if name is None else name)
     if output_format == "json":

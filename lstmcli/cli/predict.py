@@ -17,8 +17,8 @@ from lstmcli.cli.output import console, emit, progress, report
 from lstmcli.errors import Error
 
 if TYPE_CHECKING:
-    from lstmcli.model import Model
-    from lstmcli.result import Result
+    from lstmcli.network.model import Model
+    from lstmcli.reading.result import Result
 
 
 @click.command("predict", short_help="Read the digit in each image.")
@@ -66,11 +66,11 @@ def command(
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """
     _check_usage(inputs, files_from, null)
-    from lstmcli.inputs import expand, listed_paths
-    from lstmcli.modelfile import load_model
-    from lstmcli.reader import Reader
-    from lstmcli.saving import InputSaver
-    from lstmcli.stream import read_all
+    from lstmcli.inputs.paths import expand, listed_paths
+    from lstmcli.network.modelfile import load_model
+    from lstmcli.reading.batch import read_all
+    from lstmcli.reading.reader import Reader
+    from lstmcli.render.saving import InputSaver
 
     reader = Reader(load_model(model_name), raw, ink, min_confidence)
     reader.model.check_reads_digits()
@@ -110,7 +110,7 @@ def _check_usage(inputs: tuple[str, ...], files_from: str | None, null: bool) ->
 
 def _printer(form: str, model: "Model", states: bool, alone: bool) -> Callable[["Result"], None]:
     if form != "rich":
-        from lstmcli.records import CSV_HEADER, record
+        from lstmcli.render.records import CSV_HEADER, record
 
         if form == "csv":
             emit(CSV_HEADER)

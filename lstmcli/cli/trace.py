@@ -12,9 +12,9 @@ from lstmcli.cli.output import console, report
 from lstmcli.errors import Error
 
 if TYPE_CHECKING:
-    from lstmcli.activations import Floats
-    from lstmcli.model import Model
-    from lstmcli.result import Result
+    from lstmcli.network.activations import Floats
+    from lstmcli.network.model import Model
+    from lstmcli.reading.result import Result
 
 
 @click.command("trace", short_help="Show every gate and state, step by step.")
@@ -63,7 +63,7 @@ def command(
         _check_plot(plot, path, force)
     import numpy as np
 
-    from lstmcli.modelfile import load_model
+    from lstmcli.network.modelfile import load_model
 
     model = load_model(model_name)
     shown = len(model.lstms) - 1 if layer is None else layer
@@ -77,7 +77,7 @@ def command(
         if output_format == "rich":
             _show(model, sequence, path, result, shown, unit, step)
         else:
-            from lstmcli.trace_records import records
+            from lstmcli.render.trace_records import records
 
             only = layer if unit is None else shown
             sys.stdout.writelines(records(output_format, model, sequence, only, unit, step))
@@ -102,8 +102,8 @@ def _check_index(option: str, index: int | None, valid: range, what: str) -> Non
 
 
 def _read(path: str, model: "Model", raw: bool, ink: str) -> tuple["Floats", "Result | None"]:
-    from lstmcli.inputs import read_stdin
-    from lstmcli.tracing import load_input
+    from lstmcli.inputs.paths import read_stdin
+    from lstmcli.tracing.recording import load_input
 
     sequence, result = load_input(read_stdin() if path == "-" else path, model, raw, ink)
     if result and result.status in ("blank", "several"):
@@ -120,7 +120,7 @@ def _save_plot(
 ) -> None:
     from lstmcli.files import write_atomically
     from lstmcli.render.trace_plot import plot, plotted_steps
-    from lstmcli.tracing import follow
+    from lstmcli.tracing.recording import follow
 
     trace = follow(model, sequence, layer, plotted_steps(len(sequence)))
     write_atomically({file: plot(trace, name, unit)})
@@ -138,7 +138,7 @@ def _show(
 ) -> None:
     from lstmcli.render.trace import every_step, one_step
     from lstmcli.render.trace_table import shown_steps
-    from lstmcli.tracing import follow
+    from lstmcli.tracing.recording import follow
 
     screen = console()
     steps = shown_steps(len(sequence))

@@ -14,7 +14,7 @@ from lstmcli.files import check_writable
 from lstmcli.text import printable
 
 if TYPE_CHECKING:
-    from lstmcli.model import Model
+    from lstmcli.network.model import Model
     from lstmcli.training.examples import Examples
     from lstmcli.training.loop import Trainer
 
@@ -63,7 +63,7 @@ def command(
         raise click.UsageError("--units cannot go with --init, which keeps its model's size.")
     check_writable(output, force)
     require("torch", "train", "`train`")
-    from lstmcli.modelfile import load_model, save_model
+    from lstmcli.network.modelfile import load_model, save_model
     from lstmcli.training.loop import Trainer
     from lstmcli.training.network import fresh_model
     from lstmcli.training.recipes import RECIPES, for_fine_tuning
@@ -96,7 +96,7 @@ def command(
 def _gather(
     paths: tuple[str, ...], model: "Model", raw: bool, ink: str
 ) -> tuple["Examples", list[dict[str, Any]]]:
-    from lstmcli.datasets import load_dataset
+    from lstmcli.inputs.datasets import load_dataset
     from lstmcli.training.examples import join, prepare, record_of
 
     datasets = [load_dataset(path) for path in paths]

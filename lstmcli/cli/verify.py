@@ -10,8 +10,8 @@ from lstmcli.errors import about
 from lstmcli.text import printable
 
 if TYPE_CHECKING:
-    from lstmcli.activations import Floats
-    from lstmcli.model import Model
+    from lstmcli.network.activations import Floats
+    from lstmcli.network.model import Model
 
 
 @click.command("verify", short_help="Find where another implementation of a model goes wrong.")
@@ -62,9 +62,9 @@ def command(
       lstmcli verify dump.csv digit.pgm --model article
       lstmcli verify dump.csv noise.npy --model mine.npz --outputs y.txt
     """
-    from lstmcli.modelfile import load_model
-    from lstmcli.porting.dump import read_dump, read_outputs
-    from lstmcli.porting.verify import compare
+    from lstmcli.network.modelfile import load_model
+    from lstmcli.porting.verify.compare import compare
+    from lstmcli.porting.verify.dump import read_dump, read_outputs
     from lstmcli.render.porting import comparison_json, comparison_lines
 
     model = load_model(model_name)
@@ -82,10 +82,10 @@ def command(
 
 
 def _load_input(path: str, model: "Model") -> "Floats":
-    from lstmcli.imaging.decode import open_picture
-    from lstmcli.inputs import read_stdin
-    from lstmcli.model import SIDE
-    from lstmcli.sequences import is_sequence, load_sequence
+    from lstmcli.inputs.paths import read_stdin
+    from lstmcli.inputs.pictures import open_picture
+    from lstmcli.inputs.sequences import is_sequence, load_sequence
+    from lstmcli.network.model import SIDE
 
     if is_sequence(path):
         return load_sequence(path, model)

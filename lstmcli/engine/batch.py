@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from lstmcli.activations import ACTIVATIONS, Floats
 from lstmcli.engine.cell import State, after_blank_rows, read_out
-from lstmcli.model import LSTM, Model
+from lstmcli.network.activations import ACTIVATIONS, Floats
+from lstmcli.network.model import LSTM, Model
 
 CHUNK = 256  # sequences at a time: wide enough for BLAS, small enough for the cache
 _packed: WeakKeyDictionary[LSTM, Floats] = WeakKeyDictionary()

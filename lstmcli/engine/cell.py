@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.activations import ACTIVATIONS, Floats
-from lstmcli.model import LSTM, Model
+from lstmcli.network.activations import ACTIVATIONS, Floats
+from lstmcli.network.model import LSTM, Model
 
 
 class Values(NamedTuple):

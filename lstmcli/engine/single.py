@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lstmcli.activations import Floats
 from lstmcli.engine import cell
-from lstmcli.model import LSTM, Model
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import LSTM, Model
 
 _ONE, _HALVES = np.array(1, np.float32), np.full(2, 0.5, np.float32)
 _packed: WeakKeyDictionary[LSTM, tuple[Floats, Floats, Floats]] = WeakKeyDictionary()

@@ -5,9 +5,9 @@ import functools
 import numpy as np
 from PIL import Image
 
-from lstmcli.activations import Floats
 from lstmcli.imaging.filters import dilate, quantile
-from lstmcli.model import SIDE
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import SIDE
 
 FITTED = 20
 _THINNEST = 1.9  # stroke width in the fitted digit; MNIST's run from about 1.5 to 4

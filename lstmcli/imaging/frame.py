@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.activations import Floats
 from lstmcli.imaging.filters import Array, Mask, flip, quantile, spread_down
+from lstmcli.network.activations import Floats
 
 _SLOPES = np.linspace(-0.075, 0.075, 19)  # about 4 degrees either way
 _SHORTEST = 0.4  # of the image's width or height; half of that at its rim

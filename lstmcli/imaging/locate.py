@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.activations import Floats
 from lstmcli.imaging import paper
-from lstmcli.imaging.decode import Box, Picture, Pixels
 from lstmcli.imaging.fit import fit, stroke_width
 from lstmcli.imaging.frame import without_frame
 from lstmcli.imaging.marks import Ink, Mark
 from lstmcli.imaging.ruling import Ruling
 from lstmcli.imaging.sheet import find_sheet
+from lstmcli.inputs.pictures import Box, Picture, Pixels
+from lstmcli.network.activations import Floats
 
 AREA = 256 * 256  # pixels that the locator works on
 _TINY = 32  # an image no larger than this is all digit: no lines, no shadows

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.activations import Floats
-from lstmcli.imaging.decode import Box
 from lstmcli.imaging.filters import Array, Mask, components, dilate, quantile, soften
+from lstmcli.inputs.pictures import Box
+from lstmcli.network.activations import Floats
 
 _FAINTEST = 0.03  # of the paper's light; anything fainter is not ink
 _COARSE = 64  # pixels; an image or a mark smaller than this cannot afford to be blurred

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from lstmcli.activations import Floats
-from lstmcli.imaging.decode import Pixels
 from lstmcli.imaging.filters import Array, close, quantile, rim
+from lstmcli.inputs.pictures import Pixels
+from lstmcli.network.activations import Floats
 
 _DEEPEST_SHADE = 0.7  # of the lit paper; deeper shade would magnify its lines and its noise
 _STROKE_EDGES = 0.04  # of all edges; when this much is left in the paper, strokes are too

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.activations import Floats
 from lstmcli.imaging.filters import Array, flip, open_down, spread_down
+from lstmcli.network.activations import Floats
 
 _STRIP = 5  # columns; a line may move one row from strip to strip, which is 11 degrees
 # What a line must cover, as shares of the width. A lone line crosses the whole image; many

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lstmcli.imaging.decode import Box, Pixels
 from lstmcli.imaging.filters import close, quantile, rim
+from lstmcli.inputs.pictures import Box, Pixels
 
 _CONTRAST = 20  # of 255, between the sheet and what surrounds it
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from lstmcli.errors import Error
-from lstmcli.model import Model
-from lstmcli.porting.c_text import array, fill
-from lstmcli.porting.draft import Array, Draft, unsupported
+from lstmcli.network.model import Model
+from lstmcli.porting.exporters.c_text import array, fill
+from lstmcli.porting.importers.draft import Array, Draft, unsupported
 
 NAMES = ("lstm_weights", "lstm_reweights", "lstm_bias", "dense_weights", "dense_bias")
 MAX_TEXT_BYTES = 100_000_000

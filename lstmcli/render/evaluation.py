@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from lstmcli.model import OTHER
+from lstmcli.network.model import OTHER
 from lstmcli.render.prediction import tally
 from lstmcli.text import printable
 

@@ -4,7 +4,7 @@ survive without colour; on a console that is not Unicode they are ASCII."""
 import numpy as np
 from rich.text import Text
 
-from lstmcli.activations import Floats
+from lstmcli.network.activations import Floats
 
 NEGATIVE, POSITIVE = "dodger_blue1", "dark_orange3"  # apart for the colour-blind, on any background
 GATE = "medium_purple3"

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from lstmcli.model import LSTM, Model
+from lstmcli.network.model import LSTM, Model
 from lstmcli.text import printable
 
 _GATE_NAMES = (

@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from lstmcli.model import Model
-from lstmcli.porting.c_export import Footprint
-from lstmcli.porting.verify import Comparison
+from lstmcli.network.model import Model
+from lstmcli.porting.exporters.c_export import Footprint
+from lstmcli.porting.verify.compare import Comparison
 
 
 def imported(model: Model, source: str, output: str) -> Iterator[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from rich.text import Text
 
-from lstmcli.activations import Floats
-from lstmcli.model import Model
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import Model
+from lstmcli.reading.result import STATUSES, Result
 from lstmcli.render import glyphs
-from lstmcli.result import STATUSES, Result
 from lstmcli.text import printable
 
 STATUS_STYLES = {

@@ -2,14 +2,14 @@
 
 from rich.text import Text
 
+from lstmcli.reading.result import Result
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.prediction import STATUS_STYLES
 from lstmcli.render.trace_arithmetic import arithmetic
 from lstmcli.render.trace_dense import dense_table
 from lstmcli.render.trace_table import table
-from lstmcli.result import Result
 from lstmcli.text import printable
-from lstmcli.tracing import Trace
+from lstmcli.tracing.recording import Trace
 
 
 def _heading(trace: Trace, name: str, width: int) -> list[Text]:

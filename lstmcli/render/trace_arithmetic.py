@@ -3,11 +3,11 @@
 import numpy as np
 from rich.text import Text
 
-from lstmcli.activations import ACTIVATIONS, Floats
 from lstmcli.engine.cell import Values
-from lstmcli.model import GATES
+from lstmcli.network.activations import ACTIVATIONS, Floats
+from lstmcli.network.model import GATES
 from lstmcli.render.blocks import Sections, beside, column, number, prose
-from lstmcli.tracing import Trace
+from lstmcli.tracing.recording import Trace
 
 _DECIMALS = 5
 _MOST_TERMS = 32

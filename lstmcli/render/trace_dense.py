@@ -3,10 +3,10 @@
 import numpy as np
 from rich.text import Text
 
-from lstmcli.activations import Floats
+from lstmcli.network.activations import Floats
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import Block, beside, column, number, numbers, prose, width_of
-from lstmcli.tracing import Trace, dense_steps
+from lstmcli.tracing.recording import Trace, dense_steps
 
 _FEW_VALUES = 8
 _MOST_OUTPUTS = 16

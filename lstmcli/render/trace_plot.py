@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from lstmcli.activations import Floats
-from lstmcli.tracing import MEANINGS, Trace, span_of
+from lstmcli.network.activations import Floats
+from lstmcli.tracing.recording import MEANINGS, Trace, span_of
 
 _SIZE = 1920, 1080
 _MAP = 392, 336  # a whole number of pixels for each of 28 rows and columns

@@ -3,11 +3,11 @@
 import numpy as np
 from rich.text import Text
 
-from lstmcli.activations import Floats
-from lstmcli.model import SIDE
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import SIDE
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import Block, Sections, beside, column, number, numbers, prose, width_of
-from lstmcli.tracing import MEANINGS, Trace, span_of
+from lstmcli.tracing.recording import MEANINGS, Trace, span_of
 
 _FEW_UNITS = 4
 _FEW_INPUTS = 6

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lstmcli.model import SIDE
+from lstmcli.network.model import SIDE
 
 _AXIS = (torch.arange(SIDE) * 2 + 1) / SIDE - 1
 _PIXELS = torch.stack([_AXIS.repeat(SIDE), _AXIS.repeat_interleave(SIDE), torch.ones(SIDE**2)], 1)

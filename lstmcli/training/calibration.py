@@ -4,10 +4,10 @@ import dataclasses
 
 import numpy as np
 
-from lstmcli.activations import softmax
 from lstmcli.engine.batch import forward
-from lstmcli.model import Model
-from lstmcli.scores import logits
+from lstmcli.network.activations import softmax
+from lstmcli.network.model import Model
+from lstmcli.network.scores import logits
 from lstmcli.training.examples import Examples
 
 _PRECISION = 0.995  # wanted of the readings that pass the threshold

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lstmcli.activations import Floats
-from lstmcli.datasets import Dataset
 from lstmcli.errors import Error, about
-from lstmcli.imaging.decode import Source, open_picture
 from lstmcli.imaging.locate import AREA, first_crop
-from lstmcli.model import SIDE
+from lstmcli.inputs.datasets import Dataset
+from lstmcli.inputs.pictures import Source, open_picture
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import SIDE
 
 
 class Examples(NamedTuple):

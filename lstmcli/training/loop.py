@@ -10,13 +10,13 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from lstmcli.errors import Error
-from lstmcli.model import OTHER, Model
-from lstmcli.training import nondigits
+from lstmcli.network.model import OTHER, Model
 from lstmcli.training.augment import augment
 from lstmcli.training.calibration import calibrate
 from lstmcli.training.examples import Examples, join, split
 from lstmcli.training.network import Network
 from lstmcli.training.recipes import Recipe
+from lstmcli.training.synthetic import nondigits
 
 _FEWEST_TO_JUDGE_BY = 250
 _WARM_UP = 0.04  # of the steps

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lstmcli.activations import HARD_SIGMOID_SLOPES, Floats
-from lstmcli.model import LSTM, SIDE, Dense, Model, digit_labels
+from lstmcli.network.activations import HARD_SIGMOID_SLOPES, Floats
+from lstmcli.network.model import LSTM, SIDE, Dense, Model, digit_labels
 from lstmcli.training.recipes import Recipe
 
 _FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.datasets import load_dataset
-from lstmcli.evaluation import Evaluation
-from lstmcli.result import Result
+from lstmcli.inputs.datasets import load_dataset
+from lstmcli.reading.evaluation import Evaluation
+from lstmcli.reading.result import Result
 from tests.drawing import sheet
 from tests.helpers import run
 

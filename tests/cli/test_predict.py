@@ -170,7 +170,10 @@ def test_saved_inputs_are_not_read_back_in_the_same_run(tmp_path):
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "PIL", "rich"}),
-        (["predict", SEVEN, "-f", "jsonl"], {"rich", "threadpoolctl", "torch", "lstmcli.pool"}),
+        (
+            ["predict", SEVEN, "-f", "jsonl"],
+            {"rich", "threadpoolctl", "torch", "lstmcli.reading.pool"},
+        ),
     ],
 )
 def test_only_what_is_needed_is_imported(arguments, unwanted):

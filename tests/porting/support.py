@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.porting.importing import Choices, import_model
+from lstmcli.porting.importers.importing import Choices, import_model
 from tests.helpers import random_model
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -6,7 +6,7 @@ import pytest
 
 import lstmcli
 from lstmcli.porting import coef
-from lstmcli.porting.importing import import_model
+from lstmcli.porting.importers.importing import import_model
 from tests.helpers import ARTICLE, random_model
 from tests.porting.support import FIXTURES, MODELS, assert_same_layers, needs, refusal
 

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.modelfile import save_model
-from lstmcli.porting import coef, pickles
-from lstmcli.porting.dump import read_dump, read_outputs
-from lstmcli.porting.importing import import_model
-from lstmcli.porting.verify import compare
+from lstmcli.network.modelfile import save_model
+from lstmcli.porting import coef
+from lstmcli.porting.importers import pickles
+from lstmcli.porting.importers.importing import import_model
+from lstmcli.porting.verify.compare import compare
+from lstmcli.porting.verify.dump import read_dump, read_outputs
 from tests.helpers import random_model
 from tests.porting.support import FIXTURES, refusal
 

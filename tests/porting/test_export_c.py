@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import lstmcli
-from lstmcli.porting import c_export
+from lstmcli.porting.exporters import c_export
 from tests.helpers import ARTICLE, random_model
 from tests.porting.support import MODELS, needs
 

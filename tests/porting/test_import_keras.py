@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
-from lstmcli.porting.importing import import_model
+from lstmcli.porting.importers.importing import import_model
 from tests.porting.support import FIXTURES, check_fixture, refusal
 
 SAVED = ["-stacked.h5", "-stacked.keras", "-rescaling.keras", ".weights.h5"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.porting.importing import Choices, import_model
+from lstmcli.porting.importers.importing import Choices, import_model
 from tests.porting.support import refusal
 
 torch = pytest.importorskip("torch", reason="PyTorch makes the files and the expected values")

@@ -7,8 +7,8 @@ import pytest
 from onnx import helper, numpy_helper
 
 import lstmcli
-from lstmcli.porting import onnx_export
-from lstmcli.porting.importing import import_model
+from lstmcli.porting.exporters import onnx_export
+from lstmcli.porting.importers.importing import import_model
 from tests.helpers import random_model
 from tests.porting.support import FIXTURES, MODELS, assert_same_layers, check_fixture, refusal
 

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 import lstmcli
-from lstmcli.activations import ACTIVATIONS
 from lstmcli.cli import import_
-from lstmcli.porting.importing import import_model
+from lstmcli.network.activations import ACTIVATIONS
+from lstmcli.porting.importers.importing import import_model
 from tests.helpers import ENV, ROOT, SAMPLES, SEVEN, run
 from tests.porting.support import FIXTURES, needs, refusal
 

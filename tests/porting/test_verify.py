@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 import lstmcli
-from lstmcli.porting.dump import read_dump, read_outputs
-from lstmcli.porting.importing import import_model
-from lstmcli.porting.verify import compare
+from lstmcli.porting.importers.importing import import_model
+from lstmcli.porting.verify.compare import compare
+from lstmcli.porting.verify.dump import read_dump, read_outputs
 from tests.helpers import ARTICLE, random_model, run
 from tests.porting.support import FIXTURES, MODELS
 

@@ -12,9 +12,9 @@ from PIL import Image
 
 import lstmcli
 from lstmcli.cli.trace import command
-from lstmcli.model import LSTM, Dense, Model, digit_labels
-from lstmcli.modelfile import save_model
-from lstmcli.tracing import follow
+from lstmcli.network.model import LSTM, Dense, Model, digit_labels
+from lstmcli.network.modelfile import save_model
+from lstmcli.tracing.recording import follow
 from tests.helpers import ARTICLE, SAMPLES, SEVEN, json_lines, random_model, run
 
 TOY = SAMPLES / "toy.csv", "--model", SAMPLES / "toy.npz"

@@ -12,7 +12,7 @@ import lstmcli
 from lstmcli.render.trace import every_step, one_step
 from lstmcli.render.trace_plot import plot, plotted_steps
 from lstmcli.render.trace_table import shown_steps
-from lstmcli.tracing import follow
+from lstmcli.tracing.recording import follow
 from tests.helpers import ARTICLE, random_model
 
 CASE = ARTICLE["cases"][0]

@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 import lstmcli
-from lstmcli.modelfile import save_model
-from lstmcli.training import pen
+from lstmcli.network.modelfile import save_model
 from lstmcli.training.calibration import calibrate
 from lstmcli.training.examples import Examples
+from lstmcli.training.synthetic import pen_paths
 from tests.drawing import sheet
 from tests.helpers import ENV, LSTMCLI, random_model, run
 
@@ -20,7 +20,10 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 def drawn(labels, seed):
     rng = np.random.default_rng(seed)
     return np.stack(
-        [pen.fitted(pen.write(rng.choice(pen.DIGIT_PATHS[d]), rng), rng) for d in labels]
+        [
+            pen_paths.fitted(pen_paths.write(rng.choice(pen_paths.DIGIT_PATHS[d]), rng), rng)
+            for d in labels
+        ]
     )
 
 
@@ -88,7 +91,7 @@ def test_fine_tuning_teaches_a_swap(tmp_path):
 
 
 def test_folders_go_through_the_locator(tmp_path):
-    from lstmcli.datasets import load_dataset
+    from lstmcli.inputs.datasets import load_dataset
     from lstmcli.training.examples import prepare
 
     for name, image in {"2/a.png": sheet(2), "7/a.png": sheet(7), "7/blank.png": sheet()}.items():

@@ -1,0 +1,86 @@
+"""A sequence in a .csv or .npy file: a row for each step, a column for each of a model's inputs."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lstmcli.errors import Error, about, parsing
+from lstmcli.inputs.delimited import read_table
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import Model
+
+MAX_STEPS = 100_000
+
+
+def is_sequence(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in (".csv", ".npy")
+
+
+def load_sequence(path: str | os.PathLike[str], model: Model) -> Floats:
+    """(steps, model.inputs), standing where pixel/255 would: not yet scaled by mean and std."""
+    with about(path):
+        is_array = Path(path).suffix.lower() == ".npy"
+        return as_sequence(_read_npy(path) if is_array else _read_csv(path), model)
+
+
+def _read_npy(path: str | os.PathLike[str]) -> NDArray[Any]:
+    with open(path, "rb") as file, parsing(".npy file", "save plain numbers with numpy.save"):
+        if file.read(6) != b"\x93NUMPY":
+            raise Error("not a .npy file; save one array with numpy.save")
+        # Mapped, so that the shape is checked before memory is taken.
+        return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+
+def _read_csv(path: str | os.PathLike[str]) -> NDArray[Any]:
+    names, values, lines = read_table(path, MAX_STEPS)
+    if not names and _counts(values[0]) and (values != values.round()).any():
+        raise Error(
+            f"line {lines[0]} counts the columns, so it may be a header or a step; delete it, "
+            "or if it is a step, put a header of words above it"
+        )
+    return values
+
+
+def _counts(values: NDArray[Any]) -> bool:
+    """Whether these are 0, 1, 2... or 1, 2, 3..., as tables number their rows and columns."""
+    return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values * 1.0) == 1).all())
+
+
+def _width_advice(values: NDArray[Any], model: Model) -> str:
+    if len(values) == model.inputs:
+        return "it looks transposed: put each step in a row"
+    if values.shape[1] == model.inputs + 1 and _counts(values[:, 0]):
+        return "its first column seems to count the rows: delete it"
+    if values.shape[1] == 2 * model.inputs:
+        return "if its commas are decimal commas, write points; otherwise use another --model"
+    return "give each step a row of that many, or use another --model"
+
+
+def as_sequence(values: NDArray[Any], model: Model) -> Floats:
+    """Check an array against the model, and give it as float32."""
+    if values.dtype.kind not in "fiub":
+        raise Error(f"holds {values.dtype.name} values; a sequence needs real numbers")
+    if values.ndim == 1 and model.inputs == 1:
+        values = values[:, None]
+    if values.ndim == 3 and len(values) == 1:  # a batch of one, as frameworks take it
+        values = values[0]
+    if values.ndim != 2 or not values.size:
+        raise Error(f"has the shape {values.shape}; a sequence is (steps, {model.inputs})")
+    steps, width = values.shape
+    if width != model.inputs:
+        raise Error(
+            f"has {steps:,} row(s) of {width:,}, and {model.name} takes {model.inputs} value(s) "
+            f"a step; {_width_advice(values, model)}"
+        )
+    if steps > MAX_STEPS:
+        raise Error(f"has {steps:,} steps, past the limit of {MAX_STEPS:,}; use a part of it")
+    with np.errstate(over="ignore"):
+        sequence = np.array(values, np.float32, order="C")
+    if not np.isfinite(sequence).all():
+        step, column = np.argwhere(~np.isfinite(sequence))[0]
+        found = "NaN" if np.isnan(sequence[step, column]) else "too large for float32"
+        raise Error(f"step {step + 1}, column {column + 1} is {found}; put a finite number there")
+    return sequence

@@ -1,0 +1,86 @@
+"""An ONNX file's nodes and constants, as plain Python and NumPy values."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from lstmcli.errors import Error
+from lstmcli.network.model import check_size
+from lstmcli.porting.importers.draft import Array, unsupported
+
+
+class Node(NamedTuple):
+    operator: str
+    inputs: list[str]  # "" for one that is left out
+    outputs: list[str]
+    attributes: dict[str, Any]
+
+
+class Graph(NamedTuple):
+    producer: str
+    opset: int
+    nodes: list[Node]
+    constants: dict[str, Array]
+    inputs: dict[str, list[int]]  # their shapes, with 0 for a free length
+    outputs: list[str]
+
+
+def load(path: Path) -> Graph:
+    check_size(path.stat().st_size - 10**6)  # the slack is for the graph
+    model = onnx.load_model_from_string(path.read_bytes())
+    graph = model.graph
+    tensors = [*graph.initializer, *(a.t for node in graph.node for a in node.attribute)]
+    if any(length < 0 for tensor in tensors for length in tensor.dims):
+        raise ValueError("a tensor has a negative length")
+    check_size(4 * sum(math.prod(tensor.dims) for tensor in tensors))
+
+    def value(attribute: onnx.AttributeProto) -> Any:
+        given = helper.get_attribute_value(attribute)
+        return _array(given, path.parent) if isinstance(given, TensorProto) else given
+
+    nodes = [
+        Node(
+            node.op_type if node.domain in ("", "ai.onnx") else f"{node.domain}.{node.op_type}",
+            list(node.input),
+            list(node.output),
+            {attribute.name: value(attribute) for attribute in node.attribute},
+        )
+        for node in graph.node
+    ]
+    constants = {tensor.name: _array(tensor, path.parent) for tensor in graph.initializer}
+    inputs = {
+        given.name: [max(0, length.dim_value) for length in given.type.tensor_type.shape.dim]
+        for given in graph.input
+        if given.name not in constants
+    }
+    opset = {entry.domain or "ai.onnx": entry.version for entry in model.opset_import}["ai.onnx"]
+    outputs = [output.name for output in graph.output]
+    return Graph(model.producer_name, opset, nodes, constants, inputs, outputs)
+
+
+def _array(tensor: TensorProto, folder: Path) -> Array:
+    if tensor.data_location == TensorProto.EXTERNAL:
+        tensor.raw_data = _external_bytes(tensor, folder)
+        tensor.data_location = TensorProto.DEFAULT
+    array = numpy_helper.to_array(tensor)
+    return array.astype("f4") if tensor.data_type == TensorProto.BFLOAT16 else array
+
+
+def _external_bytes(tensor: TensorProto, folder: Path) -> bytes:
+    where = {entry.key: entry.value for entry in tensor.external_data}
+    location = Path(where["location"])
+    path = folder / location.name
+    if location != Path(location.name) or path.is_symlink():
+        raise unsupported(
+            f"keeping weights in {where['location']!r}",
+            "they must be in a regular file in the model's own folder",
+        )
+    if not path.is_file():
+        raise Error(f"its weights are in {location.name!r}, which is not beside it; copy that too")
+    size = math.prod(tensor.dims) * helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+    with path.open("rb") as file:
+        file.seek(int(where.get("offset", 0)))
+        return file.read(size)

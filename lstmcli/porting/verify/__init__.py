@@ -1,0 +1,1 @@
+"""Finding where a port goes wrong."""

@@ -1,0 +1,1 @@
+"""From an image to a result: the verdict, batches and scoring."""

@@ -1,0 +1,1 @@
+"""Following one input through a model."""

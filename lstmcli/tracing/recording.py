@@ -1,0 +1,151 @@
+"""Following one input through a model: the values on the way, and the units that matter."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lstmcli.engine.cell import Values, read_out, run
+from lstmcli.errors import Error, about
+from lstmcli.inputs.pictures import Source, source_name
+from lstmcli.inputs.sequences import as_sequence, is_sequence, load_sequence
+from lstmcli.network.activations import ACTIVATIONS, Floats
+from lstmcli.network.model import OTHER, SIDE, Model
+from lstmcli.network.scores import scores
+from lstmcli.reading.reader import Reader
+from lstmcli.reading.result import Result
+
+MEANINGS = {
+    "i": "input gate",
+    "f": "forget gate",
+    "g": "candidate",
+    "o": "output gate",
+    "c": "cell state",
+    "h": "hidden state",
+}
+
+
+def load_input(source: Source, model: Model, raw: bool, ink: str) -> tuple[Floats, Result | None]:
+    """(steps, inputs) as pixel/255, and the verdict of `predict` where it has one."""
+    name = source_name(source)
+    if name and is_sequence(name):
+        return load_sequence(name, model), None
+    if isinstance(source, np.ndarray):
+        # With `raw`, floats are the steps themselves, unless `ink` asks to turn an image over.
+        are_steps = raw and source.dtype.kind == "f" and source.ndim == 2 and ink == "auto"
+        if are_steps or model.inputs != SIDE:
+            with about("the array"):
+                return as_sequence(source, model), None
+    return Reader(model, raw, ink).model_input(source)
+
+
+def check_finite(model: Model, where: str, *arrays: Floats) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise Error(
+            f"its values overflow float32 {where}; check the input's scale with `lstmcli info`",
+            model.name,
+        )
+
+
+def checked_run(model: Model, sequence: Floats) -> Iterator[tuple[int, list[Values]]]:
+    """Each step's number, from 1, and the values of each layer."""
+    for step, layers in enumerate(run(model, sequence), 1):
+        for values in layers:  # a gate that overflows takes c or h with it
+            check_finite(model, f"at step {step}", values.x, values.c, values.h)
+        yield step, layers
+
+
+class DenseStep(NamedTuple):
+    products: Floats  # input @ kernel
+    sums: Floats  # with the bias
+    outputs: Floats  # after the activation
+
+
+def dense_steps(model: Model, h: Floats) -> list[DenseStep]:
+    steps = []
+    for layer in model.denses:
+        products = h @ layer.kernel
+        sums = products + layer.bias
+        h = ACTIVATIONS[layer.activation](sums)
+        steps.append(DenseStep(products, sums, h))
+    return steps
+
+
+def span_of(values: Floats) -> tuple[float, float]:
+    """The ends of a colour scale that holds `values`: from 0, or even about 0."""
+    limit = max(1.0, float(np.abs(values).max()))
+    return -limit if values.min() < 0 else 0, limit
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One layer at some of the steps. The last step is always among them."""
+
+    model: Model
+    layer: int
+    steps: list[int]  # from 1
+    inputs: Floats  # (steps, inputs), before the model's scaling
+    values: Values  # of (steps, width) arrays
+    final_h: Floats  # of the last layer
+    guesses: Floats  # (steps, outputs): the scores, or the outputs if they are not digits
+
+    @property
+    def is_last_layer(self) -> bool:
+        return self.layer == len(self.model.lstms) - 1
+
+    @property
+    def units(self) -> int:
+        return self.model.lstms[self.layer].units
+
+    @property
+    def output_names(self) -> list[str]:
+        digits = self.model.reads_digits
+        return ["none" if digits and n >= OTHER else str(n) for n in range(self.model.outputs)]
+
+    def ranked_units(self) -> list[int]:
+        """The layer's units, those that matter most first. `ranking` says how."""
+        model, h = self.model, self.final_h
+        if not self.is_last_layer:
+            onward = np.abs(model.lstms[self.layer + 1].kernel).sum(axis=1)
+            effects = np.abs(self.values.h).mean(axis=0) * onward
+        elif model.denses:
+            # Row n lacks unit n. The sums are compared, since a sure softmax hardly moves.
+            without = dense_steps(model, h - np.diag(h))[-1].sums  # (units, outputs)
+            changes = without - dense_steps(model, h)[-1].sums
+            if model.reads_digits:
+                lead = changes[:, self.guesses[-1].argmax()] - changes.mean(axis=1)
+                changes = lead[:, None]
+            effects = np.abs(changes).sum(axis=1)
+        else:
+            effects = np.abs(h)
+        return [int(unit) for unit in np.argsort(-effects, kind="stable")]
+
+    @property
+    def ranking(self) -> str:
+        if not self.is_last_layer:
+            return f"by mean |h| times the size of their weights into layer {self.layer + 1}"
+        moved = "the answer's lead" if self.model.reads_digits else "the outputs"
+        return f"by how far zeroing each one's final h moves {moved}"
+
+    def span(self, name: str, units: list[int]) -> tuple[float, float]:
+        """The ends of the colour scale for one of `MEANINGS`."""
+        layer = self.model.lstms[self.layer]
+        low, high = span_of(getattr(self.values, name)[:, units])
+        if name == "c" and layer.cell_activation == "tanh":
+            high = min(math.ceil(high), 3)  # tanh is flat by then; a runaway c would pale the rest
+        return -high if low or name in "gch" else 0, high
+
+
+def follow(model: Model, sequence: Floats, layer: int, steps: set[int]) -> Trace:
+    """Run every step, but keep only those in `steps` and the last."""
+    wanted = steps | {len(sequence)}
+    kept = {step: layers for step, layers in checked_run(model, sequence) if step in wanted}
+    values = Values(*map(np.stack, zip(*(layers[layer] for layers in kept.values()), strict=True)))
+    last_h = np.stack([layers[-1].h for layers in kept.values()])
+    outputs = read_out(model, last_h)
+    check_finite(model, "in the Dense layers", outputs)
+    guesses = scores(model, outputs) if model.reads_digits else outputs
+    inputs = sequence[[step - 1 for step in kept]]
+    return Trace(model, layer, list(kept), inputs, values, last_h[-1], guesses)

@@ -1,0 +1,1 @@
+"""Generated pens, papers and writing, in NumPy and Pillow."""
