@@ -18,6 +18,7 @@ class Error(Exception):
         return self.reason if self.path is None else f"{self.path}: {self.reason}"
 
 
+OUT_OF_MEMORY = "out of memory; try a smaller input, or fewer --jobs"
 _ADVICE: dict[type[OSError], str] = {
     FileNotFoundError: "no such file or folder; check the path",
     NotADirectoryError: "no such file or folder; check the path",
@@ -31,7 +32,7 @@ def describe(error: OSError) -> str:
 
 
 @contextmanager
-def about(path: object) -> Iterator[None]:
+def errors_for_path(path: object) -> Iterator[None]:
     """Name `path` in whatever goes wrong inside."""
     try:
         yield
@@ -39,6 +40,11 @@ def about(path: object) -> Iterator[None]:
         raise Error(error.reason, error.path or path) from error.__cause__
     except OSError as error:
         raise Error(describe(error), path) from error
+    except MemoryError as error:
+        raise Error(OUT_OF_MEMORY, path) from error
+
+
+about = errors_for_path
 
 
 @contextmanager
@@ -49,6 +55,9 @@ def parsing(what: str, advice: str) -> Iterator[None]:
     except Error:
         raise
     except Exception as error:
+        # Decoders written in C say it in words.
+        if isinstance(error, MemoryError) or "out of memory" in str(error).lower():
+            raise Error(OUT_OF_MEMORY) from error
         detail = " ".join(str(error).split())[:120] or type(error).__name__
         if isinstance(error, KeyError):
             detail = f"{detail} is missing"

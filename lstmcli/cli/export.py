@@ -48,8 +48,8 @@ def command(target: str, output: Path, model_name: str, prefix: str | None, forc
     model = load_model(model_name)
     if target == "c":
         return _write_c(model, output, prefix or "lstm", force)
-    check_writable(output, force)
-    write_atomically({output: _as_coef(model) if target == "coef" else _as_onnx(model)})
+    check_writable(output, force, inputs=[model_name])
+    write_atomically({output: _as_coef(model) if target == "coef" else _as_onnx(model)}, force)
     emit(f"Wrote {printable(str(output))}")
     if target == "coef" and (model.mean, model.std) != (0, 1):
         emit("The input's mean and std are folded into lstm_weights and lstm_bias.")
@@ -79,6 +79,6 @@ def _write_c(model: "Model", folder: Path, prefix: str, force: bool) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     for path in files:
         check_writable(path, force)
-    write_atomically(files)
+    write_atomically(files, force)
     for line in exported_c(folder, [path.name for path in files], c_export.footprint(model)):
         emit(printable(line))

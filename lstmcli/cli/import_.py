@@ -53,12 +53,12 @@ def command(source: str, output: Path, force: bool, **choices: Any) -> None:
     """
     if choices["std"] == 0:
         raise click.BadParameter("it divides, so it cannot be 0.", param_hint="--std")
-    check_writable(output, force)
+    check_writable(output, force, inputs=[source])
     from lstmcli.network.modelfile import save_model
     from lstmcli.porting.importers.importing import Choices, import_model
     from lstmcli.render.porting import imported
 
     model = import_model(Path(source), Choices(**choices))
-    save_model(model, output)
+    save_model(model, output, force)
     for line in imported(model, source, str(output)):
         emit(printable(line))

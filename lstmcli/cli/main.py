@@ -1,10 +1,13 @@
 """The `lstmcli` command, and the one place where failures become messages and exit codes."""
 
+import errno
 import gc
 import io
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import click
@@ -13,16 +16,52 @@ from lstmcli import __version__
 from lstmcli.cli import eval as eval_
 from lstmcli.cli import export, import_, info, predict, trace, train, verify
 from lstmcli.cli.output import report
-from lstmcli.errors import Error, describe
+from lstmcli.errors import OUT_OF_MEMORY, Error, describe
+from lstmcli.text import printable
+
+_SIGINT, _SIGPIPE = 2, 13  # Windows has no name for the second
 
 
 class _Signalled(BaseException):
     """Carries Ctrl-C or a closed pipe past Click, which would turn both into exit code 1."""
 
 
+# --help lists the commands by whom they are for.
+_SECTIONS = {
+    "Reading": [predict.command, eval_.command, train.command],
+    "Learning": [trace.command, info.command],
+    "Porting": [import_.command, export.command, verify.command],
+}
+
+
+@contextmanager
+def _printable_usage_errors() -> Iterator[None]:
+    """Click repeats a surplus argument as it was typed, escape sequences and all."""
+    try:
+        yield
+    except click.UsageError as error:
+        if error.message.isprintable() or isinstance(error, click.exceptions.NoArgsIsHelpError):
+            raise
+        raise click.UsageError(printable(error.format_message()), error.ctx) from None
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+    return on_windows or isinstance(error, BrokenPipeError)
+
+
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{each.name:{width}}", each.short_help or "") for each in commands]
+                )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _printable_usage_errors():
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         outside = signal.getsignal(signal.SIGINT)
@@ -30,29 +69,23 @@ class _Commands(click.Group):
             try:
                 if outside is signal.SIG_DFL:
                     signal.signal(signal.SIGINT, signal.default_int_handler)
-                return super().invoke(ctx)
+                with _printable_usage_errors():
+                    return super().invoke(ctx)
             finally:
                 signal.signal(signal.SIGINT, outside)
                 sys.stdout.flush()
         except KeyboardInterrupt:
-            raise _Signalled(2) from None
-        except BrokenPipeError:
-            raise _Signalled(13) from None
+            raise _Signalled(_SIGINT) from None
+        except OSError as error:
+            if _is_closed_pipe(error):
+                raise _Signalled(_SIGPIPE) from None
+            raise
 
 
 @click.group(
     "lstmcli",
     cls=_Commands,
-    commands=[
-        predict.command,
-        trace.command,
-        eval_.command,
-        train.command,
-        info.command,
-        import_.command,
-        export.command,
-        verify.command,
-    ],
+    commands=[command for commands in _SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lstmcli")
@@ -97,6 +130,6 @@ def run() -> None:
     except OSError as error:  # reading reports its own failures, so this one is writing's
         _fail(Error(f"cannot write the output: {describe(error)}"))
     except MemoryError:
-        _fail(Error("out of memory; try a smaller input, or fewer --jobs"))
+        _fail(Error(OUT_OF_MEMORY))
     finally:
         gc.freeze()  # spares the last collection

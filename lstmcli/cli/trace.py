@@ -1,6 +1,5 @@
 """`lstmcli trace`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +8,6 @@ import click
 
 from lstmcli.cli import options
 from lstmcli.cli.output import console, report
-from lstmcli.errors import Error
 
 if TYPE_CHECKING:
     from lstmcli.network.activations import Floats
@@ -73,7 +71,7 @@ def command(
     _check_index("step", step, range(1, len(sequence) + 1), "the input's steps")
     with np.errstate(all="ignore"):  # an overflow is reported with its step
         if plot:
-            _save_plot(plot, model, sequence, path, shown, unit)
+            _save_plot(plot, force, model, sequence, path, shown, unit)
         if output_format == "rich":
             _show(model, sequence, path, result, shown, unit, step)
         else:
@@ -90,9 +88,7 @@ def _check_plot(plot: Path, path: str, force: bool) -> None:
         raise click.BadParameter(
             "the picture is a PNG, so end its name in .png.", param_hint="--plot"
         )
-    if os.path.realpath(plot) == os.path.realpath(path):
-        raise Error("is the input too; give the picture another name", plot)
-    check_writable(plot, force)
+    check_writable(plot, force, inputs=[path])
 
 
 def _check_index(option: str, index: int | None, valid: range, what: str) -> None:
@@ -116,14 +112,20 @@ def _read(path: str, model: "Model", raw: bool, ink: str) -> tuple["Floats", "Re
 
 
 def _save_plot(
-    file: Path, model: "Model", sequence: "Floats", name: str, layer: int, unit: int | None
+    file: Path,
+    force: bool,
+    model: "Model",
+    sequence: "Floats",
+    name: str,
+    layer: int,
+    unit: int | None,
 ) -> None:
     from lstmcli.files import write_atomically
     from lstmcli.render.trace_plot import plot, plotted_steps
     from lstmcli.tracing.recording import follow
 
     trace = follow(model, sequence, layer, plotted_steps(len(sequence)))
-    write_atomically({file: plot(trace, name, unit)})
+    write_atomically({file: plot(trace, name, unit)}, force)
     report(f"wrote {file}")
 
 

@@ -1,6 +1,7 @@
 """`lstmcli train`."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from lstmcli import __version__
 from lstmcli.cli import options
 from lstmcli.cli.output import emit, progress, report
 from lstmcli.errors import Error, require
-from lstmcli.files import check_writable
+from lstmcli.files import check_writable, deferred_signals
 from lstmcli.text import printable
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def command(
     """
     if init and units:
         raise click.UsageError("--units cannot go with --init, which keeps its model's size.")
-    check_writable(output, force)
+    check_writable(output, force, inputs=data)
     require("torch", "train", "`train`")
     from lstmcli.network.modelfile import load_model, save_model
     from lstmcli.training.loop import Trainer
@@ -79,18 +80,19 @@ def command(
         start = fresh_model(dataclasses.replace(recipe, units=units or recipe.units), seed)
     examples, records = _gather(data, start, raw, ink)
     trainer = Trainer(start, examples, recipe, epochs, seed)
-    try:
-        _run(trainer)
-    finally:
-        if trainer.steps_done:
-            best = trainer.best()
-            provenance |= {"data": records, "seed": seed, **best.provenance}
-            save_model(dataclasses.replace(best, provenance=provenance), output)
-            emit(
-                f"Wrote {printable(str(output))}: validation accuracy "
-                f"{provenance['validation']['accuracy']:.2%}, temperature {best.temperature}, "
-                f"unsure below {best.min_confidence}"
-            )
+    with deferred_signals() as signals:
+        try:
+            _run(trainer, should_stop=lambda: bool(signals))
+        finally:
+            if trainer.steps_done:
+                best = trainer.best()
+                provenance |= {"data": records, "seed": seed, **best.provenance}
+                save_model(dataclasses.replace(best, provenance=provenance), output, force)
+                emit(
+                    f"Wrote {printable(str(output))}: validation accuracy "
+                    f"{provenance['validation']['accuracy']:.2%}, temperature {best.temperature}, "
+                    f"unsure below {best.min_confidence}"
+                )
 
 
 def _gather(
@@ -120,7 +122,7 @@ def _gather(
     return join(*parts), records
 
 
-def _run(trainer: "Trainer") -> None:
+def _run(trainer: "Trainer", should_stop: Callable[[], bool]) -> None:
     losses = []
     with progress("Training", trainer.total_steps) as advance:
         for step in trainer.steps():
@@ -131,3 +133,6 @@ def _run(trainer: "Trainer") -> None:
                 loss, accuracy = step.validation
                 report(f"{note}; validation loss {loss:.3f}, accuracy {accuracy:.2%}")
                 losses.clear()
+            if should_stop():
+                report("stopping, and saving the best weights so far")
+                return

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lstmcli.errors import Error, about, parsing
+from lstmcli.errors import Error, errors_for_path, parsing
 from lstmcli.inputs.paths import is_image_name, natural_key, walk
 from lstmcli.inputs.pictures import MAX_PIPED_BYTES, Contents, Source
 from lstmcli.network.model import DIGITS, OTHER, SIDE
@@ -38,7 +38,7 @@ class Dataset:
 
 
 def load_dataset(path: str) -> Dataset:
-    with about(path):
+    with errors_for_path(path):
         if os.path.isdir(path):
             return _from_folder(path)
         with open(path, "rb") as file:
@@ -108,7 +108,7 @@ def _from_archive(path: str) -> Dataset:
         with zipfile.ZipFile(path) as archive:
             for index, name in zip(kept, names, strict=True):
                 try:
-                    with about(name), parsing("member of the zip", _ADVICE):
+                    with errors_for_path(name), parsing("member of the zip", _ADVICE):
                         if found[index].file_size > MAX_PIPED_BYTES:
                             raise Error("is larger than 1 GB; scale it down")
                         data = archive.read(found[index])
@@ -125,7 +125,7 @@ def _check_size(size: int) -> None:
 
 
 def _read_idx(path: Path, dimensions: int) -> NDArray[np.uint8]:
-    with about(path), open(path, "rb") as raw, parsing("IDX file", _ADVICE):
+    with errors_for_path(path), open(path, "rb") as raw, parsing("IDX file", _ADVICE):
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         if file.read(4) != bytes([0, 0, 8, dimensions]):
             raise Error(f"not an IDX file of {'images' if dimensions > 1 else 'labels'}; {_FORMS}")

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lstmcli.errors import Error, about, parsing
+from lstmcli.errors import Error, errors_for_path, parsing
 
 _LONGEST_LINE = 10_000_000
 _MOST_HEADING_LINES = 10
@@ -123,7 +123,7 @@ def _read(lines: Iterator[tuple[int, str]], max_rows: int) -> Table:
 def read_table(path: str | os.PathLike[str], max_rows: int, allow_nan: bool = False) -> Table:
     """Columns are parted by commas, semicolons, tabs or spaces. `allow_nan` allows infinity too."""
     with (
-        about(path),
+        errors_for_path(path),
         open(path, encoding="utf-8-sig", errors="replace") as file,
         parsing("table", "save it again as CSV"),
     ):

@@ -8,7 +8,7 @@ from heapq import merge
 from itertools import islice
 from typing import IO
 
-from lstmcli.errors import Error, about, describe
+from lstmcli.errors import Error, describe, errors_for_path
 from lstmcli.inputs.pictures import Contents, read_pipe
 
 EXTENSIONS = (
@@ -72,7 +72,10 @@ def walk(folder: str, avoid: tuple[str, ...] = ()) -> Iterator[str | Error]:
 @contextmanager
 def _open_stream(path: str) -> Iterator[IO[bytes]]:
     """Unbuffered, so that a read returns what has arrived and holds no lock at exit."""
-    with about(path), open(0 if path == "-" else path, "rb", 0, closefd=path != "-") as stream:
+    with (
+        errors_for_path(path),
+        open(0 if path == "-" else path, "rb", 0, closefd=path != "-") as stream,
+    ):
         yield stream
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lstmcli.errors import Error, about, parsing
+from lstmcli.errors import Error, errors_for_path, parsing
 from lstmcli.inputs.delimited import read_table
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
@@ -21,7 +21,7 @@ def is_sequence(path: str | os.PathLike[str]) -> bool:
 
 def load_sequence(path: str | os.PathLike[str], model: Model) -> Floats:
     """(steps, model.inputs), standing where pixel/255 would: not yet scaled by mean and std."""
-    with about(path):
+    with errors_for_path(path):
         is_array = Path(path).suffix.lower() == ".npy"
         return as_sequence(_read_npy(path) if is_array else _read_csv(path), model)
 

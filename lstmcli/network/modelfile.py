@@ -97,7 +97,7 @@ def model_header(model: Model) -> dict[str, Any]:
     }
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: Model, path: Path, force: bool = True) -> None:
     arrays: dict[str, Any] = {
         f"{index}.{name}": value
         for index, layer in enumerate(model.layers)
@@ -107,4 +107,4 @@ def save_model(model: Model, path: Path) -> None:
     buffer = io.BytesIO()
     header = np.frombuffer(json.dumps(model_header(model)).encode(), np.uint8)
     np.savez(buffer, header=header, **arrays)
-    write_atomically({path: buffer.getvalue()})
+    write_atomically({path: buffer.getvalue()}, force)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lstmcli.errors import Error, about
+from lstmcli.errors import Error, errors_for_path
 from lstmcli.imaging.locate import AREA, Crop, looks
 from lstmcli.inputs.pictures import Picture, Source, open_picture, source_name
 from lstmcli.network.activations import Floats
@@ -37,7 +37,7 @@ class Reader:
             self.model.min_confidence if self.min_confidence is None else self.min_confidence
         )
         name = source_name(source)
-        with about(name), open_picture(source, AREA) as picture:
+        with errors_for_path(name), open_picture(source, AREA) as picture:
             result = judge(self.model, self._looks(picture), threshold)
         notes = [result.reason] if result.reason else []
         if picture.has_more_pages:
@@ -58,5 +58,5 @@ class Reader:
         if self.model.reads_digits:
             result = self.read(source)
             return blank if result.image is None else result.image, result
-        with about(source_name(source)), open_picture(source, AREA) as picture:
+        with errors_for_path(source_name(source)), open_picture(source, AREA) as picture:
             return next((crops[0].image for crops in self._looks(picture)), blank), None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lstmcli.errors import Error, about
+from lstmcli.errors import Error, errors_for_path
 from lstmcli.imaging.locate import AREA, first_crop
 from lstmcli.inputs.datasets import Dataset
 from lstmcli.inputs.pictures import Source, open_picture
@@ -54,7 +54,7 @@ def prepare(
     found = np.zeros(len(images), bool)
     for index, source in enumerate(dataset.sources()):
         try:
-            with about(dataset.name(index)):
+            with errors_for_path(dataset.name(index)):
                 images[index], found[index] = _model_input(source, raw, ink), True
             done(1, None)
         except Error as error:

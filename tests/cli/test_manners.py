@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ENV, LSTMCLI, SAMPLES, SEVEN
+from tests.helpers import ENV, LSTMCLI, SAMPLES, SEVEN, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc and /dev/full")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -111,3 +112,32 @@ def test_progress_goes_to_a_terminal_and_not_into_the_records():
                 shown += block
         assert process.stdout.read().replace(b"\n", b"") == b"012334567899"
     assert b"Reading" in shown
+
+
+def test_a_closed_pipe_as_windows_reports_it():
+    script = """
+import errno, sys, lstmcli.cli.main
+def write(text):
+    sys.platform = "win32"
+    raise OSError(errno.EINVAL, "Invalid argument")
+sys.stdout.write = write
+lstmcli.cli.main.run()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "predict", SEVEN, "-f", "tsv"], **PIPES)
+    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
+
+
+@pytest.mark.parametrize("before", [["info", "article"], ["predict", "--crop"], []])
+def test_a_usage_error_repeats_no_escape_sequence(before):
+    message = run(*before, "\x1b]0;title\x07", code=2).stderr
+    assert "Error: " in message
+    assert not {"\x1b", "\x07"} & set(message)
+
+
+def test_help_groups_the_commands_by_user():
+    sections = re.findall(r"^(\w+):\n((?:  \w.*\n)+)", run("--help").stdout, re.M)
+    listed = {title: re.findall(r"^  (\w+)", lines, re.M) for title, lines in sections}
+    assert list(listed) == ["Reading", "Learning", "Porting"]
+    assert {"predict", "eval", "train"} <= set(listed["Reading"])
+    assert {"trace", "info"} <= set(listed["Learning"])
+    assert {"import", "export", "verify"} <= set(listed["Porting"])

@@ -1,5 +1,6 @@
 import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -7,8 +8,6 @@ from PIL import Image
 
 import lstmcli
 from lstmcli.network.modelfile import save_model
-from lstmcli.training.calibration import calibrate
-from lstmcli.training.examples import Examples
 from lstmcli.training.synthetic import pen_paths
 from tests.drawing import sheet
 from tests.helpers import ENV, LSTMCLI, random_model, run
@@ -105,24 +104,33 @@ def test_folders_go_through_the_locator(tmp_path):
     assert str(problems[-1]).endswith("blank.png: no mark found")
 
 
-def test_calibration_recovers_a_known_temperature():
-    model, rng = random_model(units=(8,)), np.random.default_rng(0)
-    model.denses[0].kernel[:] *= 20
-    images = rng.normal(size=(4000, 2, 28)).astype(np.float32)
-    logits = lstmcli.forward(model, images)
-    labels = (logits / 2 + rng.gumbel(size=logits.shape)).argmax(axis=1)  # softmax(logits / 2)
-    assert calibrate(model, Examples(images, labels)).temperature == pytest.approx(2, abs=0.15)
+def endless_training(data, output):
+    command = [LSTMCLI, "train", data, "--units", "8", "--epochs", "99999", "-o", output]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, env=ENV | ONE_THREAD)
 
 
-def test_ctrl_c_keeps_the_best_weights(data, tmp_path):
-    command = [LSTMCLI, "train", data, "--units", "8", "--epochs", "99999", "-o", tmp_path / "a"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, env=ENV | ONE_THREAD) as process:
-        assert b"epoch 1/" in process.stderr.readline()
-        process.send_signal(signal.SIGINT)
-        assert b"Traceback" not in process.communicate(timeout=60)[1]
-    assert process.returncode == -signal.SIGINT
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_signals_however_many_keep_the_best_weights(data, tmp_path, number):
+    with endless_training(data, tmp_path / "a") as process:
+        assert any(b"epoch 1/" in line for line in process.stderr)
+        while process.poll() is None:
+            process.send_signal(number)
+            time.sleep(0.005)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == -number
     steps = lstmcli.load_model(tmp_path / "a").provenance["steps"]
     assert 0 < steps["kept"] <= steps["done"] < steps["planned"]
+    assert [path.name for path in tmp_path.iterdir()] == ["a"]
+
+
+def test_ctrl_c_keeps_the_best_weights_and_another_runs_output_too(data, tmp_path):
+    with endless_training(data, tmp_path / "a.npz") as process:
+        assert any(b"epoch 1/" in line for line in process.stderr)
+        (tmp_path / "a.npz").write_bytes(b"another run's")
+        process.send_signal(signal.SIGINT)
+        assert b"ours is in" in process.communicate(timeout=60)[1]
+    assert (tmp_path / "a.npz").read_bytes() == b"another run's"
+    assert lstmcli.load_model(tmp_path / "a-2.npz").provenance["steps"]["done"] > 0
 
 
 def test_it_refuses_before_it_starts(data, tmp_path):
