@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lstmcli.engine import batch as batch_engine
-from lstmcli.engine.cell import Values, record
+from lstmcli.engine import tuned
 from lstmcli.errors import Error
 from lstmcli.inputs.pictures import Source
 from lstmcli.network.activations import Floats
@@ -17,6 +16,7 @@ from lstmcli.network.modelfile import BUNDLED, load_model
 from lstmcli.reading.batch import read_all
 from lstmcli.reading.reader import Reader
 from lstmcli.reading.result import Result
+from lstmcli.tracing.values import LSTMValues
 
 __all__ = ["Error", "forward", "load_model", "predict", "predict_many", "trace"]
 
@@ -71,20 +71,16 @@ def predict_many(
 
 def trace(
     source: Source, model: ModelOrName = None, *, raw: bool = False, ink: str = "auto"
-) -> list[Values]:
+) -> list[LSTMValues]:
     """For each LSTM layer, its x, i, f, g, o, c and h as (steps, width) arrays.
 
     `source` is an image, as for `predict`, or the path of a .csv or .npy sequence. An array is a
     sequence if the model does not take 28 inputs, or if it is 2-D floats and `raw` is set."""
-    from lstmcli.tracing.recording import check_finite, load_input  # `predict` needs none of it
+    from lstmcli.tracing.recording import load_input, record_all  # `predict` needs none of it
 
     model = _resolve(model)
     sequence, _ = load_input(source, model, raw, ink)
-    with np.errstate(all="ignore"):
-        layers = record(model, sequence)
-    for index, values in enumerate(layers):
-        check_finite(model, f"in layer {index}", *values)
-    return layers
+    return [LSTMValues(**values) for values in record_all(model, sequence)]
 
 
 def forward(model: ModelOrName, batch: ArrayLike, jobs: int = 1) -> Floats:
@@ -100,4 +96,4 @@ def forward(model: ModelOrName, batch: ArrayLike, jobs: int = 1) -> Floats:
         raise Error(f"the batch must be (N, steps, {model.inputs}), not {values.shape}")
     if not np.isfinite(values).all():
         raise Error("the batch holds NaN or infinity")
-    return batch_engine.forward(model, values, jobs)
+    return tuned.run_batch(model, values, jobs)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lstmcli.network.model import LSTM, Dense, Model
+from lstmcli.network.layers import LSTM, Dense
+from lstmcli.network.model import stack
 from lstmcli.network.modelfile import save_model
 
 SEQUENCE = """\
@@ -35,7 +36,7 @@ BIAS = [-2, 1, 2, -2, 0, 0, -1, 1]
 
 
 def write(folder: Path) -> None:
-    model = Model(
+    model = stack(
         (LSTM(np.array(KERNEL), np.array(RECURRENT_KERNEL), np.array(BIAS)),),
         (Dense(np.array([[2.0], [1.0]]), np.array([-1.0]), "sigmoid"),),
         provenance={"source": "samples/make_toy.py: round weights, not trained"},

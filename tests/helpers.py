@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lstmcli.network.model import LSTM, Dense, Model, digit_labels
+from lstmcli.network.layers import LSTM, Dense
+from lstmcli.network.model import digit_labels, stack
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
@@ -60,4 +61,4 @@ def random_model(seed=0, inputs=28, units=(3,), dense=(10,), activations=(), las
         activation = last if index == len(dense) else "relu"
         denses.append(Dense(weights(inputs, width), weights(1, width)[0], activation))
         inputs = width
-    return Model(tuple(lstms), tuple(denses), labels=digit_labels(inputs), **rest)
+    return stack(lstms, denses, digit_labels(inputs), **rest)

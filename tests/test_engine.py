@@ -4,18 +4,19 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.engine import batch, cell, single
+from lstmcli.engine import plain, tuned
 from lstmcli.network.activations import ACTIVATIONS
-from lstmcli.network.model import LSTM, Model
+from lstmcli.network.layers import LSTM
+from lstmcli.network.model import stack
 from tests.helpers import ARTICLE, random_model
 
 
 @pytest.mark.parametrize("case", ARTICLE["cases"], ids=lambda case: case["name"])
 def test_both_engines_match_the_articles_c_program(case):
     model, sequence = lstmcli.load_model("article"), np.float32(case["pixels"]) / 255
-    [layer] = cell.record(model, sequence)
-    np.testing.assert_allclose(layer.h, case["h"], atol=1e-5, rtol=0)
-    np.testing.assert_allclose(layer.c, case["c"], atol=1e-5, rtol=0)
+    [layer] = plain.record(model, sequence)
+    np.testing.assert_allclose(layer["h"], case["h"], atol=1e-5, rtol=0)
+    np.testing.assert_allclose(layer["c"], case["c"], atol=1e-5, rtol=0)
     np.testing.assert_allclose(lstmcli.forward(model, [sequence])[0], case["outputs"], atol=1e-5)
     result = lstmcli.predict(np.uint8(case["pixels"]), model, raw=True)
     np.testing.assert_allclose(result.scores, case["outputs"], atol=1e-5, rtol=0)
@@ -23,7 +24,7 @@ def test_both_engines_match_the_articles_c_program(case):
 
 
 def test_one_step_by_hand():
-    model = Model((LSTM([[1, 2, 3, 4]], [[0, 0, 0, 0]], [0, 0, 0, -1]),), (), mean=0.5, std=2)
+    model = stack((LSTM([[1, 2, 3, 4]], [[0, 0, 0, 0]], [0, 0, 0, -1]),), (), mean=0.5, std=2)
     x = (1.5 - 0.5) / 2
     c = math.tanh(3 * x) / (1 + math.exp(-x))
     h = math.tanh(c) / (1 + math.exp(1 - 4 * x))
@@ -46,7 +47,7 @@ def test_activations(name, expected):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_the_tuned_engine_agrees_with_the_plain_one(seed, monkeypatch):
-    monkeypatch.setattr(batch, "CHUNK", 4)
+    monkeypatch.setattr(tuned, "CHUNK", 4)
     rng = np.random.default_rng(seed)
     inputs, steps, count = rng.integers(1, 9), rng.integers(1, 12), rng.integers(1, 20)
     activations = [(), (), ("hard_sigmoid_keras2", "relu", "tanh"), ("sigmoid", "tanh", "linear")]
@@ -63,11 +64,13 @@ def test_the_tuned_engine_agrees_with_the_plain_one(seed, monkeypatch):
     sequences = rng.random((count, steps, inputs), np.float32)
     for sequence in sequences:
         sequence[: rng.integers(0, steps + 1)] = 0
-    plain = [cell.record(model, sequence)[-1] for sequence in sequences]
-    expected = [cell.read_out(model, values.h[-1]) for values in plain]
+    expected = plain.outputs(model, sequences)
     for jobs in 1, 3:
         outputs = lstmcli.forward(model, sequences, jobs)
         assert outputs.dtype == np.float32
         np.testing.assert_allclose(outputs, expected, atol=1e-5, rtol=0)
-    final = single.final_state(model, sequences[0])
-    np.testing.assert_allclose(final, [plain[0].h[-1], plain[0].c[-1]], atol=1e-5, rtol=0)
+    outputs, state = tuned.run_with_state(model, sequences[0])
+    np.testing.assert_allclose(outputs, expected[0], atol=1e-5, rtol=0)
+    recorded = plain.record(model, sequences[0])[-1]
+    for name in "hc":
+        np.testing.assert_allclose(state[name], recorded[name][-1], atol=1e-5, rtol=0)

@@ -1,3 +1,4 @@
+import copy
 import json
 import pickle
 
@@ -5,10 +6,16 @@ import numpy as np
 import pytest
 
 import lstmcli
+from lstmcli.engine import plain, tuned
+from lstmcli.network.layers import Dense
+from lstmcli.network.layers.base import walk
+from lstmcli.network.model import Input
 from lstmcli.network.modelfile import model_header, save_model
 from tests.helpers import ARTICLE, FIXTURES, ROOT, SEVEN, random_model, run
+from tests.networks import line_reader, u_net
 
 VERSION_1 = FIXTURES / "model-v1.npz"
+VERSION_2 = FIXTURES / "model-v2.npz"
 
 
 def test_a_version_1_file_opens_whole():
@@ -24,14 +31,62 @@ def test_a_version_1_file_opens_whole():
     assert (model.labels, model.provenance) == (("no", "yes"), {"source": "a test fixture"})
 
 
-def test_saving_loses_nothing(tmp_path):
-    model = random_model(units=(3, 2), dense=(5, 11), mean=0.1, std=0.3, temperature=0.9)
+def test_a_version_1_file_keeps_its_keys_in_info():
+    header = json.loads(run("info", VERSION_1, "--format", "json").stdout)
+    written = json.loads(np.load(VERSION_1)["header"].tobytes())
+    for key in "format", "layers", "labels", "calibration", "provenance":
+        assert header[key] == written[key]
+    assert header["input"] == written["input"] | {"kind": "sequence", "shape": [None, 2]}
+    assert header["output"] == {"kind": "classes"}
+    assert header["read_out"] == {"type": "last_step", "position": 1}
+
+
+def test_a_version_2_file_opens_whole():
+    model, stored = lstmcli.load_model(VERSION_2), dict(np.load(VERSION_2))
+    written = json.loads(stored.pop("header").tobytes())
+    assert json.loads(json.dumps(model_header(model))) == written
+    assert (model.takes, model.gives, model.labels) == (Input.line(4), "classes", ("no", "yes"))
+    assert " ".join(layer.TYPE for layer in walk(model.layers)) == (
+        "space_to_depth skip conv2d upsample depth_to_space max_pool2d columns_to_steps "
+        "bidirectional lstm lstm last_step dense"
+    )
+    arrays = [array for layer in walk(model.layers) for array in layer.weights.values()]
+    np.testing.assert_equal(arrays, list(stored.values()))
+    line = np.arange(32, dtype=np.float32).reshape(4, 8, 1) / 32
+    for engine in plain.outputs, tuned.run:
+        np.testing.assert_allclose(engine(model, line), model.provenance["pytorch"], atol=1e-6)
+
+
+STACK = random_model(units=(3, 2), dense=(5, 11), mean=0.1, std=0.3, temperature=0.9)
+
+
+@pytest.mark.parametrize("model", [STACK, u_net(), line_reader()])
+def test_saving_loses_nothing(tmp_path, model):
     save_model(model, tmp_path / "any name")
     assert [path.name for path in tmp_path.iterdir()] == ["any name"]
     loaded = pickle.loads(pickle.dumps(lstmcli.load_model(tmp_path / "any name")))
     assert model_header(loaded) == model_header(model)
-    for before, after in zip(model.layers, loaded.layers, strict=True):
-        np.testing.assert_equal(vars(after), vars(before))
+    for before, after in zip(walk(model.layers), walk(loaded.layers), strict=True):
+        assert after.settings == before.settings
+        np.testing.assert_equal(after.weights, before.weights)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, lambda model: model])
+def test_a_models_arrays_cannot_be_changed(duplicate):
+    model = lstmcli.load_model("article")
+    lstmcli.forward(model, np.zeros((1, 28, 28)))
+    kernel = duplicate(model).layers[0].kernel
+    with pytest.raises(ValueError, match="read-only"):
+        kernel[:] = 0
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        kernel.flags.writeable = True
+
+
+def test_a_layer_does_not_share_the_array_that_it_was_given():
+    kernel = np.ones((1, 1), np.float32)
+    layer = Dense(kernel, [0])
+    kernel[:] = 2
+    assert layer.kernel.tolist() == [[1]]
 
 
 def test_the_bundled_models():
@@ -52,7 +107,7 @@ def altered(path, header=None, **changes):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"header": {"version": 2}}, "upgrade lstmcli"),
+        ({"header": {"version": 3}}, "upgrade lstmcli"),
         ({"header": {"format": "other"}}, "lstmcli import"),
         ({"header": {"input": {"mean": 0, "std": 0}}}, "std"),
         ({"header": {"labels": ["one"]}}, "1 labels do not fit 2 outputs"),

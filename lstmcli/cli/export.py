@@ -46,6 +46,7 @@ def command(target: str, output: Path, model_name: str, prefix: str | None, forc
     from lstmcli.network.modelfile import load_model
 
     model = load_model(model_name)
+    model.check_is_stack("export")
     if target == "c":
         return _write_c(model, output, prefix or "lstm", force)
     check_writable(output, force, inputs=[model_name])

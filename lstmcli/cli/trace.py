@@ -64,9 +64,11 @@ def command(
     from lstmcli.network.modelfile import load_model
 
     model = load_model(model_name)
-    shown = len(model.lstms) - 1 if layer is None else layer
-    _check_index("layer", shown, range(len(model.lstms)), "the model's LSTM layers")
-    _check_index("unit", unit, range(model.lstms[shown].units), f"layer {shown}'s units")
+    model.check_is_stack("trace")
+    layers = model.recurrent_layers
+    shown = len(layers) - 1 if layer is None else layer
+    _check_index("layer", shown, range(len(layers)), "the model's recurrent layers")
+    _check_index("unit", unit, range(layers[shown].units), f"layer {shown}'s units")
     sequence, result = _read(path, model, raw, ink)
     _check_index("step", step, range(1, len(sequence) + 1), "the input's steps")
     with np.errstate(all="ignore"):  # an overflow is reported with its step

@@ -68,6 +68,7 @@ def command(
     from lstmcli.render.porting import comparison_json, comparison_lines
 
     model = load_model(model_name)
+    model.check_is_stack("verify")
     sequence = _load_input(input_path, model)
     dump = read_dump(dump_path, model, len(sequence))
     outputs = None if outputs_path is None else read_outputs(outputs_path, model)

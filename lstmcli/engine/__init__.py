@@ -1,1 +1,1 @@
-"""The forward pass: `cell` to be read and traced, `batch` and `single` to be fast."""
+"""Running a model: `plain` keeps every gate, for people; `tuned` is fast, and keeps none."""

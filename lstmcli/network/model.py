@@ -1,175 +1,198 @@
 """What a model is. Every one is checked as it is made, wherever its numbers came from."""
 
+import dataclasses
+import functools
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple, Self, TypeVar, cast, get_args
 
 import numpy as np
 
 from lstmcli.errors import Error
-from lstmcli.network.activations import ACTIVATIONS, Floats
+from lstmcli.network.activations import Floats
+from lstmcli.network.layers import LSTM, Dense, LastStep, Layer, Recurrent
+from lstmcli.network.layers.base import Shape, shape_after, walk
 
 SIDE = 28  # of the square that a digit is fitted into
-GATES = "ifgo"  # the order of the four blocks of columns in an LSTM layer's weights
 DIGITS = tuple("0123456789")
 OTHER = 10  # the label, and the output, for what is not a digit
 MAX_WEIGHT_BYTES = 256_000_000
 
-
-def check_size(weight_bytes: int) -> None:
-    if weight_bytes > MAX_WEIGHT_BYTES:
-        raise Error(
-            f"holds {weight_bytes / 1e6:,.0f} MB of weights, past the limit of "
-            f"{MAX_WEIGHT_BYTES // 10**6} MB; use a smaller model"
-        )
+InputKind = Literal["digit", "line", "page", "sequence"]
+OutputKind = Literal["classes", "ctc", "map", "numbers"]
+_INPUT_AXES = {"digit": 2, "line": 3, "page": 3, "sequence": 2}
+_OUTPUT_AXES = {"classes": (1, 2), "ctc": (2,), "map": (3,), "numbers": (1, 2, 3)}
+Derived = TypeVar("Derived")
 
 
-def _adopt(layer: object, name: str, shape: tuple[int | None, ...]) -> None:
-    """Check one of a layer's arrays (None stands for any length) and store it as float32."""
-    given = np.asarray(getattr(layer, name))
-    fits = given.ndim == len(shape) and all(
-        length > 0 and wanted in (None, length)
-        for length, wanted in zip(given.shape, shape, strict=True)
-    )
-    if not fits:
-        wanted = " × ".join(str(length or "any") for length in shape)
-        raise Error(f"a layer's {name} has the shape {given.shape}, where {wanted} fits")
-    if given.dtype.kind not in "fiu" or not (np.abs(given) <= np.finfo(np.float32).max).all():
-        raise Error(f"a layer's {name} holds values that are not finite numbers")
-    object.__setattr__(layer, name, np.ascontiguousarray(given, np.float32))
+class Input(NamedTuple):
+    """What a model takes. In `shape`, None stands for any length."""
 
+    kind: InputKind
+    shape: tuple[int | None, ...]
 
-def _check_activation(name: str) -> None:
-    if name not in ACTIVATIONS:
-        raise Error(f"the activation {name!r} is not one of {', '.join(ACTIVATIONS)}")
+    @classmethod
+    def digit(cls) -> Self:
+        """A 28×28 image whose rows are the steps."""
+        return cls("digit", (SIDE, SIDE))
 
+    @classmethod
+    def line(cls, height: int, channels: int = 1) -> Self:
+        return cls("line", (height, None, channels))
 
-@dataclass(frozen=True, eq=False)
-class LSTM:
-    kernel: Floats  # (inputs, 4 * units)
-    recurrent_kernel: Floats  # (units, 4 * units)
-    bias: Floats  # (4 * units,)
-    gate_activation: str = "sigmoid"  # for i, f and o
-    candidate_activation: str = "tanh"  # for g
-    cell_activation: str = "tanh"  # for c, on its way to h
+    @classmethod
+    def page(cls, channels: int) -> Self:
+        return cls("page", (None, None, channels))
 
-    def __post_init__(self) -> None:
-        _adopt(self, "recurrent_kernel", (None, None))
-        _adopt(self, "recurrent_kernel", (self.units, 4 * self.units))
-        _adopt(self, "kernel", (None, 4 * self.units))
-        _adopt(self, "bias", (4 * self.units,))
-        for name in self.activations:
-            _check_activation(name)
-        if "softmax" in self.activations:
-            raise Error("softmax inside an LSTM layer is not supported")
+    @classmethod
+    def sequence(cls, features: int, steps: int | None = None) -> Self:
+        return cls("sequence", (steps, features))
 
-    @property
-    def inputs(self) -> int:
-        return len(self.kernel)
-
-    @property
-    def units(self) -> int:
-        return len(self.recurrent_kernel)
-
-    @property
-    def activations(self) -> tuple[str, str, str]:
-        return self.gate_activation, self.candidate_activation, self.cell_activation
-
-    @property
-    def is_standard(self) -> bool:
-        return self.activations == ("sigmoid", "tanh", "tanh")
-
-    @property
-    def parameters(self) -> int:
-        return self.kernel.size + self.recurrent_kernel.size + self.bias.size
-
-
-@dataclass(frozen=True, eq=False)
-class Dense:
-    kernel: Floats  # (inputs, units)
-    bias: Floats  # (units,)
-    activation: str = "linear"
-
-    def __post_init__(self) -> None:
-        _adopt(self, "kernel", (None, None))
-        _adopt(self, "bias", (self.units,))
-        _check_activation(self.activation)
-
-    @property
-    def inputs(self) -> int:
-        return len(self.kernel)
-
-    @property
-    def units(self) -> int:
-        return int(self.kernel.shape[1])
-
-    @property
-    def parameters(self) -> int:
-        return self.kernel.size + self.bias.size
+    def __str__(self) -> str:
+        return {
+            "digit": f"an image's {SIDE} rows of {SIDE}",
+            "line": f"a line of writing {self.shape[0]} pixels high",
+            "page": f"a page of {self.shape[-1]} channel(s)",
+            "sequence": f"{self.shape[-1]} values a step",
+        }[self.kind]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Stacked LSTM layers, then Dense layers on the last step's h."""
+    """One list of layers, what they take, and how their outputs are read."""
 
-    lstms: tuple[LSTM, ...]
-    denses: tuple[Dense, ...]
-    mean: float = 0.0  # the first layer is fed (pixel/255 - mean) / std
+    layers: tuple[Layer, ...]
+    takes: Input
+    gives: OutputKind = "numbers"
+    mean: float = 0.0  # the first layer is fed (input - mean) / std
     std: float = 1.0
-    labels: tuple[str, ...] = ()  # what each output means; empty when that is not known
+    labels: tuple[str, ...] = ()  # one for each output, "" for CTC's blank; empty if not known
     temperature: float | None = None  # divides the logits; None when not calibrated
     min_confidence: float = 0.9  # below this a reading is unsure
     provenance: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"  # for messages; not stored in the file
 
     def __post_init__(self) -> None:
-        if not self.lstms:
-            raise Error("the model has no LSTM layer")
-        for before, after in zip(self.layers, self.layers[1:], strict=False):
-            if before.units != after.inputs:
-                raise Error(f"a layer of {before.units} units feeds one of {after.inputs} inputs")
+        object.__setattr__(self, "layers", tuple(self.layers))
+        object.__setattr__(self, "labels", tuple(self.labels))
+        if not self.layers:
+            raise Error("the model has no layers")
         check_size(4 * self.parameters)
+        self._check_input()
+        self._check_outputs()
+
+    def _check_input(self) -> None:
+        kind, shape = self.takes
+        are_lengths = all(n is None or (type(n) is int and n > 0) for n in shape)
+        fits = len(shape) == _INPUT_AXES.get(kind) and are_lengths and shape[-1]
+        if not fits or (kind == "digit" and self.takes != Input.digit()):
+            raise Error(f"a model cannot take a {kind} of the shape {shape}")
         if not (abs(self.mean) < 1e30 and 1e-30 < abs(self.std) < 1e30):
             raise Error("the input's mean and std must be finite, and std not 0")
-        if self.labels and len(self.labels) != self.outputs:
+
+    def _check_outputs(self) -> None:
+        if self.gives not in get_args(OutputKind):
+            raise Error(f"outputs cannot be read as {self.gives!r}")
+        if len(self._sample_output) not in _OUTPUT_AXES[self.gives]:
+            raise Error(
+                f"outputs of the shape {self._sample_output} cannot be read as {self.gives}"
+            )
+        if (self.labels or self.gives != "numbers") and len(self.labels) != self.outputs:
             raise Error(f"{len(self.labels)} labels do not fit {self.outputs} outputs")
+        if self.gives == "ctc" and self.labels[0]:
+            raise Error("output 0 is CTC's blank, so its label must be empty")
         if self.temperature is not None and not 0 < self.temperature < math.inf:
             raise Error("the temperature must be above 0")
         if not 0 <= self.min_confidence <= 1:
             raise Error("the confidence threshold must be from 0 to 1")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, which leaves behind whatever `derived` has kept.
+        return type(self), tuple(getattr(self, each.name) for each in dataclasses.fields(self))
+
+    def derived(self, build: Callable[[Self], Derived]) -> Derived:
+        """`build(model)`, made once and kept with the model, whose arrays cannot change."""
+        kept = vars(self).setdefault("_derived", {})
+        if build not in kept:
+            kept[build] = build(self)
+        return cast(Derived, kept[build])
+
     @property
-    def layers(self) -> tuple[LSTM | Dense, ...]:
-        return *self.lstms, *self.denses
+    def size_multiple(self) -> tuple[int, int]:
+        """An image whose height and width are multiples of these divides evenly in every layer."""
+        return _multiple(self.layers, 0), _multiple(self.layers, 1)
+
+    @functools.cached_property
+    def _sample_output(self) -> Shape:
+        """The output's shape for the smallest input."""
+        smallest = zip(self.takes.shape, (*self.size_multiple, 1), strict=False)
+        return shape_after(self.layers, tuple(fixed or least for fixed, least in smallest))
 
     @property
     def inputs(self) -> int:
-        return self.lstms[0].inputs
+        """The features of a step, or the channels of a pixel."""
+        return cast(int, self.takes.shape[-1])
 
     @property
     def outputs(self) -> int:
-        return self.layers[-1].units
+        """In all, at each step, or for each pixel."""
+        return self._sample_output[-1]
 
-    @property
+    @functools.cached_property
     def output_activation(self) -> str:
-        return self.denses[-1].activation if self.denses else "linear"
+        """That of the last layer that does more than move values about."""
+        last = next((x for x in reversed(self.layers) if x.parameters), None)
+        return str(getattr(last, "activation", "linear"))
 
     @property
     def parameters(self) -> int:
         return sum(layer.parameters for layer in self.layers)
 
+    @functools.cached_property
+    def recurrent_layers(self) -> tuple[Recurrent, ...]:
+        """As `--layer` counts them: a bidirectional layer is two."""
+        return tuple(layer for layer in walk(self.layers) if isinstance(layer, Recurrent))
+
+    @property
+    def lstms(self) -> tuple[LSTM, ...]:
+        return tuple(layer for layer in walk(self.layers) if isinstance(layer, LSTM))
+
+    @functools.cached_property
+    def denses(self) -> tuple[Dense, ...]:
+        return tuple(layer for layer in walk(self.layers) if isinstance(layer, Dense))
+
+    @property
+    def is_stack(self) -> bool:
+        """Recurrent layers, the last step, then any Dense layers. It can run a step at a time."""
+        recurrent = self.recurrent_layers
+        read_outs = [x for x in self.layers if isinstance(x, LastStep)]
+        in_order = (*recurrent, *read_outs, *self.denses)
+        return bool(recurrent and read_outs) and self.layers == in_order
+
     @property
     def reads_digits(self) -> bool:
-        return self.labels[:10] == DIGITS
+        is_one_answer = self.gives == "classes" and any(x.IS_READ_OUT for x in self.layers)
+        return is_one_answer and self.labels[:10] == DIGITS
 
     def scale(self, values: Floats) -> Floats:
         return (values - np.float32(self.mean)) / np.float32(self.std)
 
-    def check_takes_images(self) -> None:
-        if self.inputs != SIDE:
+    def check_is_stack(self, command: str) -> None:
+        if not self.is_stack:
+            kinds = ", ".join(dict.fromkeys(layer.TYPE for layer in walk(self.layers)))
             raise Error(
-                f"takes {self.inputs} values a step, and an image's rows have {SIDE}; "
-                "use another model, or give `trace` a .csv or .npy sequence",
+                f"`{command}` needs recurrent layers, then Dense layers on the last step, and "
+                f"this model's layers are {kinds}; use another model",
+                self.name,
+            )
+
+    def check_takes_images(self) -> None:
+        if self.takes.kind != "digit":
+            trace = ", or give `trace` a .csv or .npy sequence" * (self.takes.kind == "sequence")
+            raise Error(
+                f"takes {self.takes}, and not one digit's {SIDE}×{SIDE} image; "
+                f"use another model{trace}",
                 self.name,
             )
 
@@ -183,6 +206,35 @@ class Model:
             )
 
 
+def _multiple(layers: Sequence[Layer], axis: int) -> int:
+    multiple = shrunk = grown = 1
+    for layer in walk(layers):
+        shrunk, grown = shrunk * layer.shrinks_by[axis], grown * layer.grows_by[axis]
+        multiple = math.lcm(multiple, shrunk // math.gcd(shrunk, grown))
+    return multiple
+
+
+def check_size(weight_bytes: int) -> None:
+    if weight_bytes > MAX_WEIGHT_BYTES:
+        raise Error(
+            f"holds {weight_bytes / 1e6:,.0f} MB of weights, past the limit of "
+            f"{MAX_WEIGHT_BYTES // 10**6} MB; use a smaller model"
+        )
+
+
 def digit_labels(outputs: int) -> tuple[str, ...]:
     """The ten digits, then "not a digit" if there is an eleventh output; else nothing."""
     return {10: DIGITS, 11: (*DIGITS, "not a digit")}.get(outputs, ())
+
+
+def stack(
+    recurrent: Sequence[Recurrent], denses: Sequence[Dense], labels: Sequence[str] = (), **rest: Any
+) -> Model:
+    """Recurrent layers, then Dense layers on the last step, from a source that does not say what
+    they are for. 28 inputs are taken to be a digit's rows, and labels to name classes."""
+    if not recurrent:
+        raise Error("the model has no LSTM layer")
+    features = recurrent[0].inputs
+    takes = Input.digit() if features == SIDE else Input.sequence(features)
+    gives: OutputKind = "classes" if labels else "numbers"
+    return Model((*recurrent, LastStep(), *denses), takes, gives, labels=tuple(labels), **rest)

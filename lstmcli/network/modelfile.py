@@ -4,31 +4,37 @@ import dataclasses
 import io
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import lstmcli_weights
-from lstmcli.errors import Error, about, parsing
+from lstmcli.errors import Error, errors_for_path, parsing
 from lstmcli.files import write_atomically
-from lstmcli.network.model import LSTM, Dense, Model, check_size
+from lstmcli.network.activations import Floats
+from lstmcli.network.layers import KINDS, LSTM, Dense, Layer
+from lstmcli.network.layers.base import Weighted
+from lstmcli.network.model import Input, Model, check_size, stack
 
 FORMAT = "lstmcli-model"
-VERSION = 1
+VERSION = 2
 BUNDLED = ("default", "article")
-_LAYER_TYPES: dict[str, type[LSTM] | type[Dense]] = {"lstm": LSTM, "dense": Dense}
+_KINDS_BY_TYPE = {kind.TYPE: kind for kind in KINDS}
 _NOT_OURS = "not an lstmcli model; convert other formats with `lstmcli import`"
 _ADVICE = "copy, train or import it again"
 
+Json = dict[str, Any]
+
 
 def load_model(source: str | os.PathLike[str] = "default") -> Model:
-    """Load a bundled model by name ("default", "article"), or a model file by path."""
+    """Load a bundled model by name, such as "default" or "article", or a model file by path."""
     name = os.fspath(source)
     path = Path(lstmcli_weights.__file__).with_name(f"{name}.npz") if source in BUNDLED else name
     if not os.path.lexists(path):
         raise Error(f"no such model; name a model file, or one of: {', '.join(BUNDLED)}", name)
-    with about(name), open(path, "rb") as file, parsing("model file", _ADVICE):
+    with errors_for_path(name), open(path, "rb") as file, parsing("model file", _ADVICE):
         if file.read(2) != b"PK":
             raise Error(_NOT_OURS if file.tell() else f"the file is empty; {_ADVICE}")
         file.seek(0)
@@ -37,13 +43,13 @@ def load_model(source: str | os.PathLike[str] = "default") -> Model:
             check_size(sum(member.file_size for member in archive.zip.infolist()) - 10**6)
             header = _read_header(archive)
             try:
-                return _build(header, archive, name)
+                return _read_model(header, archive, name)
             except Error as error:
                 raise ValueError(error.reason) from error
 
 
-def _read_header(archive: Any) -> dict[str, Any]:
-    header: dict[str, Any] = json.loads(archive["header"].tobytes()) if "header" in archive else {}
+def _read_header(archive: Any) -> Json:
+    header: Json = json.loads(archive["header"].tobytes()) if "header" in archive else {}
     if header.get("format") != FORMAT:
         raise Error(_NOT_OURS)
     if header["version"] > VERSION:
@@ -54,43 +60,87 @@ def _read_header(archive: Any) -> dict[str, Any]:
     return header
 
 
-def _build(header: dict[str, Any], archive: Any, name: str) -> Model:
-    layers = []
-    for index, entry in enumerate(header["layers"]):
-        kind = _LAYER_TYPES[entry["type"]]
-        values = {
-            field.name: entry[field.name] if field.type is str else archive[f"{index}.{field.name}"]
-            for field in dataclasses.fields(kind)
-        }
-        layers.append(kind(**values))
+def _read_model(header: Json, archive: Any, name: str) -> Model:
+    layers = [_read_layer(entry, archive, str(n)) for n, entry in enumerate(header["layers"])]
     temperature = header["calibration"]["temperature"]
-    model = Model(
-        lstms=tuple(layer for layer in layers if isinstance(layer, LSTM)),
-        denses=tuple(layer for layer in layers if isinstance(layer, Dense)),
-        mean=float(header["input"]["mean"]),
-        std=float(header["input"]["std"]),
-        labels=tuple(map(str, header["labels"])),
-        temperature=None if temperature is None else float(temperature),
-        min_confidence=float(header["calibration"]["min_confidence"]),
-        provenance=dict(header["provenance"]),
-        name=name,
-    )
-    if list(model.layers) != layers:
-        raise Error("a Dense layer comes before an LSTM layer")
-    return model
+    rest: Json = {
+        "mean": float(header["input"]["mean"]),
+        "std": float(header["input"]["std"]),
+        "labels": tuple(map(str, header["labels"])),
+        "temperature": None if temperature is None else float(temperature),
+        "min_confidence": float(header["calibration"]["min_confidence"]),
+        "provenance": dict(header["provenance"]),
+        "name": name,
+    }
+    if header["version"] < 2:
+        lstms = [layer for layer in layers if isinstance(layer, LSTM)]
+        denses = [layer for layer in layers if isinstance(layer, Dense)]
+        if [*lstms, *denses] != layers:
+            raise Error("version 1 holds LSTM layers, and then Dense layers")
+        return stack(lstms, denses, **rest)
+    if read_out := header["read_out"]:
+        layers.insert(read_out["position"], _read_layer(read_out, archive, "read_out"))
+    takes = Input(header["input"]["kind"], tuple(header["input"]["shape"]))
+    return Model(tuple(layers), takes, header["output"]["kind"], **rest)
 
 
-def model_header(model: Model) -> dict[str, Any]:
+def _read_layer(entry: Json, archive: Any, place: str) -> Layer:
+    if entry["type"] not in _KINDS_BY_TYPE:
+        raise Error(f"the layer type {entry['type']!r} is unknown, or needs a newer lstmcli")
+    kind = _KINDS_BY_TYPE[entry["type"]]
+    values: Json = {}
+    for name in (field.name for field in dataclasses.fields(kind)):
+        inner = f"{place}.{name}"
+        if name in kind.WEIGHTS:
+            values[name] = archive[inner]
+        elif name not in kind.CHILDREN:
+            values[name] = entry[name]
+        elif isinstance(held := entry[name], list):
+            values[name] = tuple(
+                _read_layer(x, archive, f"{inner}.{n}") for n, x in enumerate(held)
+            )
+        else:
+            values[name] = _read_layer(held, archive, inner)
+    return kind(**values)
+
+
+def _entry(layer: Layer) -> Json:
+    entry: Json = {"type": layer.TYPE}
+    if isinstance(layer, Weighted):
+        entry |= {"inputs": layer.inputs, "units": layer.units}
+    entry |= layer.settings
+    for name in layer.CHILDREN:
+        held = getattr(layer, name)
+        entry[name] = list(map(_entry, held)) if isinstance(held, tuple) else _entry(held)
+    return entry
+
+
+def _arrays(layer: Layer, place: str) -> Iterator[tuple[str, Floats]]:
+    for name, array in layer.weights.items():
+        yield f"{place}.{name}", array
+    for name in layer.CHILDREN:
+        if isinstance(held := getattr(layer, name), tuple):
+            for index, child in enumerate(held):
+                yield from _arrays(child, f"{place}.{name}.{index}")
+        else:
+            yield from _arrays(held, f"{place}.{name}")
+
+
+def _listed_layers(model: Model) -> list[Layer]:
+    """The read-out is kept apart, so that a stack's layers have the numbers of version 1."""
+    return [layer for layer in model.layers if not layer.IS_READ_OUT]
+
+
+def model_header(model: Model) -> Json:
     """Everything about a model but its weights, as JSON values."""
+    read_outs = (_entry(x) | {"position": n} for n, x in enumerate(model.layers) if x.IS_READ_OUT)
     return {
         "format": FORMAT,
         "version": VERSION,
-        "layers": [
-            {"type": type(layer).__name__.lower(), "inputs": layer.inputs, "units": layer.units}
-            | {name: value for name, value in vars(layer).items() if isinstance(value, str)}
-            for layer in model.layers
-        ],
-        "input": {"mean": model.mean, "std": model.std},
+        "layers": [_entry(layer) for layer in _listed_layers(model)],
+        "read_out": next(read_outs, None),
+        "input": model.takes._asdict() | {"mean": model.mean, "std": model.std},
+        "output": {"kind": model.gives},
         "labels": model.labels,
         "calibration": {"temperature": model.temperature, "min_confidence": model.min_confidence},
         "provenance": model.provenance,
@@ -98,12 +148,9 @@ def model_header(model: Model) -> dict[str, Any]:
 
 
 def save_model(model: Model, path: Path, force: bool = True) -> None:
-    arrays: dict[str, Any] = {
-        f"{index}.{name}": value
-        for index, layer in enumerate(model.layers)
-        for name, value in vars(layer).items()
-        if isinstance(value, np.ndarray)
-    }
+    arrays: Json = {}
+    for index, layer in enumerate(_listed_layers(model)):
+        arrays.update(_arrays(layer, str(index)))
     buffer = io.BytesIO()
     header = np.frombuffer(json.dumps(model_header(model)).encode(), np.uint8)
     np.savez(buffer, header=header, **arrays)

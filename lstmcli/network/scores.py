@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lstmcli.network.activations import Floats, softmax
+from lstmcli.network.activations import Floats, sigmoid, softmax
 from lstmcli.network.model import Model
 
 _TINY = np.float32(1e-30)
@@ -20,6 +20,10 @@ def logits(model: Model, outputs: Floats) -> Floats:
 
 def scores(model: Model, outputs: Floats) -> Floats:
     """(..., outputs) from 0 to 1: calibrated probabilities if the model has a temperature."""
+    if model.gives == "map" and model.output_activation != "softmax":  # each channel stands alone
+        if model.temperature is None and "sigmoid" in model.output_activation:
+            return outputs
+        return sigmoid(logits(model, outputs) / np.float32(model.temperature or 1))
     if model.temperature is not None:
         return softmax(logits(model, outputs) / np.float32(model.temperature))
     bounded = "sigmoid" in model.output_activation or model.output_activation == "softmax"

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.engine.cell import read_out
-from lstmcli.engine.single import final_state
+from lstmcli.engine import tuned
 from lstmcli.errors import Error
 from lstmcli.imaging.locate import Crop
 from lstmcli.network.activations import Floats
@@ -22,8 +21,8 @@ _SEVERAL = "more than one digit-sized mark; crop the image to one digit"
 
 class _Look(NamedTuple):
     crop: Crop
-    h: Floats
-    c: Floats
+    h: Floats | None
+    c: Floats | None
     scores: list[float]  # for 0 to 9
     not_a_digit: float
 
@@ -42,12 +41,12 @@ class _Look(NamedTuple):
 
 def _look(model: Model, crop: Crop) -> _Look:
     with np.errstate(all="ignore"):
-        h, c = final_state(model, crop.image)
-        values = scores(model, read_out(model, h))
+        outputs, state = tuned.run_with_state(model, crop.image)
+        values = scores(model, outputs)
     if not np.isfinite(values).all():
         raise Error("the model's outputs overflow; check its input scaling with `lstmcli info`")
     rounded = [round(value, 7) for value in values.tolist()]
-    return _Look(crop, h, c, rounded[:OTHER], sum(rounded[OTHER:]))
+    return _Look(crop, state.get("h"), state.get("c"), rounded[:OTHER], sum(rounded[OTHER:]))
 
 
 def _area(look: _Look) -> int:

@@ -1,22 +1,27 @@
 """The view of `info`."""
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from lstmcli.network.model import LSTM, Model
+from lstmcli.network.layers import LSTM, Layer
+from lstmcli.network.layers.base import Weighted
+from lstmcli.network.layers.lstm import GATES
+from lstmcli.network.model import Model
 from lstmcli.text import printable
 
-_GATE_NAMES = (
-    "i  input gate",
-    "f  forget gate",
-    "g  candidate (Keras calls it c)",
-    "o  output gate",
-)
+_OUTPUTS = {
+    "classes": "{labels}",
+    "ctc": "at every step, for CTC: the blank{labels}",
+    "map": "for every pixel: {labels}",
+    "numbers": "{labels}",
+}
 
 
 def _grid(rows: list[tuple[str, ...]], *headers: str) -> Table:
@@ -27,48 +32,71 @@ def _grid(rows: list[tuple[str, ...]], *headers: str) -> Table:
     return table
 
 
-def _layers(model: Model) -> Table:
-    rows: list[tuple[str, ...]] = []
-    for index, layer in enumerate(model.layers):
-        if isinstance(layer, LSTM):
-            title = f"LSTM {index}"
-            notes = [
-                f"{role} {name}"
-                for role, name in zip(("i f o:", "g:", "c:"), layer.activations, strict=True)
-            ]
-        else:
-            title, notes = f"Dense {index - len(model.lstms)}", [layer.activation, ""]
-        arrays = [item for item in vars(layer).items() if not isinstance(item[1], str)]
-        heads = [(title, str(layer.units)), ("", ""), ("", "")]
-        for head, (name, array), note in zip(heads, arrays, notes, strict=False):
-            rows.append((*head, name, " x ".join(map(str, array.shape)), note))
-    return _grid(rows, "layer", "units", "weights", "shape", "activation")
+def _layer_rows(
+    layers: Iterable[Layer], counts: Counter[str], depth: int = 0
+) -> Iterator[tuple[str, ...]]:
+    """Layers with weights are numbered by kind, and those that another holds are indented."""
+    for layer in layers:
+        title, units = "  " * depth + type(layer).__name__, ""
+        if isinstance(layer, Weighted):
+            title, units = f"{title} {counts[layer.TYPE]}", str(layer.units)
+            counts[layer.TYPE] += 1
+        arrays = [(name, _dimensions(array.shape)) for name, array in layer.weights.items()]
+        settings = [_setting(name, value) for name, value in layer.settings.items()]
+        for head, array, setting in zip_longest([(title, units)], arrays, settings):
+            yield *(head or ("", "")), *(array or ("", "")), setting or ""
+        yield from _layer_rows(layer.children, counts, depth + 1)
 
 
-def _layout(model: Model) -> Table:
+def _dimensions(lengths: Iterable[int]) -> str:
+    return " x ".join(map(str, lengths))
+
+
+def _setting(name: str, value: Any) -> str:
+    if name == "activation":
+        return str(value)
+    shown = _dimensions(value) if isinstance(value, tuple) else value
+    return f"{name.removesuffix('_activation')}: {shown}"
+
+
+def _layout(model: Model) -> list[RenderableType]:
+    if not model.lstms:
+        return []
     rows = [
         (
-            name,
-            *(f"{gate * layer.units} to {(gate + 1) * layer.units - 1}" for layer in model.lstms),
+            f"{gate}  {LSTM.MEANINGS[gate]}{' (Keras calls it c)' * (gate == 'g')}",
+            *(f"{n * layer.units} to {(n + 1) * layer.units - 1}" for layer in model.lstms),
         )
-        for gate, name in enumerate(_GATE_NAMES)
+        for n, gate in enumerate(GATES)
     ]
-    return _grid(rows, "columns of", *(f"LSTM {index}" for index in range(len(model.lstms))))
+    return [
+        Text("\nWeight layout", "bold"),
+        Text("  z = x @ kernel + h @ recurrent_kernel + bias, with one column per gate and unit"),
+        _grid(rows, "columns of", *(f"LSTM {index}" for index in range(len(model.lstms)))),
+    ]
+
+
+def _input(model: Model) -> str:
+    value = "pixel/255" if model.takes.kind == "digit" else "value"
+    scaling = f"({value} - {model.mean:g}) / {model.std:g}"
+    if (model.mean, model.std) == (0, 1):
+        scaling = f"{value} (mean 0, std 1)"
+    return f"{model.takes}, as {scaling}"
 
 
 def _meaning(model: Model) -> list[tuple[str, ...]]:
-    scaling = f"(pixel/255 - {model.mean:g}) / {model.std:g}"
-    if (model.mean, model.std) == (0, 1):
-        scaling = "pixel/255 (mean 0, std 1)"
-    rows: list[tuple[str, ...]] = [
-        ("input", f"{model.inputs} values a step, as {scaling}"),
-        ("outputs", ", ".join(model.labels) or f"{model.outputs}, of no recorded meaning"),
-    ]
+    labels = ", ".join(model.labels) or f"{model.outputs}, of no recorded meaning"
+    rows: list[tuple[str, ...]] = [("input", _input(model))]
+    if model.size_multiple != (1, 1):
+        rows.append(("", f"with sides in multiples of {_dimensions(model.size_multiple)}"))
+    rows.append(("outputs", _OUTPUTS[model.gives].format(labels=labels)))
     if model.temperature is not None:
-        rows.append(("calibration", f"scores are a softmax at temperature {model.temperature:g}"))
+        rows.append(
+            ("calibration", f"logits are divided by a temperature of {model.temperature:g}")
+        )
     else:
-        rows.append(("calibration", "none: scores are its own outputs, or a softmax over logits"))
-    if model.reads_digits:
+        rows.append(("calibration", "none: scores are its own outputs, or made from its logits"))
+    if model.reads_digits or model.gives == "ctc":
         rows.append(("threshold", f"a reading is unsure below {model.min_confidence:g}"))
     return rows
 
@@ -92,10 +120,11 @@ def describe(model: Model) -> RenderableType:
         Text.assemble((printable(model.name), "bold"), f": {model.parameters:,} float32 weights"),
         _grid(_meaning(model)),
         Text("\nLayers", "bold"),
-        _layers(model),
-        Text("\nWeight layout", "bold"),
-        Text("  z = x @ kernel + h @ recurrent_kernel + bias, with one column per gate and unit"),
-        _layout(model),
+        _grid(
+            list(_layer_rows(model.layers, Counter())),
+            *("layer", "units", "weights", "shape", "settings"),
+        ),
+        *_layout(model),
         Text("\nProvenance", "bold"),
         _grid(list(_provenance(model)) or [("none recorded",)]),
     )

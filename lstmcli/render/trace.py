@@ -14,11 +14,12 @@ from lstmcli.tracing.recording import Trace
 
 def _heading(trace: Trace, name: str, width: int) -> list[Text]:
     model = trace.model
+    layers = *model.recurrent_layers, *model.denses
     flow = [
         f"{trace.steps[-1]:,} x {model.inputs} input",
-        *(f"{type(layer).__name__}({layer.units})" for layer in model.layers),
+        *(f"{type(layer).__name__}({layer.units})" for layer in layers),
     ]
-    which = f": layer {trace.layer}" if len(model.lstms) > 1 else ""
+    which = f": layer {trace.layer}" if len(model.recurrent_layers) > 1 else ""
     title = prose(printable(f"{name} through {model.name}{which}"), width, "bold")
     return title + prose(" -> ".join(flow), width)
 

@@ -3,9 +3,9 @@
 import numpy as np
 from rich.text import Text
 
-from lstmcli.engine.cell import Values
 from lstmcli.network.activations import ACTIVATIONS, Floats
-from lstmcli.network.model import GATES
+from lstmcli.network.layers.lstm import GATES
+from lstmcli.network.layers.recurrent import Values
 from lstmcli.render.blocks import Sections, beside, column, number, prose
 from lstmcli.tracing.recording import Trace
 
@@ -77,8 +77,8 @@ def _equals(working: str, value: float) -> Text:
 
 def _equations(trace: Trace, z: Floats, now: Values, old_c: float, unit: int) -> list[Text]:
     gate, candidate, cell = trace.model.lstms[trace.layer].activations
-    i, f, g, o, c, h = (float(vector[unit]) for vector in now[1:])
-    squashed = ACTIVATIONS[cell](now.c)[unit]
+    i, f, g, o, c, h = (float(now[name][unit]) for name in "ifgoch")
+    squashed = ACTIVATIONS[cell](now["c"])[unit]
     functions = gate, gate, candidate, gate
     return [
         *(
@@ -96,9 +96,9 @@ def _equations(trace: Trace, z: Floats, now: Values, old_c: float, unit: int) ->
 def arithmetic(trace: Trace, unit: int, step: int, width: int) -> Sections:
     """Sections of a page. `trace` holds this step and the one before it."""
     model, index = trace.model, trace.steps.index(step)
-    now = Values(*(array[index] for array in trace.values))
-    zeros = np.zeros_like(now.h)
-    h, c = (trace.values.h[index - 1], trace.values.c[index - 1]) if index else (zeros, zeros)
+    now = {name: rows[index] for name, rows in trace.values.items()}
+    before = {name: rows[index - 1] for name, rows in trace.values.items()}
+    h, c = (before["h"], before["c"]) if index else (np.zeros_like(now["h"]),) * 2
     x_is = f"row {step} of the input"
     if trace.layer:
         x_is = f"layer {trace.layer - 1}'s h at this step"
@@ -110,7 +110,7 @@ def arithmetic(trace: Trace, unit: int, step: int, width: int) -> Sections:
         "a part is the sum of value * weight down that column.",
         width,
     )
-    table, z = _sums(trace, now.x, h, unit)
+    table, z = _sums(trace, now["x"], h, unit)
     used = model.lstms[trace.layer].activations
     notes = [Text(definition, "dim") for name, definition in _DEFINITIONS.items() if name in used]
     notes.append(Text("The numbers are rounded, so a calculator's last digits may differ.", "dim"))

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.network.activations import Floats
-from lstmcli.tracing.recording import MEANINGS, Trace, span_of
+from lstmcli.tracing.recording import Trace, span_of
 
 _SIZE = 1920, 1080
 _MAP = 392, 336  # a whole number of pixels for each of 28 rows and columns
@@ -87,12 +87,12 @@ def _panels(trace: Trace, units: list[int]) -> list[_Panel]:
     maps = [
         _Panel(
             f"{name}: {meaning}",
-            getattr(trace.values, name)[:, units],
+            trace.values[name][:, units],
             trace.span(name, units),
             "unit",
             list(map(str, units)),
         )
-        for name, meaning in MEANINGS.items()
+        for name, meaning in trace.recurrent.MEANINGS.items()
     ]
     title, axis = ("guess", "digit") if trace.model.reads_digits else ("output", "output")
     x, y = trace.inputs, trace.guesses

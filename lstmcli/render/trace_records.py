@@ -4,28 +4,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lstmcli.engine.cell import Values
 from lstmcli.network.activations import Floats
+from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import Model
-from lstmcli.tracing.recording import MEANINGS, checked_run
+from lstmcli.tracing.recording import checked_run
 
 _FLOAT = "%.9g"  # enough to give back the same float32
-_CSV_VALUES = ",".join([_FLOAT] * len(MEANINGS))
 
 
 def _csv(step: int, layer: int, values: Values, unit: int | None) -> str:
-    rows = np.array(values[1:]).T.tolist()  # (units, 6)
+    rows = np.array([vector for name, vector in values.items() if name != "x"]).T.tolist()
     units = range(len(rows)) if unit is None else [unit]
-    return "".join(f"{step},{layer},{n},{_CSV_VALUES % tuple(rows[n])}\n" for n in units)
+    cells = ",".join([_FLOAT] * len(rows[0]))
+    return "".join(f"{step},{layer},{n},{cells % tuple(rows[n])}\n" for n in units)
 
 
 def _jsonl(step: int, layer: int, values: Values, unit: int | None) -> str:
     fields = [f'"step": {step}', f'"layer": {layer}']
     if unit is not None:
         fields.append(f'"unit": {unit}')
-        values = Values(values.x, *(vector[[unit]] for vector in values[1:]))
-    for name, vector in zip(Values._fields, values, strict=True):
-        fields.append(f'"{name}": [{", ".join(_FLOAT % value for value in vector.tolist())}]')
+    for name, vector in values.items():
+        shown = vector if unit is None or name == "x" else vector[[unit]]
+        fields.append(f'"{name}": [{", ".join(_FLOAT % value for value in shown.tolist())}]')
     return f"{{{', '.join(fields)}}}\n"
 
 
@@ -34,7 +34,7 @@ def records(
 ) -> Iterator[str]:
     """Whole lines for every layer, unit and step, or for the one that is named."""
     if form == "csv":
-        yield f"step,layer,unit,{','.join(MEANINGS)}\n"
+        yield f"step,layer,unit,{','.join(model.recurrent_layers[0].MEANINGS)}\n"
     write = _csv if form == "csv" else _jsonl
     for now, layers in checked_run(model, sequence[:step]):
         for index, values in enumerate(layers):

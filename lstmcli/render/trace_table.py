@@ -7,7 +7,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import Block, Sections, beside, column, number, numbers, prose, width_of
-from lstmcli.tracing.recording import MEANINGS, Trace, span_of
+from lstmcli.tracing.recording import Trace, span_of
 
 _FEW_UNITS = 4
 _FEW_INPUTS = 6
@@ -91,7 +91,9 @@ def _with_gaps(trace: Trace, table: Block) -> list[Text]:
 
 
 def _unit_numbers(trace: Trace, unit: int, decimals: int, ascii_only: bool) -> Block:
-    columns = [numbers(name, getattr(trace.values, name)[:, unit], decimals) for name in MEANINGS]
+    columns = [
+        numbers(name, trace.values[name][:, unit], decimals) for name in trace.recurrent.MEANINGS
+    ]
     return _grouped(f"unit {unit}", columns, ascii_only)
 
 
@@ -124,15 +126,17 @@ def _key(low: float, high: float, meaning: str, ascii_only: bool) -> Text:
 
 def _heat_table(trace: Trace, width: int, ascii_only: bool) -> Sections:
     guesses, lefts = _guesses(trace), _left_sides(trace, ascii_only)
-    room = [(width - width_of(left, guesses)) // len(MEANINGS) - 1 for left in lefts]
+    room = [
+        (width - width_of(left, guesses)) // len(trace.recurrent.MEANINGS) - 1 for left in lefts
+    ]
     # The largest picture is a luxury, so it has to leave room for more units than the others.
     choice = next((n for n, count in enumerate(room) if count >= (4 if n else 8)), -1)
     units = trace.ranked_units()[: max(1, room[choice])]
     strips = []
     scales: dict[tuple[float, float], list[str]] = {}
-    for name, meaning in MEANINGS.items():
+    for name, meaning in trace.recurrent.MEANINGS.items():
         low, high = trace.span(name, units)
-        values = getattr(trace.values, name)[:, units]
+        values = trace.values[name][:, units]
         rows = [glyphs.heat(row, high, ascii_only, signed=low < 0) for row in values]
         strips.append(_titled("", column(name.center(len(units)), rows)))
         beyond = ", clipped to this range" if np.abs(values).max() > high else ""

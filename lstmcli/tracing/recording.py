@@ -7,24 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.engine.cell import Values, read_out, run
+from lstmcli.engine import plain
 from lstmcli.errors import Error, about
 from lstmcli.inputs.pictures import Source, source_name
 from lstmcli.inputs.sequences import as_sequence, is_sequence, load_sequence
 from lstmcli.network.activations import ACTIVATIONS, Floats
+from lstmcli.network.layers import Recurrent
+from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import OTHER, SIDE, Model
 from lstmcli.network.scores import scores
 from lstmcli.reading.reader import Reader
 from lstmcli.reading.result import Result
-
-MEANINGS = {
-    "i": "input gate",
-    "f": "forget gate",
-    "g": "candidate",
-    "o": "output gate",
-    "c": "cell state",
-    "h": "hidden state",
-}
 
 
 def load_input(source: Source, model: Model, raw: bool, ink: str) -> tuple[Floats, Result | None]:
@@ -49,11 +42,21 @@ def check_finite(model: Model, where: str, *arrays: Floats) -> None:
         )
 
 
+def record_all(model: Model, item: Floats) -> list[Values]:
+    """Each recurrent layer's values, as (steps, width) arrays."""
+    with np.errstate(all="ignore"):
+        layers = plain.record(model, item)
+    for index, values in enumerate(layers):
+        check_finite(model, f"in layer {index}", *values.values())
+    return layers
+
+
 def checked_run(model: Model, sequence: Floats) -> Iterator[tuple[int, list[Values]]]:
     """Each step's number, from 1, and the values of each layer."""
-    for step, layers in enumerate(run(model, sequence), 1):
-        for values in layers:  # a gate that overflows takes c or h with it
-            check_finite(model, f"at step {step}", values.x, values.c, values.h)
+    for step, layers in enumerate(plain.stream(model, sequence), 1):
+        for layer, values in zip(model.recurrent_layers, layers, strict=True):
+            # A gate that overflows takes a state with it.
+            check_finite(model, f"at step {step}", *(values[name] for name in ("x", *layer.STATES)))
         yield step, layers
 
 
@@ -93,11 +96,15 @@ class Trace:
 
     @property
     def is_last_layer(self) -> bool:
-        return self.layer == len(self.model.lstms) - 1
+        return self.layer == len(self.model.recurrent_layers) - 1
+
+    @property
+    def recurrent(self) -> Recurrent:
+        return self.model.recurrent_layers[self.layer]
 
     @property
     def units(self) -> int:
-        return self.model.lstms[self.layer].units
+        return self.recurrent.units
 
     @property
     def output_names(self) -> list[str]:
@@ -108,8 +115,8 @@ class Trace:
         """The layer's units, those that matter most first. `ranking` says how."""
         model, h = self.model, self.final_h
         if not self.is_last_layer:
-            onward = np.abs(model.lstms[self.layer + 1].kernel).sum(axis=1)
-            effects = np.abs(self.values.h).mean(axis=0) * onward
+            onward = np.abs(model.recurrent_layers[self.layer + 1].kernel).sum(axis=1)
+            effects = np.abs(self.values["h"]).mean(axis=0) * onward
         elif model.denses:
             # Row n lacks unit n. The sums are compared, since a sure softmax hardly moves.
             without = dense_steps(model, h - np.diag(h))[-1].sums  # (units, outputs)
@@ -130,10 +137,9 @@ class Trace:
         return f"by how far zeroing each one's final h moves {moved}"
 
     def span(self, name: str, units: list[int]) -> tuple[float, float]:
-        """The ends of the colour scale for one of `MEANINGS`."""
-        layer = self.model.lstms[self.layer]
-        low, high = span_of(getattr(self.values, name)[:, units])
-        if name == "c" and layer.cell_activation == "tanh":
+        """The ends of the colour scale for a gate or a state."""
+        low, high = span_of(self.values[name][:, units])
+        if name == "c" and self.recurrent.settings["cell_activation"] == "tanh":
             high = min(math.ceil(high), 3)  # tanh is flat by then; a runaway c would pale the rest
         return -high if low or name in "gch" else 0, high
 
@@ -142,9 +148,10 @@ def follow(model: Model, sequence: Floats, layer: int, steps: set[int]) -> Trace
     """Run every step, but keep only those in `steps` and the last."""
     wanted = steps | {len(sequence)}
     kept = {step: layers for step, layers in checked_run(model, sequence) if step in wanted}
-    values = Values(*map(np.stack, zip(*(layers[layer] for layers in kept.values()), strict=True)))
-    last_h = np.stack([layers[-1].h for layers in kept.values()])
-    outputs = read_out(model, last_h)
+    shown = [layers[layer] for layers in kept.values()]
+    values = {name: np.stack([now[name] for now in shown]) for name in shown[0]}
+    last_h = np.stack([layers[-1]["h"] for layers in kept.values()])
+    outputs = plain.read_out(model, last_h)
     check_finite(model, "in the Dense layers", outputs)
     guesses = scores(model, outputs) if model.reads_digits else outputs
     inputs = sequence[[step - 1 for step in kept]]

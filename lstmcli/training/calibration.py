@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from lstmcli.engine.batch import forward
+from lstmcli.engine.tuned import run_batch
 from lstmcli.network.activations import softmax
 from lstmcli.network.model import Model
 from lstmcli.network.scores import logits
@@ -15,7 +15,7 @@ _THRESHOLDS = (0.97, 0.98, 0.99)  # other people's photos need more caution than
 
 
 def calibrate(model: Model, examples: Examples) -> Model:
-    values = logits(model, forward(model, examples.images))
+    values = logits(model, run_batch(model, examples.images))
     rows = np.arange(len(values))
     # Platt's targets: a few examples, all read rightly, are no proof of certainty.
     doubt = 1 / (len(values) + 2)

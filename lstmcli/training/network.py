@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from lstmcli.network.activations import HARD_SIGMOID_SLOPES, Floats
-from lstmcli.network.model import LSTM, SIDE, Dense, Model, digit_labels
+from lstmcli.network.layers import LSTM, Dense, LastStep
+from lstmcli.network.model import SIDE, Model, digit_labels, stack
 from lstmcli.training.recipes import Recipe
 
 _FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -45,7 +46,7 @@ def fresh_model(recipe: Recipe, seed: int) -> Model:
         for inputs in [SIDE] + [width] * (recipe.layers - 1)
     )
     head = Dense(glorot(width, outputs), np.zeros(outputs, np.float32), recipe.activation)
-    return Model(lstms, (head,), recipe.mean, recipe.std, digit_labels(outputs))
+    return stack(lstms, [head], digit_labels(outputs), mean=recipe.mean, std=recipe.std)
 
 
 class _Layer(nn.Module):
@@ -55,11 +56,7 @@ class _Layer(nn.Module):
         super().__init__()
         self.layer = layer
         self.weights = nn.ParameterDict(
-            {
-                name: nn.Parameter(torch.tensor(value.T.copy()))
-                for name, value in vars(layer).items()
-                if isinstance(value, np.ndarray)
-            }
+            {name: nn.Parameter(torch.tensor(w.T.copy())) for name, w in layer.weights.items()}
         )
 
     def arrays(self) -> dict[str, Any]:
@@ -87,6 +84,7 @@ class Network(nn.Module):
 
     def __init__(self, model: Model) -> None:
         super().__init__()
+        model.check_is_stack("train")
         self.model = model
         self.lstms = [_Layer(layer) for layer in model.lstms]
         self.denses = [_Layer(layer) for layer in model.denses]
@@ -102,10 +100,8 @@ class Network(nn.Module):
         return x
 
     def to_model(self) -> Model:
-        lstms = zip(self.model.lstms, self.lstms, strict=True)
-        denses = zip(self.model.denses, self.denses, strict=True)
-        return dataclasses.replace(
-            self.model,
-            lstms=tuple(LSTM(**vars(old) | new.arrays()) for old, new in lstms),
-            denses=tuple(Dense(**vars(old) | new.arrays()) for old, new in denses),
+        lstms, denses = (
+            [dataclasses.replace(each.layer, **each.arrays()) for each in layers]
+            for layers in (self.lstms, self.denses)
         )
+        return dataclasses.replace(self.model, layers=(*lstms, LastStep(), *denses))

@@ -194,7 +194,7 @@ def test_dumps_that_cannot_be_used(check, text, named):
 def test_wrong_outputs(check):
     def first(**changes):
         last = dataclasses.replace(MODEL.denses[1], **changes)
-        mistaken = dataclasses.replace(MODEL, denses=(MODEL.denses[0], last))
+        mistaken = dataclasses.replace(MODEL, layers=(*MODEL.layers[:-1], last))
         return check(port(MODEL), outputs=lstmcli.forward(mistaken, [IMAGE])[0]).difference
 
     assert first() is None

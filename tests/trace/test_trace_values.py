@@ -12,7 +12,8 @@ from PIL import Image
 
 import lstmcli
 from lstmcli.cli.trace import command
-from lstmcli.network.model import LSTM, Dense, Model, digit_labels
+from lstmcli.network.layers import LSTM, Dense
+from lstmcli.network.model import digit_labels, stack
 from lstmcli.network.modelfile import save_model
 from lstmcli.tracing.recording import follow
 from tests.helpers import ARTICLE, SAMPLES, SEVEN, json_lines, random_model, run
@@ -145,7 +146,7 @@ def test_units_are_ranked_by_their_effect():
     kernel = np.zeros((3, 10))
     kernel[0], kernel[1, 4], kernel[2, 4] = 9, 1, 2  # unit 0 lifts every digit, so it sways none
     dense = Dense(kernel, np.zeros(10), "softmax")
-    model = Model((first, second), (dense,), labels=digit_labels(10))
+    model = stack((first, second), (dense,), labels=digit_labels(10))
     ones = np.ones((2, 1), np.float32)
     assert follow(model, ones, 0, {1}).ranked_units() == [1, 2, 0]
     assert follow(model, ones, 1, {1}).ranked_units() == [2, 1, 0]
@@ -154,7 +155,7 @@ def test_units_are_ranked_by_their_effect():
 def test_an_overflow_is_an_error_that_names_its_step(tmp_path):
     # c and h are 1e30 after step 1, and 1e60 after step 2.
     layer = LSTM([[0, 0, 1e30, 0]], [[0, 0, 1e30, 0]], [9, 9, 0, 9], "sigmoid", "relu", "relu")
-    model = Model((layer,), ())
+    model = stack((layer,), ())
     save_model(model, tmp_path / "model.npz")
     (tmp_path / "steps.csv").write_text("1\n1\n1\n")
     done = run("trace", "steps.csv", "-m", "model.npz", "-f", "jsonl", cwd=tmp_path, code=1)

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,8 @@ from tests.helpers import random_model
 
 def test_calibration_recovers_a_known_temperature():
     model, rng = random_model(units=(8,)), np.random.default_rng(0)
-    model.denses[0].kernel[:] *= 20
+    sharp = dataclasses.replace(model.denses[0], kernel=20 * model.denses[0].kernel)
+    model = dataclasses.replace(model, layers=(*model.layers[:-1], sharp))
     images = rng.normal(size=(4000, 2, 28)).astype(np.float32)
     logits = lstmcli.forward(model, images)
     labels = (logits / 2 + rng.gumbel(size=logits.shape)).argmax(axis=1)  # softmax(logits / 2)

@@ -41,7 +41,7 @@ def train(*arguments, output, **how):
 def test_the_articles_recipe_is_recorded_and_repeatable(data, tmp_path):
     done, model = train(data, "--recipe", "article", "--seed", 3, output=tmp_path / "a.npz")
     assert "validation loss" in done.stderr
-    assert [layer.kernel.shape for layer in model.layers] == [(28, 8), (2, 10)]
+    assert [layer.kernel.shape for layer in (*model.lstms, *model.denses)] == [(28, 8), (2, 10)]
     assert (model.output_activation, model.mean, model.std) == ("sigmoid", 0, 1)
     assert (model.provenance["recipe"], model.provenance["seed"]) == ("article", 3)
     assert model.provenance["steps"]["done"] == 160 / 20

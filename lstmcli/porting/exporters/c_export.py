@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.engine import cell
+from lstmcli.engine import plain
 from lstmcli.network.activations import Floats
-from lstmcli.network.model import DIGITS, LSTM, Model
+from lstmcli.network.model import DIGITS, Model
 from lstmcli.porting.exporters.c_text import array, brackets, comment, fill, literal
 
 _TEST_STEPS = 28
@@ -37,8 +37,7 @@ def write(model: Model, prefix: str) -> dict[str, bytes]:
         f"{prefix}_{kind}{index}_{name}": value
         for kind, layers in (("layer", model.lstms), ("dense", model.denses))
         for index, layer in enumerate(layers)
-        for name, value in vars(layer).items()
-        if isinstance(value, np.ndarray)
+        for name, value in layer.weights.items()
     }
     shared = {"p": prefix, "P": prefix.upper(), "inputs": model.inputs}
     files = {
@@ -52,12 +51,8 @@ def write(model: Model, prefix: str) -> dict[str, bytes]:
 
 
 def _header(model: Model, weights: dict[str, Floats]) -> dict[str, object]:
-    layers = [
-        f"LSTM of {layer.units} ({', '.join(layer.activations)})"
-        if isinstance(layer, LSTM)
-        else f"Dense of {layer.units} ({layer.activation})"
-        for layer in model.layers
-    ]
+    layers = [f"LSTM of {x.units} ({', '.join(x.activations)})" for x in model.lstms]
+    layers += [f"Dense of {x.units} ({x.activation})" for x in model.denses]
     meanings = [
         f"y[{index}]: {'the digit ' * (label in DIGITS)}{comment(label)}"
         for index, label in enumerate(model.labels)
@@ -138,12 +133,12 @@ def _activations_used_by(code: str) -> str:
 def _self_test(model: Model, weights: dict[str, Floats]) -> dict[str, object]:
     inputs = np.random.default_rng(0).random((_TEST_STEPS, model.inputs), np.float32)
     with np.errstate(all="ignore"):  # `array` refuses what has overflowed
-        layers = cell.record(model, inputs)
+        layers = plain.record(model, inputs)
         expected = {
             "inputs": inputs,
-            "expected_c": np.hstack([values.c for values in layers]),
-            "expected_h": np.hstack([values.h for values in layers]),
-            "expected_y": cell.read_out(model, layers[-1].h),
+            "expected_c": np.hstack([values["c"] for values in layers]),
+            "expected_h": np.hstack([values["h"] for values in layers]),
+            "expected_y": plain.read_out(model, layers[-1]["h"]),
         }
     return {
         "steps": _TEST_STEPS,

@@ -7,8 +7,10 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from lstmcli import __version__
 from lstmcli.network.activations import HARD_SIGMOID_SLOPES
-from lstmcli.network.model import GATES, LSTM, Model
-from lstmcli.porting.importers.draft import Array, reorder_gates
+from lstmcli.network.layers import LSTM
+from lstmcli.network.layers.lstm import GATES, reorder_gates
+from lstmcli.network.model import Model
+from lstmcli.porting.importers.draft import Array
 
 PRODUCER = "lstmcli"
 GATE_ORDER = "iofg"

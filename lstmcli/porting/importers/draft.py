@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
-from lstmcli.network.model import GATES, LSTM, Dense, check_size
+from lstmcli.network.layers import LSTM, Dense
+from lstmcli.network.model import check_size
 
 Array = NDArray[Any]
 ADVICE = "save or copy it again"
@@ -19,12 +20,6 @@ SECOND_BIASES = "_second_biases"  # the key in a model's provenance for Draft.se
 
 def unsupported(what: str, advice: str = SCOPE) -> Error:
     return Error(f"{what} is not supported; {advice}")
-
-
-def reorder_gates(weights: Floats, source: str, target: str = GATES) -> Floats:
-    """Move the four blocks of the last axis from one order of gates to another."""
-    blocks = dict(zip(source, np.split(weights, 4, axis=-1), strict=True))
-    return np.concatenate([blocks[gate] for gate in target], axis=-1)
 
 
 def check_rows(shape: Sequence[int | None], features: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lstmcli import __version__
 from lstmcli.errors import Error, about, parsing, require
-from lstmcli.network.model import SIDE, Model, digit_labels
+from lstmcli.network.model import SIDE, Model, digit_labels, stack
 from lstmcli.porting import coef
 from lstmcli.porting.importers import state_dict, torch_file
 from lstmcli.porting.importers.draft import ADVICE, SECOND_BIASES, Draft
@@ -47,8 +47,10 @@ def import_model(path: Path, choices: Choices | None = None) -> Model:
         }
         if any(bias.any() for bias in draft.second_biases):
             provenance[SECOND_BIASES] = [bias.tolist() for bias in draft.second_biases]
-        model = Model(draft.lstms, draft.denses, draft.mean, draft.std, provenance=provenance)
-    return replace(model, labels=digit_labels(model.outputs) if model.inputs == SIDE else ())
+        labels = digit_labels(draft.width) if draft.lstms[0].inputs == SIDE else ()
+        return stack(
+            draft.lstms, draft.denses, labels, mean=draft.mean, std=draft.std, provenance=provenance
+        )
 
 
 def _first_bytes(path: Path) -> bytes:

@@ -12,6 +12,7 @@ import numpy as np
 from onnx import TensorProto
 
 from lstmcli.network.activations import HARD_SIGMOID_SLOPES
+from lstmcli.network.layers.lstm import reorder_gates
 from lstmcli.porting.exporters.onnx_export import ACTIVATION_OPERATORS, GATE_ORDER, PRODUCER
 from lstmcli.porting.importers import onnx_file
 from lstmcli.porting.importers.draft import (
@@ -19,7 +20,6 @@ from lstmcli.porting.importers.draft import (
     Array,
     Draft,
     check_rows,
-    reorder_gates,
     unsupported,
 )
 from lstmcli.porting.importers.onnx_file import Graph, Node

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lstmcli.engine import cell
+from lstmcli.engine import plain
 from lstmcli.network.activations import Floats
+from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import Model
 from lstmcli.porting.importers.draft import Array
 from lstmcli.porting.verify import mistakes
@@ -47,8 +48,8 @@ def compare(
             why = _explain_steps(model, sequence, dump, ours, tolerance)
             difference = Difference(step, layer, unit, dump.columns[column], *numbers, *why)
         elif outputs is not None:
-            h, _ = cell.states_after(model, sequence)[-1]
-            ours = cell.read_out(model, h)
+            h = plain.final_values(model, sequence)[-1]["h"]
+            ours = plain.read_out(model, h)
             output_errors = np.abs(outputs - ours)
             errors = np.append(errors, output_errors)
             if not (output_errors <= tolerance).all():
@@ -61,16 +62,16 @@ def compare(
 
 
 def _replay(
-    dump: Dump, model: Model, sequence: Floats, start: list[cell.State] | None = None
+    dump: Dump, model: Model, sequence: Floats, start: list[Values] | None = None
 ) -> Iterator[tuple[Array, Array]]:
     """For each step that the dump has, its values and a run's, both (rows, columns)."""
     steps, layers, units = dump.places.T
-    offsets = np.cumsum([0, *(layer.units for layer in model.lstms)])
+    offsets = np.cumsum([0, *(layer.units for layer in model.recurrent_layers)])
     first = 0
-    for step, now in enumerate(cell.run(model, sequence[: steps[-1]], start), 1):
+    for step, now in enumerate(plain.stream(model, sequence[: steps[-1]], start), 1):
         rows = slice(first, first := int(steps.searchsorted(step, "right")))
         if rows.start < rows.stop:
-            run = np.hstack([[getattr(values, name) for name in dump.columns] for values in now])
+            run = np.hstack([[values[name] for name in dump.columns] for values in now])
             yield dump.values[rows], run.T[offsets[layers[rows]] + units[rows]]
 
 
@@ -116,7 +117,7 @@ def _explain_outputs(
     if rounded := _rounding_advice(theirs, ours, tolerance):
         return None, rounded
     for cause, description, mistaken in mistakes.in_denses(model):
-        if (np.abs(theirs - cell.read_out(mistaken, h)) <= tolerance).all():
+        if (np.abs(theirs - plain.read_out(mistaken, h)) <= tolerance).all():
             return cause, f"The port {description}: that reproduces its outputs."
     return None, "The dump matches, so look at the Dense layers, and at which h they are given."
 
@@ -143,8 +144,8 @@ def _gaps(model: Model, sequence: Floats, dump: Dump, has_outputs: bool) -> Iter
     steps = len(np.unique(dump.places[:, 0]))
     if steps < len(sequence):
         yield f"{len(sequence) - steps} of the {len(sequence)} steps"
-    rows = np.bincount(dump.places[:, 1], minlength=len(model.lstms))
-    for index, (layer, count) in enumerate(zip(model.lstms, rows, strict=True)):
+    rows = np.bincount(dump.places[:, 1], minlength=len(model.recurrent_layers))
+    for index, (layer, count) in enumerate(zip(model.recurrent_layers, rows, strict=True)):
         if count < steps * layer.units:
             yield f"layer {index}" if not count else f"some units or steps of layer {index}"
     if not has_outputs:

@@ -1,16 +1,19 @@
 """The mistakes that ports make, each as a run that our own engine can replay."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lstmcli.engine import cell
+from lstmcli.engine import plain
 from lstmcli.network.activations import Floats
-from lstmcli.network.model import GATES, Model
-from lstmcli.porting.importers.draft import SECOND_BIASES, reorder_gates
+from lstmcli.network.layers import Layer
+from lstmcli.network.layers.lstm import GATES, reorder_gates
+from lstmcli.network.layers.recurrent import Values
+from lstmcli.network.model import Model
+from lstmcli.porting.importers.draft import SECOND_BIASES
 
 
 class Mistake(NamedTuple):
@@ -18,7 +21,7 @@ class Mistake(NamedTuple):
     description: str  # follows "the port"
     model: Model
     sequence: Floats
-    start: list[cell.State] | None = None
+    start: list[Values] | None = None
 
 
 Change = Callable[[Any], Any]  # from a layer to the layer that the port computes
@@ -42,25 +45,28 @@ _LAYOUTS: dict[str, Callable[[Floats], Floats]] = {
 _GATE_LAYOUTS = {f"gate by gate, {name}": _by_gate(layout) for name, layout in _LAYOUTS.items()}
 
 
-def _scopes(count: int, kind: str) -> Iterator[tuple[range, str]]:
+def _scopes(layers: Sequence[Layer], kind: str) -> Iterator[tuple[Sequence[Layer], str]]:
     """Every layer at once, and then each alone, with the words for where that is."""
-    yield range(count), ""
-    for index in range(count if count > 1 else 0):
-        yield range(index, index + 1), f", in {kind} {index}"
+    yield layers, ""
+    for index, layer in enumerate(layers if len(layers) > 1 else ()):
+        yield [layer], f", in {kind} {index}"
+
+
+def _changed(model: Model, where: Sequence[Layer], change: Change) -> Model:
+    return replace(model, layers=tuple(change(x) if x in where else x for x in model.layers))
 
 
 def in_lstms(model: Model, sequence: Floats) -> Iterator[Mistake]:
     """The mistakes that show in the steps."""
-    for where, place in _scopes(len(model.lstms), "layer"):
+    for where, place in _scopes(model.lstms, "layer"):
         for cause, description, change in _changes(model):
-            lstms = tuple(change(x) if n in where else x for n, x in enumerate(model.lstms))
-            yield Mistake(cause, description + place, replace(model, lstms=lstms), sequence)
+            yield Mistake(cause, description + place, _changed(model, where, change), sequence)
     yield from _in_the_input(model, sequence)
 
-    states = cell.states_after(model, sequence)
+    states = plain.final_values(model, sequence)
     for kept, h, c in [("h and c", 1, 1), ("c", 0, 1), ("h", 1, 0)]:
         description = f"does not reset {kept}, and has run this input before"
-        start = [(h * last_h, c * last_c) for last_h, last_c in states]
+        start = [{"h": h * last["h"], "c": c * last["c"]} for last in states]
         yield Mistake("state-not-reset", description, model, sequence, start)
 
 
@@ -140,15 +146,13 @@ def _in_the_input(model: Model, x: Floats) -> Iterator[Mistake]:
 
 def in_denses(model: Model) -> Iterator[tuple[str | None, str, Model]]:
     """The mistakes that show only in the outputs, as (cause, description, model)."""
-    for where, place in _scopes(len(model.denses), "Dense"):
+    for where, place in _scopes(model.denses, "Dense"):
         changes = [("missing-bias", "leaves out the Dense bias", _on_arrays(np.zeros_like, "bias"))]
         for name, layout in _LAYOUTS.items():
             change = _on_arrays(layout, "kernel")
             changes.append(("kernel-layout", f"reads the Dense kernel {name}", change))
         for cause, description, change in changes:
-            denses = tuple(change(x) if n in where else x for n, x in enumerate(model.denses))
-            yield cause, description + place, replace(model, denses=denses)
+            yield cause, description + place, _changed(model, where, change)
     for ending in ("linear", "sigmoid", "softmax") if model.denses else ():
-        denses = (*model.denses[:-1], replace(model.denses[-1], activation=ending))
         description = f"ends in {ending}, and the model in {model.output_activation}"
-        yield None, description, replace(model, denses=denses)
+        yield None, description, _changed(model, model.denses[-1:], _set(activation=ending))

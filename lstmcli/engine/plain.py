@@ -1,0 +1,74 @@
+"""A model run by its layers' own equations, with every gate and state kept."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lstmcli.network.activations import Floats
+from lstmcli.network.layers import Bidirectional, Layer, Recurrent
+from lstmcli.network.layers.base import Container, apply_all
+from lstmcli.network.layers.recurrent import Values
+from lstmcli.network.model import Model
+
+
+def outputs(model: Model, x: Floats) -> Floats:
+    """For one item, or a batch of them."""
+    return apply_all(model.layers, model.scale(x))
+
+
+def record(model: Model, item: Floats) -> list[Values]:
+    """For each recurrent layer, its input `x`, gates and states as (steps, width) arrays. A
+    backward layer's rows are in the input's order too."""
+    recorded: list[Values] = []
+
+    def apply(layer: Layer, x: Floats) -> Floats:
+        if isinstance(layer, Recurrent):
+            recorded.append(_record_layer(layer, x))
+            return recorded[-1]["h"]
+        y = layer.combine(x, apply) if isinstance(layer, Container) else layer.apply(x)
+        if isinstance(layer, Bidirectional):
+            recorded[-1] = {name: rows[::-1] for name, rows in recorded[-1].items()}
+        return y
+
+    x = model.scale(item)
+    for layer in model.layers:
+        x = apply(layer, x)
+    return recorded
+
+
+def _record_layer(layer: Recurrent, x: Floats) -> Values:
+    whole = {name: np.empty((len(x), layer.units), np.float32) for name in layer.MEANINGS}
+    now = layer.zero_state()
+    for index, row in enumerate(x):
+        now = layer.step(row, now)
+        for name, rows in whole.items():
+            rows[index] = now[name]
+    return {"x": x.copy(), **whole}
+
+
+def stream(
+    model: Model, sequence: Floats, start: Sequence[Values] | None = None
+) -> Iterator[list[Values]]:
+    """A stack, a step at a time and in flat memory: each recurrent layer's values as vectors."""
+    layers = model.recurrent_layers
+    before = start or [layer.zero_state() for layer in layers]
+    for x in model.scale(sequence):
+        now = []
+        for layer, previous in zip(layers, before, strict=True):
+            now.append({"x": x, **layer.step(x, previous)})
+            x = now[-1]["h"]
+        yield now
+        before = now
+
+
+def final_values(model: Model, sequence: Floats) -> list[Values]:
+    """What `stream` ends with."""
+    values = [layer.zero_state() for layer in model.recurrent_layers]
+    for now in stream(model, sequence):
+        values = now
+    return values
+
+
+def read_out(model: Model, h: Floats) -> Floats:
+    """A stack's outputs, had its last recurrent layer ended with `h` (..., units)."""
+    return apply_all(model.denses, h)

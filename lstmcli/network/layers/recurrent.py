@@ -1,0 +1,46 @@
+"""What recurrent layers share: a state that is carried from step to step."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from lstmcli.network.activations import Floats
+from lstmcli.network.layers.base import Shape, Weighted
+
+Values = dict[str, Floats]  # gates and states by name; a state alone is some of them
+
+
+class Recurrent(Weighted):
+    """Gives its state `h` at every step."""
+
+    MEANINGS: ClassVar[dict[str, str]]  # of every gate and state, in the order they are worked out
+    STATES: ClassVar[tuple[str, ...]]  # those that the next step needs
+
+    recurrent_kernel: Floats
+
+    @property
+    def units(self) -> int:
+        return len(self.recurrent_kernel)
+
+    @abstractmethod
+    def step(self, x: Floats, previous: Values) -> Values:
+        """From x (..., inputs) and the state before, to each of MEANINGS as (..., units)."""
+
+    def zero_state(self) -> Values:
+        return dict.fromkeys(self.STATES, np.zeros(self.units, np.float32))
+
+    def run(self, x: Floats, state: Values) -> tuple[Floats, Values]:
+        """From x (..., steps, inputs) to h (..., steps, units), and the state at the end."""
+        h = np.empty((*x.shape[:-1], self.units), x.dtype)
+        for index in range(x.shape[-2]):
+            state = self.step(x[..., index, :], state)
+            h[..., index, :] = state["h"]
+        return h, state
+
+    def output_shape(self, shape: Shape) -> Shape:
+        self._expect(shape, 2, self.inputs)
+        return shape[0], self.units
+
+    def apply(self, x: Floats) -> Floats:
+        return self.run(x, self.zero_state())[0]
