@@ -12,8 +12,8 @@ import pages
 import lstmcli
 from lstmcli.inputs.datasets import load_dataset
 from lstmcli.network.model import OTHER
-from lstmcli.reading.batch import usable_cores
 from lstmcli.reading.evaluation import Evaluation
+from lstmcli.reading.pool import usable_cores
 
 GENERATED = 1000  # images of each kind
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from lstmcli.engine import tuned
 from lstmcli.errors import Error
-from lstmcli.inputs.pictures import Source
+from lstmcli.inputs.pages import Page
+from lstmcli.inputs.sources import Source
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.network.modelfile import BUNDLED, load_model
@@ -66,7 +67,7 @@ def predict_many(
         raise Error("predict_many takes several paths; put this one in a list", paths)
     reader = Reader(_resolve(model), raw, ink, min_confidence)
     reader.model.check_reads_digits()
-    return read_all(reader, paths, jobs)
+    return read_all(reader, map(Page, paths), jobs)
 
 
 def trace(

@@ -16,8 +16,11 @@ def block(page, containing):
     return found
 
 
-def output(*command, cwd):
-    return subprocess.run(command, cwd=cwd, env=ENV, stdout=subprocess.PIPE, text=True).stdout
+def output(*command, cwd, code=0):
+    done = subprocess.run(command, cwd=cwd, env=ENV, capture_output=True, text=True)
+    assert "Traceback" not in done.stderr
+    assert done.returncode == code, done.stderr
+    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +57,8 @@ def test_from_find(folder, plain, recipe):
     if recipe == "parallel" and not shutil.which("parallel"):
         pytest.skip("GNU parallel is not installed")
     script = "export LC_ALL=C\n" + block("batch.md", recipe)
-    assert json_lines(output("bash", "-c", script, cwd=folder)) == plain
+    # The exit code is 1 for the empty file.
+    assert json_lines(output("bash", "-c", script, cwd=folder, code=1)) == plain
 
 
 def test_dask(folder, plain):

@@ -16,7 +16,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.imaging.fit import fit
 from lstmcli.imaging.locate import AREA, first_crop
-from lstmcli.inputs.pictures import Contents, open_picture
+from lstmcli.inputs.pictures import open_picture
+from lstmcli.inputs.sources import Contents
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import OTHER
 from lstmcli.training.synthetic import pen_paths

@@ -39,6 +39,7 @@ def command(
     import json
 
     from lstmcli.inputs.datasets import load_dataset
+    from lstmcli.inputs.pages import Page
     from lstmcli.network.modelfile import load_model
     from lstmcli.reading.batch import read_all
     from lstmcli.reading.evaluation import Evaluation
@@ -50,7 +51,7 @@ def command(
     if dataset.unlabelled:
         report(f"{data}: {dataset.unlabelled} images have no label (left out)")
     evaluation = Evaluation()
-    results = read_all(reader, dataset.sources(), jobs)
+    results = read_all(reader, map(Page, dataset.sources()), jobs)
     with closing(results), progress("Reading", len(dataset.labels)) as advance:
         for index, result in enumerate(results):
             evaluation.add(dataset.name(index), int(dataset.labels[index]), result)

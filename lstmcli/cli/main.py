@@ -121,6 +121,7 @@ def run() -> None:
     if not isinstance(sys.stdout, io.TextIOWrapper):
         _fail(Error("cannot write the output: stdout is closed"))
     sys.stdout.reconfigure(errors="backslashreplace")
+    os.set_inheritable(sys.stdout.fileno(), False)  # what a worker prints is no record
     try:
         cli(prog_name="lstmcli")
     except _Signalled as signalled:

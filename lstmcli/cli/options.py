@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from lstmcli.errors import Error
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 # Paths are checked when they are opened, so that a bad one is exit code 1 and not wrong usage.
@@ -65,6 +67,18 @@ def finite(context: click.Context, parameter: click.Parameter, value: float | No
     if value is not None and not math.isfinite(value):
         raise click.BadParameter(f"{value} is not a finite number.")
     return value
+
+
+def parsed_by(parse: Callable[[str], object]) -> Callable[..., object]:
+    """A callback for an option whose text `parse` reads, or refuses with an `Error`."""
+
+    def callback(context: click.Context, parameter: click.Parameter, text: str | None) -> object:
+        try:
+            return None if text is None else parse(text)
+        except Error as error:
+            raise click.BadParameter(f"{error.reason}.") from None
+
+    return callback
 
 
 min_confidence = click.option(

@@ -1,11 +1,7 @@
 """`lstmcli predict`."""
 
-import itertools
-import os
 import sys
-from collections import Counter
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,26 +9,22 @@ from typing import TYPE_CHECKING
 import click
 
 from lstmcli.cli import options
-from lstmcli.cli.output import console, emit, progress, report
-from lstmcli.errors import Error
+from lstmcli.cli.batch import Batch, batch_options, record_printer
+from lstmcli.cli.output import console, emit, report
 
 if TYPE_CHECKING:
     from lstmcli.network.model import Model
     from lstmcli.reading.result import Result
 
+Show = Callable[[list["Result"], bool], None]
+
 
 @click.command("predict", short_help="Read the digit in each image.")
-@click.argument("inputs", nargs=-1, type=options.PATH, metavar="INPUT...")
 @options.model
 @options.formats("digit", "tsv", "csv", "jsonl")
-@click.option(
-    "--files-from", type=options.PATH, metavar="FILE|-", help="Read inputs from a list, one a line."
-)
-@click.option("-0", "--null", is_flag=True, help="The list's paths end in NUL, as -print0 makes.")
-@options.jobs
+@batch_options(default_pages=None)
 @click.option("--states", is_flag=True, help="Give every number of the final h and c.")
 @options.min_confidence
-@click.option("--strict", is_flag=True, help="Exit with 3 unless every status is ok.")
 @click.option(
     "--save-input",
     type=options.OUTPUT_PATH,
@@ -42,20 +34,16 @@ if TYPE_CHECKING:
 @options.raw
 @options.ink
 def command(
-    inputs: tuple[str, ...],
+    batch: Batch,
     model_name: str,
     output_format: str,
-    files_from: str | None,
-    null: bool,
-    jobs: int | None,
     states: bool,
     min_confidence: float | None,
-    strict: bool,
     save_input: Path | None,
     raw: bool,
     ink: str,
 ) -> None:
-    """Read the digit in each INPUT: a file, a folder of images, or - for stdin.
+    """Read the digit in each INPUT: an image, a PDF, a folder of them, or - for stdin.
 
     Each gets one record, in order, with a status: ok, unsure, blank, several or error.
 
@@ -63,63 +51,58 @@ def command(
     Examples:
       lstmcli predict samples/7-ruled.jpg
       lstmcli predict samples/ --format csv > digits.csv
+      lstmcli predict forms.pdf --pages all --crop 80%,5%,95%,15%
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """
-    _check_usage(inputs, files_from, null)
-    from lstmcli.inputs.paths import expand, listed_paths
     from lstmcli.network.modelfile import load_model
-    from lstmcli.reading.batch import read_all
     from lstmcli.reading.reader import Reader
     from lstmcli.render.saving import InputSaver
 
     reader = Reader(load_model(model_name), raw, ink, min_confidence)
     reader.model.check_reads_digits()
     saver = InputSaver(save_input) if save_input else None
-    alone = len(inputs) == 1 and files_from is None and not os.path.isdir(inputs[0])
-    paths = itertools.chain(inputs, [] if files_from is None else listed_paths(files_from, null))
-    results = read_all(reader, expand(paths, skip=save_input), 1 if alone else jobs)
-    show = _printer(output_format, reader.model, states, alone)
-    counts: Counter[str] = Counter()
-    # On a terminal the records are the progress, and a bar would be drawn through them.
-    with closing(results), progress("Reading", None, not (alone or sys.stdout.isatty())) as advance:
-        for result in results:
-            counts[result.status] += 1
-            if result.status == "error":
-                report(Error(str(result.reason), result.path))
-            elif output_format == "digit" and result.status == "ok" and result.reason:
-                report(Error(result.reason, result.path))
-            show(result)
-            if saver:
-                saver.save(result)
-            advance()
-    if output_format == "rich" and not alone:
+    show: Show
+    if output_format == "rich":
+        show = _view_printer(reader.model, states)
+    elif output_format == "digit":
+        show = _print_digit
+    else:
+        show = record_printer(output_format, _fields(output_format, bool(batch.pages), states))
+
+    def show_and_save(results: list["Result"], alone: bool) -> None:
+        show(results, alone)
+        if saver:
+            saver.save(results[0])
+
+    outcome = batch.run(reader, show_and_save, skip=save_input)
+    if output_format == "rich" and not outcome.alone:
         from lstmcli.render.prediction import tally
 
-        console().print(tally(counts))
-    sys.exit(1 if counts["error"] else 3 if strict and counts["ok"] < counts.total() else 0)
+        console().print(tally(outcome.statuses))
+    sys.exit(outcome.exit_code)
 
 
-def _check_usage(inputs: tuple[str, ...], files_from: str | None, null: bool) -> None:
-    if not inputs and files_from is None:
-        raise click.UsageError("Name an image, a folder or -, or give --files-from.")
-    if null and files_from is None:
-        raise click.UsageError("-0 describes a list, so it needs --files-from.")
-    if [*inputs, files_from].count("-") > 1:
-        raise click.UsageError("Stdin can be read only once, so give - only once.")
+def _fields(form: str, pages: bool, states: bool) -> tuple[str, ...]:
+    if form == "jsonl":
+        first = "path", "status", "digit", "confidence", "scores", "box", "reason"
+        return *first, *(["h", "c"] if states else []), "page"
+    return "path", *(["page"] if pages else []), "status", "digit", "confidence", "reason"
 
 
-def _printer(form: str, model: "Model", states: bool, alone: bool) -> Callable[["Result"], None]:
-    if form != "rich":
-        from lstmcli.render.records import CSV_HEADER, record
+def _print_digit(results: list["Result"], alone: bool) -> None:
+    [result] = results
+    if result.status == "ok" and result.reason:
+        report(f"{result.place}: {result.reason}")
+    emit(str(result.digit) if result.status == "ok" else "?")
 
-        if form == "csv":
-            emit(CSV_HEADER)
-        return lambda result: emit(record(result, form, states, sys.stdout.encoding))
+
+def _view_printer(model: "Model", states: bool) -> Show:
     from lstmcli.render.prediction import one_image, one_line
 
     screen = console()
 
-    def show(result: "Result") -> None:
+    def show(results: list["Result"], alone: bool) -> None:
+        [result] = results
         if result.status == "error" and sys.stdout.isatty():
             result = replace(result, reason=None)  # stderr has just shown it
         if not alone:

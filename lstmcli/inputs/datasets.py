@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from lstmcli.errors import Error, errors_for_path, parsing
 from lstmcli.inputs.paths import is_image_name, natural_key, walk
-from lstmcli.inputs.pictures import MAX_PIPED_BYTES, Contents, Source
+from lstmcli.inputs.sources import Contents, Source
 from lstmcli.network.model import DIGITS, OTHER, SIDE
 
 MAX_ARRAY_BYTES = 4_000_000_000
@@ -109,7 +109,7 @@ def _from_archive(path: str) -> Dataset:
             for index, name in zip(kept, names, strict=True):
                 try:
                     with errors_for_path(name), parsing("member of the zip", _ADVICE):
-                        if found[index].file_size > MAX_PIPED_BYTES:
+                        if found[index].file_size > 10**9:
                             raise Error("is larger than 1 GB; scale it down")
                         data = archive.read(found[index])
                     yield Contents(name, data)

@@ -8,12 +8,13 @@ from PIL import Image, ImageOps, ImageStat
 
 from lstmcli.errors import Error
 
+_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0  # a TIFF tag, and one of its values
 _WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 65535)  # what deep images commonly call white
 
 
 def flatten(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
-        return _to_eight_bits(image)
+        return _from_deep_grey(image)
     if image.has_transparency_data:
         return _without_alpha(image if image.mode == "RGBA" else image.convert("RGBA"))
     if image.mode in ("L", "RGB"):
@@ -21,6 +22,17 @@ def flatten(image: Image.Image) -> Image.Image:
     if image.mode == "LAB":
         return image.getchannel("L")
     return image.convert("L" if image.mode == "1" else "RGB")
+
+
+def _from_deep_grey(image: Image.Image) -> Image.Image:
+    """At these depths Pillow heeds neither a TIFF's WhiteIsZero nor a PNG's transparent grey."""
+    grey = _to_eight_bits(image)
+    if getattr(image, "tag_v2", {}).get(_PHOTOMETRIC) == _WHITE_IS_ZERO:
+        return ImageOps.invert(grey)
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(np.asarray(image) != image.info["transparency"]))
+        return _without_alpha(grey.convert("RGBA"))
+    return grey
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:

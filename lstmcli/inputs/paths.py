@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from heapq import merge
@@ -9,7 +10,7 @@ from itertools import islice
 from typing import IO
 
 from lstmcli.errors import Error, describe, errors_for_path
-from lstmcli.inputs.pictures import Contents, read_pipe
+from lstmcli.inputs.sources import Contents, read_pipe
 
 EXTENSIONS = (
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".gif", ".bmp", ".tif", ".tiff"),
@@ -103,7 +104,9 @@ def listed_paths(path: str, null_separated: bool) -> Iterator[str]:
                     raise Error("the list is saved as UTF-16; save it as UTF-8")
                 if b"\0" in line:
                     raise Error("the list has NUL bytes; add -0 if they separate its paths")
-                name = os.fsdecode(line).removeprefix("\ufeff")
+                # As os.fsdecode does, but for Windows, where it raises on what is not UTF-8.
+                name = line.decode(sys.getfilesystemencoding(), "surrogateescape")
+                name = name.removeprefix("\ufeff")
                 name = name if null_separated else _as_meant(name.removesuffix("\r"))
                 if name.strip():
                     yield "./-" if name == "-" else name

@@ -1,165 +1,104 @@
-"""From a file, a PIL image or an array to upright 8-bit pixels, whatever way it was saved."""
+"""The part of a page that is to be read, as pixels at any size."""
 
-import io
 import math
-import os
-import threading
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
-from lstmcli.errors import Error, parsing, require
-from lstmcli.inputs.flatten import flatten, from_array
+from lstmcli.errors import Error
+from lstmcli.inputs.boxes import Box as Box
+from lstmcli.inputs.decoding import Decoded, Size, check_size, decode_file, decode_image
+from lstmcli.inputs.flatten import from_array
+from lstmcli.inputs.pages import Page
+from lstmcli.inputs.sources import Source, open_source
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE
 
-MAX_PIXELS = 250_000_000
-MAX_PIPED_BYTES = 1_000_000_000
 _LEEWAY = 1.2  # a view may be this much wider or narrower than was asked
 _LONGEST = 50  # a strip of more than 50 to 1 is reduced as if it were that wide
 _MAX_DRAFT_PIXELS = 13_000_000  # a closer look at a JPEG never decodes much more than this
-# Raster formats only: Pillow would hand an EPS to Ghostscript. JPEG covers MPO.
-_FORMATS = ["PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "ICO"]
-_HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
-_VECTORS = {
-    (b"%PDF",): ("a PDF", "pdftoppm -png -r 150 FILE.pdf page"),
-    (b"%!PS", b"\xc5\xd0\xd3\xc6"): ("EPS", "gs -sDEVICE=png16m -dEPSCrop -o out.png FILE.eps"),
-    (b"<svg",): ("an SVG", "rsvg-convert -o out.png FILE.svg"),
+_CLOCKWISE = {
+    90: Image.Transpose.ROTATE_270,
+    180: Image.Transpose.ROTATE_180,
+    270: Image.Transpose.ROTATE_90,
 }
-_ORIENTATION = 0x0112
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-_TOO_LARGE = f"past the limit of {MAX_PIXELS // 10**6} megapixels; crop it or scale it down"
 
-Box = tuple[int, int, int, int]  # left, top, right, bottom
 Pixels = NDArray[np.uint8]  # (channels, height, width)
 
 
-class Contents(NamedTuple):
-    """An image file that is already in memory: stdin, or a member of a zip."""
-
-    name: str
-    data: bytes
-
-
-Source = str | os.PathLike[str] | Contents | Image.Image | NDArray[Any]
-
-
-def source_name(source: Source) -> str | None:
-    if isinstance(source, Contents):
-        return source.name
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
-
-
-def read_pipe(pipe: IO[bytes]) -> bytes:
-    data = bytearray()
-    while block := pipe.read(1 << 20):
-        data += block
-        if len(data) > MAX_PIPED_BYTES:
-            raise Error("more than 1 GB came through the pipe; send one image")
-    return bytes(data)
-
-
-_pillow_settings = threading.Lock()
-
-
-@contextmanager
-def _decoding() -> Iterator[None]:
-    """Our size limit in place of Pillow's, and its failures as errors of ours."""
-    with _pillow_settings, warnings.catch_warnings(), parsing("image", "save or copy it again"):
-        warnings.simplefilter("ignore")
-        # Pillow refuses at twice this number.
-        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2
-        try:
-            yield
-        except Image.DecompressionBombError as error:
-            raise Error(_TOO_LARGE) from error
-        finally:
-            Image.MAX_IMAGE_PIXELS = theirs
-
-
-def _open(file: IO[bytes]) -> Image.Image:
-    file.seek(0)
-    start = file.read(1024)
-    if not start:
-        raise Error("the file is empty; save or copy it again")
-    formats = _FORMATS
-    if start[4:8] == b"ftyp" and start[8:12] in _HEIC_BRANDS and b"avif" not in start[:64]:
-        require("pillow_heif", "heic", "a HEIC image")
-        import pillow_heif
-
-        pillow_heif.register_heif_opener()
-        formats = ["HEIF"]
-    try:
-        return Image.open(file, formats=formats)
-    except UnidentifiedImageError:
-        for signs, (kind, command) in _VECTORS.items():
-            if any(sign in start for sign in signs):
-                raise Error(f"{kind} is not made of pixels; convert it first: {command}") from None
-        raise Error("not an image, or its header is damaged; save it as PNG or JPEG") from None
-
-
-def _turn(image: Image.Image) -> Image.Transpose | None:
-    try:
-        return _TURNS.get(image.getexif().get(_ORIENTATION, 1))
-    except Exception:  # malformed EXIF fails in many ways, and leaves the pixels sound
-        return None
+def _scaled(box: Box, x: float, y: float, within: Size) -> Box:
+    """Rounded outwards."""
+    left, top, right, bottom = box
+    right, bottom = min(math.ceil(right * x), within[0]), min(math.ceil(bottom * y), within[1])
+    return int(left * x), int(top * y), right, bottom
 
 
 class Picture:
-    """An upright image whose parts can be viewed at any size. A JPEG is decoded only as finely
-    as the view needs."""
+    """A page, turned and cropped as it asks, in square pixels. Its parts can be viewed at any
+    size, and a JPEG is decoded only as finely as the view needs."""
 
-    def __init__(self, source: IO[bytes] | Image.Image, area: int) -> None:
-        self._source = source
-        self.has_more_pages = False
+    size: Size
+    page_size: Size  # of the whole turned page
+
+    def __init__(
+        self, page: Page, decode: Callable[[Callable[[Size], float]], Decoded], area: int
+    ) -> None:
+        self._page, self._decode = page, decode
         self.floats: Floats | None = None  # an array's own values, finer than 8 bits
-        self._decode(area)
+        self._hold(area)
 
-    def _decode(self, area: float) -> None:
-        """Hold the image with at least `area` pixels, if it has that many."""
-        with _decoding():
-            if isinstance(self._source, Image.Image):
-                image, (width, height) = self._source, self._source.size
-            else:
-                image = _open(self._source)
-                width, height = image.size
-                shrink = math.sqrt(area / (width * height)) / _LEEWAY
-                image.draft(None, (math.ceil(width * shrink), math.ceil(height * shrink)))
-            if not 0 < width * height <= MAX_PIXELS:
-                raise Error(_TOO_LARGE if width * height else "the image has no pixels")
-            self._is_draft = image.size != (width, height)
-            image.load()
-            turn = _turn(image)
-            self._image = flatten(image) if turn is None else flatten(image).transpose(turn)
-            self.size = self._image.size
-            if self._is_draft:
-                self.size = (width, height) if self.size == image.size else (height, width)
-            # An MPO's further frames are previews or depth maps, not pages.
-            self.has_more_pages = image.format != "MPO" and getattr(image, "is_animated", False)
+    def _part_of(self, upright: Size) -> tuple[Size, Box]:
+        """The size of the turned page, and the part of it to read."""
+        size = upright[::-1] if self._page.rotate % 180 else upright
+        return size, self._page.crop.within(*size) if self._page.crop else (0, 0, *size)
+
+    def _hold(self, area: float) -> None:
+        """Hold the part with at least `area` pixels, if it has that many."""
+
+        def shrink(upright: Size) -> float:
+            _, (left, top, right, bottom) = self._part_of(upright)
+            return math.sqrt(area / ((right - left) * (bottom - top))) / _LEEWAY
+
+        decoded = self._decode(shrink)
+        self.has_other_pages, self.is_animation = decoded.has_other_pages, decoded.is_animation
+        self._is_reduced = decoded.image.size != decoded.size
+        self.page_size, self._part = self._part_of(decoded.size)
+        image = decoded.image
+        if self._page.rotate:
+            image = image.transpose(_CLOCKWISE[self._page.rotate])
+        if self._page.crop:
+            x, y = image.width / self.page_size[0], image.height / self.page_size[1]
+            image = image.crop(_scaled(self._part, x, y, image.size))
+        left, top, right, bottom = self._part
+        self.size = right - left, bottom - top
+        aspect = 1 / decoded.pixel_aspect if self._page.rotate % 180 else decoded.pixel_aspect
+        if aspect != 1 and self.size != (SIDE, SIDE):
+            x, y = max(1, 1 / aspect), max(1, aspect)
+            self.size = round(self.size[0] * x), round(self.size[1] * y)
+            check_size(*self.size)
+            image = image.resize((round(image.width * x), round(image.height * y)))
+        self._image = image
+
+    def on_page(self, box: Box) -> Box:
+        """From this picture's pixels to those of the whole turned page."""
+        part_left, part_top, part_right, part_bottom = self._part
+        stored = part_right - part_left, part_bottom - part_top
+        x, y = stored[0] / self.size[0], stored[1] / self.size[1]
+        left, top, right, bottom = _scaled(box, x, y, stored)
+        return part_left + left, part_top + top, part_left + right, part_top + bottom
 
     def view(self, box: Box, area: int) -> Pixels:
         """The pixels inside `box`, reduced to about `area` of them if there are more."""
         left, top, right, bottom = box
         shrink = min(1.0, math.sqrt(area / ((right - left) * (bottom - top))))
         needed = min(shrink**2 * self.size[0] * self.size[1], _MAX_DRAFT_PIXELS / 4)
-        if self._is_draft and needed > _LEEWAY**2 * self._image.width * self._image.height:
-            self._decode(needed)
+        if self._is_reduced and needed > _LEEWAY**2 * self._image.width * self._image.height:
+            self._hold(needed)
         x, y = self._image.width / self.size[0], self._image.height / self.size[1]
-        held = (int(left * x), int(top * y), math.ceil(right * x), math.ceil(bottom * y))
-        held = (*held[:2], min(held[2], self._image.width), min(held[3], self._image.height))
+        held = _scaled(box, x, y, self._image.size)
         width, height = held[2] - held[0], held[3] - held[1]
         excess = math.sqrt(max(width * height, max(width, height) ** 2 / _LONGEST) / area)
         # A whole factor is several times faster than resampling, so use one if it comes near.
@@ -185,22 +124,25 @@ class Picture:
 
 
 @contextmanager
-def open_picture(source: Source, area: int) -> Iterator[Picture]:
+def open_picture(what: Source | Page, area: int) -> Iterator[Picture]:
     """`area` is how many pixels the first view will want."""
-    if isinstance(source, Image.Image):
-        yield Picture(source, area)
-    elif isinstance(source, np.ndarray):
-        picture = Picture(from_array(source), area)
-        if source.dtype.kind == "f" and source.shape == (SIDE, SIDE):
-            picture.floats = source.astype(np.float32)
-        yield picture
-    elif isinstance(source, Contents):
-        yield Picture(io.BytesIO(source.data), area)
-    elif not isinstance(source, str | os.PathLike):
-        raise Error(f"an image is a path, a PIL image or an array, not {type(source).__name__}")
-    elif "\0" in os.fspath(source):
-        raise Error("a path cannot hold a NUL; for a list from `find -print0`, add -0")
-    else:
-        # A file object, since Pillow turns some TIFFs wrongly when it maps them by path.
-        with open(source, "rb") as file:
-            yield Picture(file if file.seekable() else io.BytesIO(read_pipe(file)), area)
+    page = what if isinstance(what, Page) else Page(what)
+    source = page.source
+    if isinstance(source, Error):
+        raise source
+    if not isinstance(source, Image.Image | np.ndarray | Decoded):
+        with open_source(source) as file:
+            yield Picture(page, lambda shrink: decode_file(file, page.number or 1, shrink), area)
+        return
+    image = from_array(source) if isinstance(source, np.ndarray) else source
+    decoded = image if isinstance(image, Decoded) else decode_image(image)
+    picture = Picture(page, lambda shrink: decoded, area)
+    is_whole = not (page.rotate or page.crop)
+    if (
+        isinstance(source, np.ndarray)
+        and source.dtype.kind == "f"
+        and source.ndim == 2
+        and is_whole
+    ):
+        picture.floats = source.astype(np.float32) if source.shape == (SIDE, SIDE) else None
+    yield picture

@@ -1,128 +1,210 @@
-"""Worker processes for `stream`.
+"""A streaming, ordered `map` over loky's worker processes.
 
-They are plain subprocesses that exchange pickles with us over pipes. Unlike `multiprocessing`,
-that needs no `__main__` guard in the caller, works inside a daemon such as a Dask worker, tells
-us which input a worker died on, and lets a worker end by itself if we are killed."""
+loky needs no `__main__` guard in the caller. Each worker has an executor to itself, because a
+death breaks a whole executor: this way it costs only the item in hand, and we know which."""
 
-import contextlib
+import multiprocessing
 import os
-import pickle
 import queue
-import subprocess
+import re
+import signal
 import sys
 import threading
-from collections.abc import Iterator
-from typing import Any
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from typing import Any, Generic, TypeVar
 
-import numpy as np
-from PIL import Image
+import loky
+from loky.backend import resource_tracker as loky_resource_tracker
 
-from lstmcli.errors import Error
-from lstmcli.inputs.pictures import Contents, Source, source_name
-from lstmcli.reading.reader import Reader
-from lstmcli.reading.result import Result, failure
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
-_IN_HAND_PER_WORKER = 16  # so that one slow image does not idle the other workers
-_START = "import sys; sys.path[:] = sys.argv[1:]; from lstmcli.reading.pool import serve; serve()"
+_IN_HAND_PER_WORKER = 16  # so that one slow item does not idle the other workers
+# A round trip costs most of a millisecond, so quick items that are waiting travel together.
+_CHUNK_SECONDS, _LARGEST_CHUNK = 0.04, 8
+_WORKER_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTHONSAFEPATH": "1",  # a random.py among the user's files is not the standard library's
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a worker restarted for its size would lack `_function`
+}
+# The trackers clean up after a killed program, and need not tell its user so.
+_TRACKER_ENVIRONMENT = {"PYTHONSAFEPATH": "1", "PYTHONWARNINGS": "ignore"}
 
-Slot = queue.SimpleQueue[Result | BaseException]
-
-
-def serve() -> None:
-    """A worker's life: take the reader, then answer each source until the pipe closes."""
-    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        reader = pickle.load(sys.stdin.buffer)
-        while True:
-            sys.stdout.buffer.write(pickle.dumps(reader.record(pickle.load(sys.stdin.buffer))))
-            sys.stdout.buffer.flush()
-    os._exit(0)
-
-
-def _for_a_worker(source: Source | Error) -> Source | None:
-    """None for what only this process can read: a pipe, one of our descriptors (as `<(command)`
-    gives), or a PIL image that holds its file open."""
-    if isinstance(source, str | os.PathLike):
-        path = os.fspath(source)
-        is_ours = os.fsdecode(path).startswith(("/dev/fd", "/dev/std", "/proc/"))
-        return path if os.path.isfile(path) and not is_ours else None
-    if isinstance(source, Image.Image):
-        return None if getattr(source, "fp", None) else source
-    return source if isinstance(source, Contents | np.ndarray) else None
+_starting = threading.Lock()  # for the process-wide settings that a start needs changed
+# In a worker:
+_function: Callable[[Any], Any]
+_parent: Connection  # it closes however the parent ends
 
 
-class _Worker:
+def usable_cores() -> int:
+    """Heeds affinity and a container's limit, and PYTHON_CPU_COUNT in any version of Python."""
+    chosen = os.environ.get("PYTHON_CPU_COUNT", "")
+    return int(chosen) if chosen.isdecimal() and int(chosen) else int(loky.cpu_count())
+
+
+def _prepare_worker(parent: Connection) -> None:
+    global _parent
+    _parent = parent
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    os.dup2(2, 1)  # and so is stdout
+
+    def end_with_parent() -> None:
+        multiprocessing.connection.wait([parent])
+        os._exit(0)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _set_function(function: Callable[[Any], Any]) -> None:
+    global _function
+    _function = function
+
+
+def _answer_chunk(items: list[Any]) -> list[Any]:
+    answers = [_function(items[0])]
+    for item in items[1:]:
+        _parent.send_bytes(b"")  # so that it knows which item we are on, should we die
+        answers.append(_function(item))
+    return answers
+
+
+def _start_trackers() -> None:
+    """loky would start them itself, but with no way to set their environment."""
+    with _starting:
+        ours = {name: os.environ[name] for name in _TRACKER_ENVIRONMENT if name in os.environ}
+        os.environ.update(_TRACKER_ENVIRONMENT)
+        try:
+            loky_resource_tracker.ensure_running()
+            if os.name == "posix":
+                resource_tracker.ensure_running()
+        finally:
+            for name in _TRACKER_ENVIRONMENT:
+                del os.environ[name]
+            os.environ.update(ours)
+
+
+class _Worker(Generic[Item, Answer]):
     """One process, started when it is first needed and again if it dies."""
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-        self._process: subprocess.Popen[bytes] | None = None
-        self._lock = threading.Lock()
+    def __init__(
+        self, function: Callable[[Item], Answer], on_death: Callable[[Item, str], Answer]
+    ) -> None:
+        self._function, self._on_death = function, on_death
+        self._executor: Any = None
         self._stopped = False
 
-    def _exchange(self, source: Source) -> Result:
-        messages: list[Any] = [source]
-        with self._lock:
+    def _start(self) -> None:
+        if os.name == "posix":  # inherited, which covers the time before `_prepare_worker`
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        with _starting:
             if self._stopped:
-                raise Error("the run has ended")
-            if self._process is None:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-c", _START, *sys.path],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                    start_new_session=True,  # Ctrl-C is ours to handle
-                )
-                messages.insert(0, self._reader)
-            requests, answers = self._process.stdin, self._process.stdout
-        assert requests
-        assert answers
-        requests.write(b"".join(map(pickle.dumps, messages)))
-        requests.flush()
-        result: Result = pickle.load(answers)
-        return result
+                raise RuntimeError("the run has ended")
+            self._ours, self._theirs = multiprocessing.Pipe()
+            executor = loky.ProcessPoolExecutor(
+                max_workers=1,
+                initializer=_prepare_worker,
+                initargs=[self._theirs],
+                env=_WORKER_ENVIRONMENT,
+            )
+            # A daemon, such as a Dask worker, may have no children, lest they outlive it.
+            process = multiprocessing.current_process()
+            was_daemon, process.daemon = process.daemon, False
+            try:
+                ready = executor.submit(_set_function, self._function)
+            finally:
+                process.daemon = was_daemon
+            self._executor = executor
+        ready.result()
 
-    def record(self, source: Source | Error) -> Result:
-        sendable = _for_a_worker(source)
-        if sendable is None:
-            return self._reader.record(source)
+    def answers(self, items: list[Item]) -> list[Answer]:
+        if not items:
+            return []
         try:
-            return self._exchange(sendable)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            code = self._end_process()
-            how = f"signal {-code}" if code < 0 else f"exit code {code}"
-            reason = f"the worker reading it died ({how}); try it again, with fewer --jobs"
-            return failure(Error(reason, source_name(sendable)))
-
-    def _end_process(self) -> int:
-        with self._lock:
-            process, self._process = self._process, None
-            if process is None:
-                return 0
-            process.kill()
-            for pipe in process.stdin, process.stdout:
-                with contextlib.suppress(BrokenPipeError):
-                    assert pipe
-                    pipe.close()
-            return process.wait()
+            if self._executor is None:
+                try:
+                    self._start()
+                except OSError:  # no more processes, or no shared memory for their locks
+                    return [self._function(item) for item in items]
+            answers: list[Answer] = self._executor.submit(_answer_chunk, items).result()
+            for _ in items[1:]:
+                self._ours.recv_bytes()
+            return answers
+        except loky.BrokenProcessPool as death:
+            code = re.search(r"\((-?)(\d+)\)}", str(death))
+        how = f"{'signal' if code[1] else 'exit code'} {code[2]}" if code else "cause unknown"
+        self._executor, at = None, 0
+        while self._ours.poll():
+            self._ours.recv_bytes()
+            at += 1
+        return [
+            *self.answers(items[:at]),
+            self._on_death(items[at], how),
+            *self.answers(items[at + 1 :]),
+        ]
 
     def stop(self) -> None:
-        self._stopped = True
-        self._end_process()
+        with _starting:
+            self._stopped = True
+        if executor := self._executor:
+            executor.shutdown(kill_workers=True)
 
 
-def read_in_pool(reader: Reader, sources: Iterator[Source | Error], jobs: int) -> Iterator[Result]:
-    tasks: queue.SimpleQueue[tuple[Source | Error, Slot] | None] = queue.SimpleQueue()
-    in_order: queue.SimpleQueue[Slot | BaseException | None] = queue.SimpleQueue()
+def _serve(
+    worker: _Worker[Item, Answer], waiting: "queue.SimpleQueue[tuple[Item, Future[Answer]] | None]"
+) -> None:
+    """Pass what is waiting to one worker, until None comes."""
+    size = 1
+    while task := waiting.get():
+        chunk = [task]
+        with suppress(queue.Empty):
+            while len(chunk) < size and (task := waiting.get_nowait()):
+                chunk.append(task)
+        if task is None:
+            break
+        start = time.perf_counter()
+        try:
+            answers = worker.answers([item for item, _ in chunk])
+        except BaseException as error:
+            chunk[0][1].set_exception(error)
+            break
+        for (_, future), answer in zip(chunk, answers, strict=True):
+            future.set_result(answer)
+        seconds_each = (time.perf_counter() - start) / len(chunk)
+        size = min(_LARGEST_CHUNK, int(_CHUNK_SECONDS / seconds_each))
+
+
+def map_in_order(
+    function: Callable[[Item], Answer],
+    items: Iterator[Item],
+    jobs: int,
+    on_death: Callable[[Item, str], Answer],
+) -> Generator[Answer, None, None]:
+    """Each answer as soon as it and all before it are ready. `items` may be endless, and is
+    consumed from another thread, so that waiting for an item never holds back an answer."""
+    if not (sys.stdout and sys.stderr):  # loky cannot start a process without them
+        yield from map(function, items)
+        return
+    # Without pgrep or psutil, loky warns that it cannot find a worker's children. Ours have none.
+    warnings.filterwarnings("ignore", "Failed to kill subprocesses", module="loky")
+    _start_trackers()
+    workers = [_Worker(function, on_death) for _ in range(jobs)]
+    waiting: queue.SimpleQueue[tuple[Item, Future[Answer]] | None] = queue.SimpleQueue()
+    in_order: queue.SimpleQueue[Future[Answer] | BaseException | None] = queue.SimpleQueue()
     room = threading.Semaphore(jobs * _IN_HAND_PER_WORKER)
     ended = threading.Event()
 
     def feed() -> None:
-        # In a thread of its own, so that waiting for more input never holds back a result.
         try:
-            for source in sources:
-                slot = Slot()
-                in_order.put(slot)
-                tasks.put((source, slot))
+            for item in items:
+                future: Future[Answer] = Future()
+                in_order.put(future)
+                waiting.put((item, future))
                 room.acquire()
                 if ended.is_set():
                     break
@@ -130,27 +212,21 @@ def read_in_pool(reader: Reader, sources: Iterator[Source | Error], jobs: int) -
         except BaseException as error:
             in_order.put(error)
 
-    def drive(worker: _Worker) -> None:
-        while (task := tasks.get()) and not ended.is_set():
-            try:
-                task[1].put(worker.record(task[0]))
-            except BaseException as error:
-                task[1].put(error)
-
-    workers = [_Worker(reader) for _ in range(jobs)]
     try:
         threading.Thread(target=feed, daemon=True).start()
         for worker in workers:
-            threading.Thread(target=drive, args=[worker], daemon=True).start()
-        while (slot := in_order.get()) is not None:
-            outcome = slot if isinstance(slot, BaseException) else slot.get()
-            if isinstance(outcome, BaseException):
-                raise outcome
+            threading.Thread(target=_serve, args=[worker, waiting], daemon=True).start()
+        while (future := in_order.get()) is not None:
+            if isinstance(future, BaseException):
+                raise future
+            answer = future.result()
             room.release()
-            yield outcome
+            yield answer
     finally:
-        ended.set()
-        room.release()
-        for worker in workers:
-            tasks.put(None)
-            worker.stop()
+        # By the interpreter's last moments, loky has ended the workers and threads cannot run.
+        if not sys.is_finalizing():
+            ended.set()
+            room.release()
+            for worker in workers:
+                waiting.put(None)
+                worker.stop()

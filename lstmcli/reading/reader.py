@@ -1,16 +1,19 @@
 """Reading one image: decode, locate, run the model, give a verdict."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.imaging.locate import AREA, Crop, looks
-from lstmcli.inputs.pictures import Picture, Source, open_picture, source_name
+from lstmcli.inputs.pages import Page
+from lstmcli.inputs.pictures import Picture, open_picture
+from lstmcli.inputs.sources import Source, source_name
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE, Model
-from lstmcli.reading.result import Result, failure
+from lstmcli.reading.batch import read_page
+from lstmcli.reading.result import Result
 from lstmcli.reading.verdict import judge
 
 
@@ -20,6 +23,9 @@ class Reader:
     raw: bool = False
     ink: str = "auto"
     min_confidence: float | None = None  # None for the model's own
+
+    result_type = Result
+    area = AREA
 
     def __post_init__(self) -> None:
         if self.ink not in ("auto", "dark", "light"):
@@ -31,25 +37,15 @@ class Reader:
     def _looks(self, picture: Picture) -> Iterator[list[Crop]]:
         return iter([[Crop(picture.raw(self.ink), None)]]) if self.raw else looks(picture, self.ink)
 
-    def read(self, source: Source) -> Result:
-        self.model.check_reads_digits()
+    def read_picture(self, picture: Picture) -> list[Result]:
         threshold = (
             self.model.min_confidence if self.min_confidence is None else self.min_confidence
         )
-        name = source_name(source)
-        with errors_for_path(name), open_picture(source, AREA) as picture:
-            result = judge(self.model, self._looks(picture), threshold)
-        notes = [result.reason] if result.reason else []
-        if picture.has_more_pages:
-            notes.append("only the first page was read; split the file to read the others")
-        return replace(result, path=name, reason="; ".join(notes) or None)
+        return [judge(self.model, self._looks(picture), threshold)]
 
-    def record(self, source: Source | Error) -> Result:
-        """Like `read`, but a failure is a result too."""
-        try:
-            return failure(source) if isinstance(source, Error) else self.read(source)
-        except Error as error:
-            return failure(error)
+    def read(self, source: Source) -> Result:
+        self.model.check_reads_digits()
+        return read_page(self, Page(source))[0]
 
     def model_input(self, source: Source) -> tuple[Floats, Result | None]:
         """The 28×28 that `read` settles on, all zeros for a blank, and the verdict if the

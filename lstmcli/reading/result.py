@@ -1,9 +1,10 @@
-"""What reading one image gives."""
+"""What reading a page gives."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Literal, Self
 
-from lstmcli.errors import Error
+from lstmcli.inputs.boxes import Box
 from lstmcli.network.activations import Floats
 
 Status = Literal["ok", "unsure", "blank", "several", "error"]
@@ -11,18 +12,40 @@ STATUSES: tuple[Status, ...] = ("ok", "unsure", "blank", "several", "error")
 
 
 @dataclass(frozen=True)
-class Result:
+class Reading:
+    """What every kind of result has. The fields that a kind adds need defaults, for an error."""
+
     path: str | None  # None for a PIL image or an array
     status: Status
+    _: KW_ONLY
+    page: int | None = None  # from 1; None for a file that could not be opened
+    box: list[int] | None = None  # left, top, right, bottom
+    reason: str | None = None
+
+    def with_boxes_moved(self, move: Callable[[Box], Box]) -> Self:
+        """A kind of result that holds further boxes extends this."""
+        if self.box is None:
+            return self
+        left, top, right, bottom = self.box
+        return replace(self, box=list(move((left, top, right, bottom))))
+
+    @property
+    def place(self) -> str:
+        """For people: the path, and the page unless it is the first."""
+        return f"{self.path or ''}{f', page {self.page}' if (self.page or 1) > 1 else ''}"
+
+    @property
+    def passes_strict(self) -> bool:
+        return self.status == "ok"
+
+
+@dataclass(frozen=True)
+class Result(Reading):
+    """One digit."""
+
     digit: int | None = None
     confidence: float | None = None
     scores: list[float] | None = None  # for 0 to 9
-    box: list[int] | None = None  # left, top, right, bottom
-    reason: str | None = None
     h: Floats | None = field(default=None, repr=False, compare=False)  # of the last layer
     c: Floats | None = field(default=None, repr=False, compare=False)
     image: Floats | None = field(default=None, repr=False, compare=False)  # the model's 28×28
-
-
-def failure(error: Error) -> Result:
-    return Result(error.path, "error", reason=error.reason)

@@ -88,7 +88,7 @@ def _headline(result: Result) -> Text:
 
 def one_image(result: Result, model: Model, states: bool, width: int, ascii_only: bool) -> Text:
     """Within 80×24, unless `states` asks for every number."""
-    lines = [Text.assemble(_headline(result), printable(result.path or ""))]
+    lines = [Text.assemble(_headline(result), printable(result.place))]
     if result.reason:
         lines.append(Text(printable(result.reason)))
     if result.image is not None:
@@ -117,7 +117,7 @@ def one_image(result: Result, model: Model, states: bool, width: int, ascii_only
 
 
 def one_line(result: Result, states: bool, width: int) -> Text:
-    line = Text.assemble(_headline(result), printable(result.path or ""))
+    line = Text.assemble(_headline(result), printable(result.place))
     if result.reason:
         line.append(f"  ({printable(result.reason)})", "dim")
     if states and result.h is not None and result.c is not None:

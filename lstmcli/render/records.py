@@ -1,18 +1,26 @@
-"""A result as one record for a program: digit, tsv, csv or jsonl."""
+"""Any kind of result as one record for a program: tsv, csv or jsonl."""
 
+import dataclasses
 import json
+import re
+from collections.abc import Sequence
+from typing import Any
 
-from lstmcli.reading.result import Result
+import numpy as np
+
+from lstmcli.reading.result import Reading
 from lstmcli.text import printable
 
-CSV_HEADER = "path,status,digit,confidence,reason"
-_JSON_FIELDS = ("path", "status", "digit", "confidence", "scores", "box", "reason")
+
+def _as_text(value: object) -> str:
+    return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
 
 
-def _fields(result: Result) -> list[str]:
-    digit = "" if result.digit is None else str(result.digit)
-    confidence = "" if result.confidence is None else f"{result.confidence:.4f}"
-    return [result.path or "", result.status, digit, confidence, result.reason or ""]
+def _as_json(value: Any) -> object:
+    """For what `json` does not know: a state's float32s at their shortest, or a dataclass."""
+    if isinstance(value, np.ndarray):
+        return [float(str(number)) for number in value]
+    return dataclasses.asdict(value)
 
 
 def _encodable(text: str, encoding: str) -> str:
@@ -31,24 +39,28 @@ def _tsv_field(text: str, encoding: str) -> str:
     return _encodable(printable(text.replace("\\", "\\\\")), encoding) or "-"
 
 
-def _csv_field(text: str, encoding: str) -> str:
+def _without_formula(text: str, is_path: bool) -> str:
+    """A spreadsheet runs a cell that starts with one of = + - @. A path is the same file after
+    ./, a negative number is no formula, and any other text gets the mark that says it is text."""
+    if text == "-" or not (text.lstrip().startswith(tuple("=+-@")) or text[:1] in ("\t", "\n")):
+        return text
+    if is_path:
+        return f"./{text}"
+    return text if re.fullmatch(r"-[0-9]*[.,]?[0-9]+", text) else f"'{text}"
+
+
+def csv_field(text: str, encoding: str = "utf-8", is_path: bool = False) -> str:
     # A quoted field may hold tabs and newlines as they are.
     text = "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
-    if (text != "-" and text.lstrip().startswith(("=", "+", "-", "@"))) or text[:1] in ("\t", "\n"):
-        text = f"./{text}"  # the same file, and no formula to a spreadsheet
-    text = _encodable(text, encoding)
+    text = _encodable(_without_formula(text, is_path), encoding)
     return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',;"\t\n') else text
 
 
-def record(result: Result, form: str, states: bool = False, encoding: str = "utf-8") -> str:
-    if form == "digit":
-        return str(result.digit) if result.status == "ok" else "?"
+def format_record(result: Reading, form: str, fields: Sequence[str], encoding: str) -> str:
+    values = {name: getattr(result, name) for name in fields}
+    if form == "jsonl":
+        return json.dumps(values, default=_as_json)
+    texts = {name: _as_text(value) for name, value in values.items()}
     if form == "tsv":
-        return "\t".join(_tsv_field(text, encoding) for text in _fields(result))
-    if form == "csv":
-        return ",".join(_csv_field(text, encoding) for text in _fields(result))
-    values = {name: getattr(result, name) for name in _JSON_FIELDS}
-    if states:
-        for name, state in ("h", result.h), ("c", result.c):
-            values[name] = None if state is None else [float(str(value)) for value in state]
-    return json.dumps(values)
+        return "\t".join(_tsv_field(text, encoding) for text in texts.values())
+    return ",".join(csv_field(text, encoding, name == "path") for name, text in texts.items())

@@ -28,6 +28,7 @@ class InputSaver:
             return
         stem = "stdin" if result.path in (None, "-") else Path(result.path or "").stem
         stem = stem[:_LONGEST_STEM].lstrip(".") or "input"
+        stem += f"-page{result.page}" if (result.page or 1) > 1 else ""
         with errors_for_path(self.folder), deferred_signals():
             path, copy = create_new(self.folder / f"{stem}.png", self._next_copy.get(stem, 1))
             try:

@@ -9,8 +9,8 @@ import numpy as np
 
 from lstmcli.engine import plain
 from lstmcli.errors import Error, about
-from lstmcli.inputs.pictures import Source, source_name
 from lstmcli.inputs.sequences import as_sequence, is_sequence, load_sequence
+from lstmcli.inputs.sources import Source, source_name
 from lstmcli.network.activations import ACTIVATIONS, Floats
 from lstmcli.network.layers import Recurrent
 from lstmcli.network.layers.recurrent import Values

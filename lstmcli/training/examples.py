@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.imaging.locate import AREA, first_crop
 from lstmcli.inputs.datasets import Dataset
-from lstmcli.inputs.pictures import Source, open_picture
+from lstmcli.inputs.pictures import open_picture
+from lstmcli.inputs.sources import Source
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE
 

@@ -41,7 +41,7 @@ def test_one_image_fits_one_screen(model):
 def test_states_shows_every_number():
     [record] = json_lines(run("predict", SEVEN, "--states", "-f", "jsonl").stdout)
     assert list(record) == [
-        *("path", "status", "digit", "confidence", "scores", "box", "reason", "h", "c")
+        *("path", "status", "digit", "confidence", "scores", "box", "reason", "h", "c", "page")
     ]
     lines = run("predict", SEVEN, "--states").stdout.splitlines()
     shown = [float(n) for line in lines if line[:2] in ("h[", "c[") for n in line.split()[1:]]
@@ -172,7 +172,7 @@ def test_saved_inputs_are_not_read_back_in_the_same_run(tmp_path):
         (["--help"], {"numpy", "PIL", "rich"}),
         (
             ["predict", SEVEN, "-f", "jsonl"],
-            {"rich", "threadpoolctl", "torch", "lstmcli.reading.pool"},
+            {"rich", "threadpoolctl", "torch", "loky", "pypdfium2"},
         ),
     ],
 )

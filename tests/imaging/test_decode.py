@@ -129,7 +129,7 @@ BAD = {
     "truncated": saved("PNG")[:400],
     "damaged": saved("JPEG")[:1500],
     "250 megapixels": claiming(16_000, 16_000),
-    "pdftoppm": b"%PDF-1.4\n",
+    "damaged PDF": b"%PDF-1.4\n",
     "gs ": saved("EPS"),
     "rsvg-convert": b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>',
 }

@@ -1,0 +1,161 @@
+"""What the commands that read have in common: their options, the run, and the exit code."""
+
+import dataclasses
+import functools
+import itertools
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from lstmcli.cli import options
+from lstmcli.cli.output import emit, progress, report
+from lstmcli.errors import Error
+
+if TYPE_CHECKING:
+    from lstmcli.inputs.boxes import Region
+    from lstmcli.inputs.pages import PageNumbers
+    from lstmcli.reading.batch import PageReader, R
+    from lstmcli.reading.result import Reading
+
+
+def _page_numbers(text: str) -> "PageNumbers":
+    from lstmcli.inputs.pages import PageNumbers  # here, since --help loads no NumPy
+
+    return PageNumbers.parse(text)
+
+
+def _region(text: str) -> "Region":
+    from lstmcli.inputs.boxes import Region
+
+    return Region.parse(text)
+
+
+class Outcome(NamedTuple):
+    statuses: Counter[str]
+    exit_code: int
+    alone: bool  # whether one file was named, and one page of it read
+
+
+@dataclasses.dataclass(frozen=True)
+class Batch:
+    """The values of `batch_options`."""
+
+    inputs: tuple[str, ...]
+    files_from: str | None
+    null: bool
+    pages: "PageNumbers | None"
+    rotate: int
+    crop: "Region | None"
+    jobs: int | None
+    strict: bool
+
+    def __post_init__(self) -> None:
+        if not self.inputs and self.files_from is None:
+            raise click.UsageError("Name an image, a folder or -, or give --files-from.")
+        if self.null and self.files_from is None:
+            raise click.UsageError("-0 describes a list, so it needs --files-from.")
+        if [*self.inputs, self.files_from].count("-") > 1:
+            raise click.UsageError("Stdin can be read only once, so give - only once.")
+
+    def run(
+        self,
+        reader: "PageReader[R]",
+        show: "Callable[[list[R], bool], None]",
+        skip: Path | None = None,
+    ) -> Outcome:
+        """Read every page, but none in the folder `skip`. `show` gets each page's results, and
+        whether that page is the only one."""
+        from lstmcli.inputs.pages import Selection
+        from lstmcli.inputs.paths import expand, listed_paths
+        from lstmcli.reading.batch import read_pages
+
+        listed = [] if self.files_from is None else listed_paths(self.files_from, self.null)
+        sources = expand(itertools.chain(self.inputs, listed), skip)
+        pages = Selection(self.pages, self.rotate, self.crop).pages(sources)
+        alone = False
+        if len(self.inputs) == 1 and self.files_from is None and not os.path.isdir(self.inputs[0]):
+            first = list(itertools.islice(pages, 2))
+            alone, pages = len(first) == 1, itertools.chain(first, pages)
+        statuses: Counter[str] = Counter()
+        passes_strict = True
+        with (
+            closing(read_pages(reader, pages, 1 if alone else self.jobs)) as results_by_page,
+            # On a terminal the records are the progress, and a bar would be drawn through them.
+            progress("Reading", None, not (alone or sys.stdout.isatty())) as advance,
+        ):
+            for results in results_by_page:
+                for result in results:
+                    statuses[result.status] += 1
+                    passes_strict &= result.passes_strict
+                    if result.status == "error":
+                        report(Error(str(result.reason), result.place))
+                show(results, alone)
+                advance()
+        code = 1 if statuses["error"] else 3 if self.strict and not passes_strict else 0
+        return Outcome(statuses, code, alone)
+
+
+def batch_options(default_pages: str | None) -> Callable[[Callable[..., None]], Any]:
+    """Adds the options that make a `Batch`, and passes it to the command as `batch`."""
+    shared = [
+        click.argument("inputs", nargs=-1, type=options.PATH, metavar="INPUT..."),
+        click.option(
+            "--files-from",
+            type=options.PATH,
+            metavar="FILE|-",
+            help="Read inputs from a list, one a line.",
+        ),
+        click.option(
+            "-0", "--null", is_flag=True, help="The list's paths end in NUL, as -print0 makes."
+        ),
+        click.option(
+            "--pages",
+            default=default_pages,
+            callback=options.parsed_by(_page_numbers),
+            metavar="all|1,3-5",
+            help=f"The pages of each PDF or TIFF. [default: {default_pages or 'the first'}]",
+        ),
+        click.option(
+            "--rotate",
+            type=click.Choice([0, 90, 180, 270]),
+            default=0,
+            help="Turn each page clockwise by this many degrees.",
+        ),
+        click.option(
+            "--crop",
+            callback=options.parsed_by(_region),
+            metavar="L,T,R,B",
+            help="Read only this part of the turned page, in pixels, or with % after each.",
+        ),
+        options.jobs,
+        click.option("--strict", is_flag=True, help="Exit with 3 unless every status is ok."),
+    ]
+
+    def decorate(command: Callable[..., None]) -> Any:
+        @functools.wraps(command)
+        def with_batch(**values: Any) -> None:
+            batch = Batch(*(values.pop(field.name) for field in dataclasses.fields(Batch)))
+            command(batch=batch, **values)
+
+        return functools.reduce(lambda inner, option: option(inner), reversed(shared), with_batch)
+
+    return decorate
+
+
+def record_printer(
+    form: str, fields: tuple[str, ...]
+) -> "Callable[[Sequence[Reading], bool], None]":
+    """A `show` for `Batch.run` that prints these fields of each result as csv, tsv or jsonl."""
+    from lstmcli.render.records import format_record
+
+    if form == "csv":
+        emit(",".join(fields))
+    return lambda results, alone: emit(
+        "\n".join(format_record(result, form, fields, sys.stdout.encoding) for result in results)
+    )
