@@ -57,9 +57,9 @@ def command(target: str, output: Path, model_name: str, prefix: str | None, forc
 
 
 def _as_coef(model: "Model") -> bytes:
-    from lstmcli.porting import coef
+    from lstmcli.porting.exporters import coef_export
 
-    return coef.write(model)
+    return coef_export.write(model)
 
 
 def _as_onnx(model: "Model") -> bytes:

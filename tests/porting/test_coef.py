@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.porting import coef
+from lstmcli.porting.exporters import coef_export
 from lstmcli.porting.importers.importing import import_model
 from tests.helpers import ARTICLE, random_model
 from tests.porting.support import FIXTURES, MODELS, assert_same_layers, needs, refusal
@@ -66,7 +66,7 @@ def test_slips_are_explained(tmp_path, old, new, named):
 
 
 def test_an_export_has_the_articles_shapes_and_floats(tmp_path):
-    (tmp_path / "coef.h").write_bytes(coef.write(MODELS["article"]))
+    (tmp_path / "coef.h").write_bytes(coef_export.write(MODELS["article"]))
     declared = re.compile(r"^float .*\]", re.MULTILINE)
     assert declared.findall((tmp_path / "coef.h").read_text()) == declared.findall(TYPED)
     assert_same_layers(import_model(tmp_path / "coef.h"), MODELS["article"])
@@ -75,7 +75,7 @@ def test_an_export_has_the_articles_shapes_and_floats(tmp_path):
 @needs("gcc")
 def test_a_c_program_uses_an_export_unchanged(tmp_path):
     model = random_model(units=(5,), last="sigmoid", mean=0.2, std=0.4)
-    (tmp_path / "coef.h").write_bytes(coef.write(model))
+    (tmp_path / "coef.h").write_bytes(coef_export.write(model))
     build = ["gcc", "-Wall", "-Werror", "-I.", FIXTURES / "coef_user.c", "-lm"]
     subprocess.run(build, cwd=tmp_path, check=True)
     image = np.random.default_rng(0).random((28, 28))
@@ -98,4 +98,4 @@ def test_a_c_program_uses_an_export_unchanged(tmp_path):
 )
 def test_a_model_of_another_form_is_refused(shape, named):
     with pytest.raises(lstmcli.Error, match=named):
-        coef.write(random_model(**{"last": "sigmoid"} | shape))
+        coef_export.write(random_model(**{"last": "sigmoid"} | shape))

@@ -10,7 +10,7 @@ import pytest
 
 import lstmcli
 from lstmcli.network.modelfile import save_model
-from lstmcli.porting import coef
+from lstmcli.porting.exporters import coef_export
 from lstmcli.porting.importers import pickles
 from lstmcli.porting.importers.importing import import_model
 from lstmcli.porting.verify.compare import compare
@@ -91,7 +91,7 @@ def test_sound_pickles_give_what_pickle_gives(protocol):
 
 
 def test_coef(tmp_path):
-    survive(tmp_path / "coef.h", damaged(coef.write(MODEL)), import_model)
+    survive(tmp_path / "coef.h", damaged(coef_export.write(MODEL)), import_model)
 
 
 def test_onnx(tmp_path):

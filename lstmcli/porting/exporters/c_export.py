@@ -1,7 +1,5 @@
 """A model as a folder of C: the forward pass, a self-test, an example program and a Makefile."""
 
-import re
-from itertools import accumulate
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -10,6 +8,7 @@ import numpy as np
 from lstmcli.engine import plain
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, Model
+from lstmcli.porting.exporters.c_layers import Program
 from lstmcli.porting.exporters.c_text import array, brackets, comment, fill, literal
 
 _TEST_STEPS = 28
@@ -33,26 +32,20 @@ def footprint(model: Model) -> Footprint:
 
 def write(model: Model, prefix: str) -> dict[str, bytes]:
     """Each file's name and contents."""
-    weights = {
-        f"{prefix}_{kind}{index}_{name}": value
-        for kind, layers in (("layer", model.lstms), ("dense", model.denses))
-        for index, layer in enumerate(layers)
-        for name, value in layer.weights.items()
-    }
+    program = Program(model, prefix)
     shared = {"p": prefix, "P": prefix.upper(), "inputs": model.inputs}
     files = {
-        f"{prefix}.h": fill("lstm.h", **shared, **_header(model, weights)),
-        f"{prefix}.c": fill("lstm.c", **shared, **_source(model, weights, prefix)),
-        f"{prefix}_test.c": fill("test.c", **shared, **_self_test(model, weights)),
+        f"{prefix}.h": fill("lstm.h", **shared, **_header(model, program)),
+        f"{prefix}.c": fill("lstm.c", **shared, **_source(model, program)),
+        f"{prefix}_test.c": fill("test.c", **shared, **_self_test(model, program.weights)),
         f"{prefix}_example.c": fill("example.c", **shared),
         "Makefile": fill("Makefile", **shared),
     }
     return {name: text.encode() for name, text in files.items()}
 
 
-def _header(model: Model, weights: dict[str, Floats]) -> dict[str, object]:
-    layers = [f"LSTM of {x.units} ({', '.join(x.activations)})" for x in model.lstms]
-    layers += [f"Dense of {x.units} ({x.activation})" for x in model.denses]
+def _header(model: Model, program: Program) -> dict[str, object]:
+    weights = program.weights
     meanings = [
         f"y[{index}]: {'the digit ' * (label in DIGITS)}{comment(label)}"
         for index, label in enumerate(model.labels)
@@ -64,7 +57,7 @@ def _header(model: Model, weights: dict[str, Floats]) -> dict[str, object]:
         )
     return {
         "source": f'the model "{comment(PurePath(model.name).name)}"',
-        "layers": "\n".join(f" *   {layer}" for layer in layers),
+        "layers": "\n".join(f" *   {layer}" for layer in program.descriptions),
         "outputs": model.outputs,
         "layer_count": len(model.lstms),
         "layer_units": ", ".join(str(layer.units) for layer in model.lstms),
@@ -79,55 +72,21 @@ def _header(model: Model, weights: dict[str, Floats]) -> dict[str, object]:
     }
 
 
-def _source(model: Model, weights: dict[str, Floats], prefix: str) -> dict[str, object]:
-    step, x = [], "scaled"
-    starts = accumulate((layer.units for layer in model.lstms), initial=0)
-    for index, (lstm, start) in enumerate(zip(model.lstms, starts, strict=False)):
-        name, width = f"{prefix}_layer{index}", 4 * lstm.units
-        c, h = (f"state->{part}" + (f" + {start}" if start else "") for part in "ch")
-        activations = ", ".join(f"apply_{activation}" for activation in lstm.activations)
-        step += [
-            f"memcpy(z, {name}_bias, sizeof {name}_bias);",
-            f"add_product(z, {width}, {x}, {lstm.inputs}, {name}_kernel);",
-            f"add_product(z, {width}, {h}, {lstm.units}, {name}_recurrent_kernel);",
-            f"update(z, {c}, {h}, {lstm.units}, {activations});",
-            "",
-        ]
-        x = h
-    output = [] if model.denses else [f"memcpy(y, {x}, {model.outputs} * sizeof *y);"]
-    for index, dense in enumerate(model.denses):
-        name, y = f"{prefix}_dense{index}", "y" if dense is model.denses[-1] else f"hidden{index}"
-        output += [] if y == "y" else [f"float {y}[{dense.units}];"]
-        output += [
-            f"memcpy({y}, {name}_bias, sizeof {name}_bias);",
-            f"add_product({y}, {dense.units}, {x}, {dense.inputs}, {name}_kernel);",
-            f"apply_{dense.activation}({y}, {dense.units});",
-            "",
-        ]
-        x = y
+def _source(model: Model, program: Program) -> dict[str, object]:
+    weights = program.weights
     return {
-        "activations": _activations_used_by("\n".join(step + output)),
+        "activations": program.activation_functions,
         "widest_gates": 4 * max(layer.units for layer in model.lstms),
         "mean_literal": literal(float(np.float32(model.mean))),
         "std_literal": literal(float(np.float32(model.std))),
-        "step": _body(step),
-        "output": _body(output),
+        "step": _body(program.step),
+        "output": _body(program.output),
         "definitions": "\n\n".join(array(f"const float {n}", w) for n, w in weights.items()),
     }
 
 
 def _body(statements: list[str]) -> str:
     return "\n".join(line and f"    {line}" for line in statements).rstrip()
-
-
-def _activations_used_by(code: str) -> str:
-    """Only the functions that `code` calls, and those that they do: an unused one is a warning."""
-    kept: list[str] = []
-    for function in reversed(fill("activations.c").strip().split("\n\n")):
-        name = re.findall(r"static void (\w+)", function)[0]
-        if re.search(rf"\b{name}\b", "\n".join([code, *kept])):
-            kept.insert(0, function)
-    return "\n\n".join(kept)
 
 
 def _self_test(model: Model, weights: dict[str, Floats]) -> dict[str, object]:

@@ -11,8 +11,7 @@ import numpy as np
 from lstmcli import __version__
 from lstmcli.errors import Error, about, parsing, require
 from lstmcli.network.model import SIDE, Model, digit_labels, stack
-from lstmcli.porting import coef
-from lstmcli.porting.importers import state_dict, torch_file
+from lstmcli.porting.importers import coef_file, state_dict, torch_file
 from lstmcli.porting.importers.draft import ADVICE, SECOND_BIASES, Draft
 
 _UNKNOWN = "not a Keras, PyTorch, safetensors, ONNX or coef.h model; save it as one of those"
@@ -83,8 +82,10 @@ def _read(path: Path, start: bytes) -> Draft:
         from lstmcli.porting.importers.onnx_graph import read
 
         return read(path)
-    if path.suffix.lower() in (".h", ".hpp", ".c") or (b"\0" not in start and coef.is_in(path)):
-        return coef.read(path)
+    if path.suffix.lower() in (".h", ".hpp", ".c") or (
+        b"\0" not in start and coef_file.is_in(path)
+    ):
+        return coef_file.read(path)
     raise Error(_UNKNOWN)
 
 

@@ -9,9 +9,8 @@ from lstmcli.engine import plain
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import Model
-from lstmcli.porting.importers.draft import Array
 from lstmcli.porting.verify import mistakes
-from lstmcli.porting.verify.dump import COLUMNS, Dump
+from lstmcli.porting.verify.dump import COLUMNS, Array, Dump
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,8 @@ def compare(
                 numbers = float(outputs[unit]), float(ours[unit])
                 why = _explain_outputs(model, h, outputs, ours, tolerance)
                 difference = Difference(len(sequence), None, unit, "output", *numbers, *why)
-    gaps = list(_gaps(model, sequence, dump, outputs is not None))
-    return Comparison(errors.size, float(errors.max()), gaps, difference)
+    left_out = list(_not_covered(model, sequence, dump, outputs is not None))
+    return Comparison(errors.size, float(errors.max()), left_out, difference)
 
 
 def _replay(
@@ -136,7 +135,7 @@ def _rounding_advice(theirs: Array, ours: Array, tolerance: float) -> str | None
     return None
 
 
-def _gaps(model: Model, sequence: Floats, dump: Dump, has_outputs: bool) -> Iterator[str]:
+def _not_covered(model: Model, sequence: Floats, dump: Dump, has_outputs: bool) -> Iterator[str]:
     if missing := [name for name in COLUMNS if name not in dump.columns]:
         yield f"the columns {', '.join(missing)}"
     if dump.ignored:

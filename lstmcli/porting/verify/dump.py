@@ -2,20 +2,22 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lstmcli.errors import Error, about
 from lstmcli.inputs.delimited import Table, read_table
 from lstmcli.network.model import Model
-from lstmcli.porting.importers.draft import Array
 
 COLUMNS = "ifgoch"
 MAX_ROWS = 5_000_000
 _MAX_OUTPUTS_BYTES = 10_000_000
 _PLACE = ("step", "layer", "unit")
 _HEADER = "step,layer,unit and any of i,f,g,o,c,h"
+
+Array = NDArray[Any]
 
 
 class Dump(NamedTuple):
@@ -36,7 +38,7 @@ def read_dump(path: str, model: Model, steps: int) -> Dump:
                 f"has two columns named {repeated[0]}; the candidate is g, the cell state c"
             )
         given = dict(zip(names, table.values.T, strict=False))
-        if len(model.lstms) == 1:
+        if len(model.recurrent_layers) == 1:
             given.setdefault("layer", np.zeros(len(table.values)))
         columns = "".join(name for name in COLUMNS if name in given)
         missing = [name for name in _PLACE if name not in given]
@@ -68,8 +70,8 @@ def _places(table: Table, columns: list[Array], model: Model, steps: int) -> Arr
         return values.astype(np.int64)
 
     step = checked("step", columns[0], 1, steps, "the input has")
-    layer = checked("layer", columns[1], 0, len(model.lstms) - 1, "the model has")
-    units = np.array([lstm.units for lstm in model.lstms])
+    layer = checked("layer", columns[1], 0, len(model.recurrent_layers) - 1, "the model has")
+    units = np.array([each.units for each in model.recurrent_layers])
     unit = checked("unit", columns[2], 0, units[layer] - 1, "that layer has")
     return np.column_stack([step, layer, unit])
 

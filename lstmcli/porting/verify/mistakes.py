@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lstmcli.engine import plain
+from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import Layer
 from lstmcli.network.layers.lstm import GATES, reorder_gates
@@ -90,6 +91,20 @@ def _with_forget_bias(amount: float) -> Change:
     return _on_arrays(lambda bias: bias + np.repeat([0, amount, 0, 0], len(bias) // 4), "bias")
 
 
+def _second_biases(model: Model) -> dict[Layer, Floats]:
+    """Each LSTM layer's second bias, if its source had two. `import` keeps them for this."""
+    if not (kept := model.provenance.get(SECOND_BIASES)):
+        return {}
+    try:
+        # Put in the place of the layer's own, each is checked as any bias is.
+        return {x: replace(x, bias=bias).bias for x, bias in zip(model.lstms, kept, strict=True)}
+    except (Error, TypeError, ValueError) as error:
+        raise Error(
+            f"the {SECOND_BIASES} of its provenance do not fit its LSTM layers; import it again",
+            model.name,
+        ) from error
+
+
 def _changes(model: Model) -> Iterator[tuple[str, str, Change]]:
     for order in map("".join, itertools.permutations(GATES)):
         if order != GATES:
@@ -112,8 +127,7 @@ def _changes(model: Model) -> Iterator[tuple[str, str, Change]]:
     yield "forget-bias", "adds a forget_bias of 1 where none belongs", _with_forget_bias(1)
     yield "forget-bias", "leaves out a forget_bias of 1", _with_forget_bias(-1)
     yield "missing-bias", "leaves out the bias", _on_arrays(np.zeros_like, "bias")
-    if halves := model.provenance.get(SECOND_BIASES):  # `import` keeps them for this
-        second = dict(zip(model.lstms, halves, strict=True))
+    if second := _second_biases(model):
         words = "leaves out one of the source's two biases, PyTorch's"
         yield "missing-bias", f"{words} bias_hh", lambda x: replace(x, bias=x.bias - second[x])
         yield "missing-bias", f"{words} bias_ih", lambda x: replace(x, bias=second[x])

@@ -1,4 +1,4 @@
-"""coef.h, the article's five C arrays, in both directions."""
+"""Reading coef.h, the article's five C arrays."""
 
 import math
 import re
@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from lstmcli.errors import Error
-from lstmcli.network.model import Model
-from lstmcli.porting.exporters.c_text import array, fill
+from lstmcli.porting.exporters.coef_export import NAMES
 from lstmcli.porting.importers.draft import Array, Draft, unsupported
 
-NAMES = ("lstm_weights", "lstm_reweights", "lstm_bias", "dense_weights", "dense_bias")
 MAX_TEXT_BYTES = 100_000_000
 # The possessive quantifiers (*+, ++) keep the time linear, whatever the text.
 _COMMENT = re.compile(r"//.*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?")
@@ -120,25 +118,3 @@ def _shaped(
             "or a transposed array"
         )
     return np.reshape(numbers, shape)
-
-
-def write(model: Model) -> bytes:
-    lstm = model.lstms[0]
-    misfits = {
-        f"{len(model.lstms)} LSTM layers": len(model.lstms) != 1,
-        f"{len(model.denses)} Dense layers": len(model.denses) != 1,
-        f"LSTM activations {', '.join(lstm.activations)}": not lstm.is_standard,
-        f"{model.output_activation} outputs": model.output_activation != "sigmoid",
-    }
-    if reasons := [reason for reason, applies in misfits.items() if applies]:
-        raise Error(
-            "coef.h holds one LSTM layer (sigmoid and tanh) and one Dense layer of sigmoids, and "
-            f"this model has {' and '.join(reasons)}; use --to c",
-            model.name,
-        )
-    # The article's program feeds pixel/255 as it is, so the scaling moves into the weights.
-    kernel = lstm.kernel.astype(np.float64) / model.std
-    bias = lstm.bias - model.mean * kernel.sum(axis=0) if model.mean else lstm.bias
-    arrays = kernel, lstm.recurrent_kernel, bias, model.denses[0].kernel, model.denses[0].bias
-    definitions = (array(f"float {name}", a) for name, a in zip(NAMES, arrays, strict=True))
-    return fill("coef.h", arrays="\n\n".join(definitions)).encode()
