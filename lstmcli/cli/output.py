@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lstmcli.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.segment import Segment
 
 
 def report(message: object) -> None:
@@ -24,10 +25,19 @@ def emit(line: str) -> None:
 
 
 def console(stderr: bool = False) -> "Console":
-    """A console that takes no text for markup, and leaves a closed pipe to `main`."""
+    """A console that takes no text for markup, draws in ASCII where it has no Unicode, and leaves
+    a closed pipe to `main`."""
     from rich.console import Console
 
     class Plain(Console):
+        def render(self, *arguments: Any, **options: Any) -> Iterator["Segment"]:
+            segments = super().render(*arguments, **options)
+            if not self.options.ascii_only:
+                return iter(segments)
+            from lstmcli.render.glyphs import TO_ASCII
+
+            return (each._replace(text=each.text.translate(TO_ASCII)) for each in segments)
+
         def on_broken_pipe(self) -> None:
             raise BrokenPipeError
 

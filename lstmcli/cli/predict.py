@@ -108,7 +108,7 @@ def _view_printer(model: "Model", states: bool) -> Show:
         if not alone:
             screen.print(one_line(result, states, screen.width), soft_wrap=True)
         else:
-            view = one_image(result, model, states, screen.width, screen.options.ascii_only)
+            view = one_image(result, model, states, screen.width)
             screen.print(view, soft_wrap=True)
 
     return show

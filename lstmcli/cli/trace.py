@@ -148,7 +148,7 @@ def _show(
     steps = shown_steps(len(sequence))
     if step is None:
         trace = follow(model, sequence, layer, steps)
-        view = every_step(trace, name, unit, result, screen.width, screen.options.ascii_only)
+        view = every_step(trace, name, unit, result, screen.width)
     else:
         trace = follow(model, sequence, layer, steps | {step - 1, step})
         view = one_step(trace, name, unit, step, screen.width)

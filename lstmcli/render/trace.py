@@ -34,12 +34,12 @@ def _verdict(result: Result | None, width: int) -> list[Text]:
 
 
 def every_step(
-    trace: Trace, name: str, unit: int | None, result: Result | None, width: int, ascii_only: bool
+    trace: Trace, name: str, unit: int | None, result: Result | None, width: int
 ) -> Text:
     return page(
         _heading(trace, name, width),
-        *table(trace, unit, width, ascii_only),
-        dense_table(trace, width, ascii_only) + _verdict(result, width),
+        *table(trace, unit, width),
+        dense_table(trace, width) + _verdict(result, width),
     )
 
 

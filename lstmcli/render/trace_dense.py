@@ -20,17 +20,13 @@ def _vector(values: Floats) -> str:
     return f"[{', '.join(number(value, _DECIMALS) for value in values.tolist())}]"
 
 
-def _digit_columns(trace: Trace, outputs: Floats, room: int, ascii_only: bool) -> Block:
-    """The scores, where they are not just the outputs, and their bars."""
-    scores = trace.guesses[-1]
-    block = numbers("score", scores, _DECIMALS, 2)
-    if np.allclose(scores, outputs, rtol=0, atol=1e-6):
-        block = [Text()] * len(block)
+def _score_columns(scores: Floats, with_numbers: bool, room: int) -> Block:
+    block = numbers("score", scores, _DECIMALS, 2) if with_numbers else [Text()] * (1 + len(scores))
     length = max(0, min(30, room - width_of(block) - 1))
-    return beside(block, column("", (glyphs.bar(s, length, ascii_only) for s in scores.tolist())))
+    return beside(block, column("", (glyphs.bar(s, length) for s in scores.tolist())))
 
 
-def dense_table(trace: Trace, width: int, ascii_only: bool) -> list[Text]:
+def dense_table(trace: Trace, width: int) -> list[Text]:
     model, outputs, source = trace.model, trace.final_h, "h"
     steps = dense_steps(model, outputs)
     title = "Dense step: from the final h to the outputs" if steps else "The final h is the output"
@@ -49,9 +45,11 @@ def dense_table(trace: Trace, width: int, ascii_only: bool) -> list[Text]:
         column("digit" if model.reads_digits else "output", trace.output_names, gap=0),
         *(numbers(head, values, _DECIMALS, 2) for head, values in parts.items()),
     )
+    scores = trace.guesses[-1]
+    scores_differ = model.reads_digits and not np.allclose(scores, outputs, rtol=0, atol=1e-6)
     if model.reads_digits:
-        rows = beside(rows, _digit_columns(trace, outputs, width - width_of(rows), ascii_only))
-        rows[1 + int(trace.guesses[-1].argmax())].stylize("bold green")
+        rows = beside(rows, _score_columns(scores, scores_differ, width - width_of(rows)))
+        rows[1 + int(scores.argmax())].stylize("bold green")
     largest = np.sort(np.argsort(-outputs, kind="stable")[:_MOST_OUTPUTS])
     lines += [rows[0], *(rows[1 + n] for n in largest)]
     if len(outputs) > _MOST_OUTPUTS:
@@ -60,6 +58,6 @@ def dense_table(trace: Trace, width: int, ascii_only: bool) -> list[Text]:
         undone = model.denses and model.output_activation in ("softmax", "sigmoid", "linear")
         formula = f"softmax({'sum' if undone else 'output'} / {model.temperature:.5g})"
         lines.append(Text(f"score = {formula}, the model's calibration"))
-    elif "score" in rows[0].plain:
+    elif scores_differ:
         lines.append(Text("score = the softmax of the outputs"))
     return lines

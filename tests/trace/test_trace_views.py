@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 import lstmcli
+from lstmcli.render.glyphs import TO_ASCII
 from lstmcli.render.trace import every_step, one_step
 from lstmcli.render.trace_plot import plot, plotted_steps
 from lstmcli.render.trace_table import shown_steps
@@ -24,8 +25,8 @@ def traced(model, sequence, layer=0):
     return follow(model, sequence, layer, shown_steps(len(sequence)))
 
 
-def view(model, sequence, width=80, unit=None, ascii_only=False):
-    return every_step(traced(model, sequence), "in", unit, None, width, ascii_only).plain
+def view(model, sequence, width=80, unit=None):
+    return every_step(traced(model, sequence), "in", unit, None, width).plain
 
 
 def noise(steps, features):
@@ -107,9 +108,9 @@ def test_any_model_fits_80_columns_in_ascii(shape, scale):
     model = random_model(**shape)
     sequence = noise(5, model.inputs) * np.float32(scale)
     trace = traced(model, sequence)
-    texts = [view(model, sequence, unit=unit, ascii_only=True) for unit in (None, 0)]
+    texts = [view(model, sequence, unit=unit) for unit in (None, 0)]
     for text in *texts, one_step(trace, "in", None, 3, 80).plain:
-        assert text.isascii()
+        assert text.translate(TO_ASCII).isascii()
         assert max(map(len, text.splitlines())) <= 80, text
         assert not re.search(r"\b(nan|inf)\b", text)
     assert Image.open(io.BytesIO(plot(trace, "数字.csv", None))).size == (1920, 1080)
