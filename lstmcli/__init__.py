@@ -2,10 +2,30 @@
 
 TYPE_CHECKING = False  # without importing `typing`, which would delay the command's start
 if TYPE_CHECKING:
-    from lstmcli.api import Error, forward, load_model, predict, predict_many, trace
+    from lstmcli.api import (
+        Error,
+        LSTMValues,
+        Model,
+        Result,
+        forward,
+        load_model,
+        predict,
+        predict_many,
+        trace,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["Error", "forward", "load_model", "predict", "predict_many", "trace"]
+__all__ = [
+    "Error",
+    "LSTMValues",
+    "Model",
+    "Result",
+    "forward",
+    "load_model",
+    "predict",
+    "predict_many",
+    "trace",
+]
 
 
 def __getattr__(name: str) -> object:

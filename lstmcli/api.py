@@ -2,6 +2,7 @@
 
 import functools
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -19,7 +20,17 @@ from lstmcli.reading.reader import Reader
 from lstmcli.reading.result import Result
 from lstmcli.tracing.values import LSTMValues
 
-__all__ = ["Error", "forward", "load_model", "predict", "predict_many", "trace"]
+__all__ = [
+    "Error",
+    "LSTMValues",
+    "Model",
+    "Result",
+    "forward",
+    "load_model",
+    "predict",
+    "predict_many",
+    "trace",
+]
 
 ModelOrName = Model | str | os.PathLike[str] | None
 _bundled = functools.cache(load_model)
@@ -28,6 +39,11 @@ _bundled = functools.cache(load_model)
 def _resolve(model: ModelOrName) -> Model:
     if isinstance(model, Model):
         return model
+    if not isinstance(model, str | os.PathLike | None):
+        raise Error(
+            f"a model is a name, a path or what load_model gives, not {type(model).__name__}; "
+            "check the order of the arguments"
+        )
     return _bundled(model or "default") if model in (None, *BUNDLED) else load_model(model or "")
 
 
@@ -75,9 +91,10 @@ def trace(
 ) -> list[LSTMValues]:
     """For each LSTM layer, its x, i, f, g, o, c and h as (steps, width) arrays.
 
-    `source` is an image, as for `predict`, or the path of a .csv or .npy sequence. An array is a
-    sequence if the model does not take 28 inputs, or if it is 2-D floats and `raw` is set."""
-    from lstmcli.tracing.recording import load_input, record_all  # `predict` needs none of it
+    `source` is an image, as for `predict`, or the path of a .csv or .npy sequence. docs/trace.md
+    says when an array is taken as a sequence."""
+    from lstmcli.tracing.loading import load_input  # `predict` needs none of it
+    from lstmcli.tracing.recording import record_all
 
     model = _resolve(model)
     sequence, _ = load_input(source, model, raw, ink)
@@ -86,15 +103,22 @@ def trace(
 
 def forward(model: ModelOrName, batch: ArrayLike, jobs: int = 1) -> Floats:
     """The last layer's own outputs (N, outputs) for `batch` (N, steps, features) as pixel/255,
-    from `jobs` threads."""
+    from `jobs` threads. A model with an output at every step gives (N, steps, outputs)."""
     _check_jobs(jobs)
     model = _resolve(model)
     try:
-        values = np.asarray(batch, np.float32)
+        given = np.asarray(batch)
+        with np.errstate(over="ignore"):
+            values = given.astype(np.float32, copy=False)
     except (TypeError, ValueError) as error:
         raise Error(f"the batch is not an array of numbers ({error})") from error
-    if values.ndim != 3 or values.shape[2] != model.inputs or not values.shape[1]:
-        raise Error(f"the batch must be (N, steps, {model.inputs}), not {values.shape}")
+    model.check_batch_shape(values.shape)
     if not np.isfinite(values).all():
         raise Error("the batch holds NaN or infinity")
-    return tuned.run_batch(model, values, jobs)
+    if model.takes.kind == "digit" and given.dtype.kind in "iu" and values.max(initial=0) > 1:
+        # Not an error, since a model may have been trained on such pixels.
+        message = f"forward takes pixel/255, and this batch is {given.dtype}; divide it by 255"
+        warnings.warn(message, stacklevel=2)
+    outputs = tuned.run_batch(model, values, jobs)
+    model.check_finite("on the way to its outputs", outputs)
+    return outputs

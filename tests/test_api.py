@@ -9,6 +9,7 @@ from PIL import Image
 import lstmcli
 from tests.drawing import sheet
 from tests.helpers import ARTICLE, SAMPLE_IMAGES, SEVEN, random_model
+from tests.networks import line_reader, u_net
 
 
 def test_every_sample_is_read():
@@ -91,6 +92,14 @@ def test_an_error_names_its_file_and_survives_pickling():
         (lambda: lstmcli.predict(SEVEN, random_model(dense=(4,))), "not the digits"),
         (lambda: lstmcli.predict_many(str(SEVEN)), "in a list"),
         (lambda: lstmcli.predict_many([], jobs=0), "jobs"),
+        (lambda: lstmcli.forward(np.zeros((2, 28, 28)), "article"), "order of the arguments"),
+        (lambda: lstmcli.predict("article", np.zeros((28, 28))), "order of the arguments"),
+        (lambda: lstmcli.load_model(np.zeros(3)), "name or path"),
+        (lambda: lstmcli.forward(u_net(), np.zeros((1, 8, 8))), r"\(N, height, width, 3\)"),
+        (lambda: lstmcli.forward(u_net(), np.zeros((1, 8, 12, 3))), "its width of 8"),
+        (lambda: lstmcli.forward(line_reader(), np.zeros((1, 9, 8, 1))), r"\(N, 8, width, 1\)"),
+        (lambda: lstmcli.trace(SEVEN, line_reader()), "takes a line of writing 8 pixels high"),
+        (lambda: lstmcli.predict(SEVEN, u_net()), "takes a page"),
         (lambda: lstmcli.forward("article", np.zeros((28, 28))), r"\(N, steps, 28\)"),
         (lambda: lstmcli.forward("article", np.full((1, 2, 28), np.inf)), "infinity"),
     ],
@@ -102,3 +111,60 @@ def test_misuse_is_named(call, cause):
 
 def test_forward_keeps_the_eleventh_class_and_takes_an_empty_batch():
     assert lstmcli.forward("default", np.zeros((0, 28, 28))).shape == (0, 11)
+
+
+def test_forward_gives_an_output_at_every_step():
+    outputs = lstmcli.forward(line_reader(), np.zeros((3, 8, 10, 1)))
+    np.testing.assert_allclose(outputs.sum(axis=2), np.ones((3, 5)), atol=1e-6)
+
+
+def test_the_types_of_what_is_given_can_be_imported():
+    assert isinstance(lstmcli.load_model("article"), lstmcli.Model)
+    assert isinstance(lstmcli.predict(SEVEN), lstmcli.Result)
+    assert isinstance(lstmcli.trace(SEVEN)[0], lstmcli.LSTMValues)
+
+
+@pytest.mark.parametrize(("steps", "low"), [(100, 0), (5, -1), (28, -1)])
+def test_an_array_is_a_sequence_for_a_model_of_28_inputs_that_reads_no_digits(steps, low):
+    sequence = np.random.default_rng(0).uniform(low, 1, (steps, 28)).astype(np.float32)
+    [layer] = lstmcli.trace(sequence, random_model(dense=(4,)))
+    np.testing.assert_array_equal(layer.x, sequence)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_forward_reports_an_overflow_as_trace_does(count):
+    model = random_model(inputs=2, activations=("linear", "linear", "linear"))
+    sequence = np.full((9, 2), 1e20)
+    with pytest.raises(lstmcli.Error, match="overflow float32"):
+        lstmcli.trace(sequence, model)
+    with pytest.raises(lstmcli.Error, match="overflow float32"):
+        lstmcli.forward(model, [sequence] * count)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64])
+def test_forward_warns_of_pixels_that_were_not_divided_by_255(dtype):
+    with pytest.warns(UserWarning, match="divide it by 255"):
+        lstmcli.forward("article", np.array([ARTICLE["cases"][0]["pixels"]], dtype))
+
+
+@pytest.mark.filterwarnings("error")
+def test_forward_takes_masks_and_a_sensors_counts_without_a_word():
+    for model, batch in ("article", np.ones((1, 28, 28))), (random_model(inputs=1), [[[200.0]]]):
+        expected = lstmcli.forward(model, batch)
+        np.testing.assert_array_equal(lstmcli.forward(model, np.uint8(batch)), expected)
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_an_array_of_0s_and_1s_is_a_mask(raw):
+    mask = np.array(ARTICLE["cases"][0]["pixels"]) > 127
+    result = lstmcli.predict(mask.astype(np.uint8), raw=raw)
+    assert (result.status, result.digit) == ("ok", 7)
+    assert result.scores == lstmcli.predict(mask * np.uint8(255), raw=raw).scores
+
+
+@pytest.mark.parametrize("level", [0, 255])
+def test_a_raw_image_of_one_shade_is_blank_and_is_traced_as_it_is(level):
+    image = np.full((28, 28), level, np.uint8)
+    result = lstmcli.predict(image, raw=True)
+    assert (result.status, result.digit) == ("blank", None)
+    np.testing.assert_array_equal(lstmcli.trace(image, "article", raw=True)[0].x, image / 255)

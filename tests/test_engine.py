@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.engine import plain, tuned
+from lstmcli.engine import plain, tuned, tuned_lstm
 from lstmcli.network.activations import ACTIVATIONS
 from lstmcli.network.layers import LSTM
 from lstmcli.network.model import stack
@@ -45,8 +45,39 @@ def test_activations(name, expected):
     np.testing.assert_allclose(ACTIVATIONS[name](np.float32([-500, 1, 500])), expected, atol=1e-6)
 
 
+@pytest.fixture(params=["BY_TANH", "BY_EXP"])
+def either_form(request, monkeypatch):
+    monkeypatch.setattr(tuned_lstm, "batch_form", lambda: getattr(tuned_lstm, request.param))
+
+
+@pytest.mark.usefixtures("either_form")
+def test_a_batch_matches_the_articles_c_program():
+    pixels, expected = ([case[key] for case in ARTICLE["cases"]] for key in ("pixels", "outputs"))
+    outputs = lstmcli.forward(lstmcli.load_model("article"), np.float32(pixels) / 255)
+    np.testing.assert_allclose(outputs, expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.usefixtures("either_form")
+def test_gates_far_past_saturation_are_0_and_1():
+    model = stack([LSTM([[1, 1, 1, 1]], [[0, 0, 0, 0]], [0, 0, 0, 0])], [])
+    outputs = lstmcli.forward(model, [[[500.0], [500]], [[500], [-500]], [[-500], [500]]])
+    np.testing.assert_allclose(outputs[:, 0], [math.tanh(2), 0, math.tanh(1)], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("target", "form"),
+    [("AVX512_SKX", "BY_TANH"), ("X86_V4", "BY_TANH"), ("AVX2", "BY_EXP"), ("X86_V3", "BY_EXP")],
+)
+def test_the_form_follows_what_numpy_reports(target, form, monkeypatch):
+    report = {"tanh": {"ff": {"current": target, "available": "X86_V4 X86_V3"}}}
+    monkeypatch.setattr("numpy.lib.introspect.opt_func_info", lambda *_: report)
+    assert tuned_lstm.batch_form.__wrapped__() is getattr(tuned_lstm, form)
+
+
+@pytest.mark.usefixtures("either_form")
 @pytest.mark.parametrize("seed", range(25))
 def test_the_tuned_engine_agrees_with_the_plain_one(seed, monkeypatch):
+    monkeypatch.setattr(tuned, "_BLOCK_VALUES", 8)
     monkeypatch.setattr(tuned, "CHUNK", 4)
     rng = np.random.default_rng(seed)
     inputs, steps, count = rng.integers(1, 9), rng.integers(1, 12), rng.integers(1, 20)

@@ -155,6 +155,29 @@ def test_the_command_says_it_in_one_line(model, cause):
     assert done.stdout == ""
 
 
+def test_info_shows_every_kind_of_layer():
+    text = run("info", VERSION_2).stdout
+    for fact in "line of writing 4 pixels high", "  Conv2D 0", "3 x 3 x 4 x 4", "stride: 2 x 2":
+        assert fact in text
+    for fact in "Skip", "window: 2 x 1", "merge: concat", "  LSTM 1", "LastStep", "of 4 x 4":
+        assert fact in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["predict", SEVEN], "takes a line of writing"),
+        (["trace", SEVEN], "`trace` needs recurrent layers"),
+        (["verify", "dump.csv", SEVEN], "`verify` needs recurrent layers"),
+        *((["export", "--to", to, "-o", "out"], "`export` needs") for to in ("c", "coef", "onnx")),
+    ],
+)
+def test_a_command_refuses_a_model_that_it_cannot_use(tmp_path, arguments, cause):
+    [line] = run(*arguments, "--model", VERSION_2, code=1, cwd=tmp_path).stderr.splitlines()
+    assert line.startswith(f"lstmcli: {VERSION_2}: {cause}")
+    assert not list(tmp_path.iterdir())
+
+
 def test_info_shows_the_layout_and_the_lack_of_calibration():
     text = run("info", env={"LSTMCLI_MODEL": "article"}).stdout
     for fact in "278 float32", "28 x 8", "2 x 8", "2 x 10", "4 to 5", "calibration  none":

@@ -101,7 +101,7 @@ def _check_index(option: str, index: int | None, valid: range, what: str) -> Non
 
 def _read(path: str, model: "Model", raw: bool, ink: str) -> tuple["Floats", "Result | None"]:
     from lstmcli.inputs.paths import read_stdin
-    from lstmcli.tracing.recording import load_input
+    from lstmcli.tracing.loading import load_input
 
     sequence, result = load_input(read_stdin() if path == "-" else path, model, raw, ink)
     if result and result.status in ("blank", "several"):
@@ -124,9 +124,9 @@ def _save_plot(
 ) -> None:
     from lstmcli.files import write_atomically
     from lstmcli.render.trace_plot import plot, plotted_steps
-    from lstmcli.tracing.recording import follow
+    from lstmcli.tracing.recording import trace_layer
 
-    trace = follow(model, sequence, layer, plotted_steps(len(sequence)))
+    trace = trace_layer(model, sequence, layer, plotted_steps(len(sequence)))
     write_atomically({file: plot(trace, name, unit)}, force)
     report(f"wrote {file}")
 
@@ -142,14 +142,14 @@ def _show(
 ) -> None:
     from lstmcli.render.trace import every_step, one_step
     from lstmcli.render.trace_table import shown_steps
-    from lstmcli.tracing.recording import follow
+    from lstmcli.tracing.recording import trace_layer
 
     screen = console()
     steps = shown_steps(len(sequence))
     if step is None:
-        trace = follow(model, sequence, layer, steps)
+        trace = trace_layer(model, sequence, layer, steps)
         view = every_step(trace, name, unit, result, screen.width)
     else:
-        trace = follow(model, sequence, layer, steps | {step - 1, step})
+        trace = trace_layer(model, sequence, layer, steps | {step - 1, step})
         view = one_step(trace, name, unit, step, screen.width)
     screen.print(view, soft_wrap=True)

@@ -69,7 +69,7 @@ def from_array(array: NDArray[Any]) -> Image.Image:
         array = array[:, :, 0]
     if not array.size or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)):
         raise Error(f"an image array is height × width, or × 3 or 4 channels, not {array.shape}")
-    white = 255 if array.dtype.kind in "iu" else 1
+    white = 255 if array.dtype.kind in "iu" and array.max() != 1 else 1  # 0s and 1s are a mask
     if array.dtype.kind not in "iufb" or not (array.min() >= 0 and array.max() <= white):
         raise Error("an image array holds uint8, or floats from 0 to 1; scale it first")
     return Image.fromarray((array if white == 255 else np.rint(array * 255.0)).astype(np.uint8))

@@ -178,6 +178,33 @@ class Model:
     def scale(self, values: Floats) -> Floats:
         return (values - np.float32(self.mean)) / np.float32(self.std)
 
+    def check_batch_shape(self, shape: Shape) -> None:
+        """The number of a sequence's steps is free, even where the model records one."""
+        if len(self.takes.shape) == 2:
+            wanted: tuple[int | str, ...] = "steps", self.inputs
+        else:
+            height, width, channels = self.takes.shape
+            wanted = height or "height", width or "width", channels or "channels"
+        fits = len(shape) == 1 + len(wanted) and all(
+            length == want or (length and isinstance(want, str))
+            for length, want in zip(shape[1:], wanted, strict=True)
+        )
+        if not fits:
+            raise Error(f"the batch must be (N, {', '.join(map(str, wanted))}), not {shape}")
+        down, across = self.size_multiple
+        if self.takes.kind == "page" and (shape[1] % down or shape[2] % across):
+            raise Error(
+                f"a page's height must be a multiple of {down} and its width of {across}, "
+                f"not {shape[1]} and {shape[2]}; pad it"
+            )
+
+    def check_finite(self, where: str, *arrays: Floats) -> None:
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise Error(
+                f"its values overflow float32 {where}; check the input's scale with `lstmcli info`",
+                self.name,
+            )
+
     def check_is_stack(self, command: str) -> None:
         if not self.is_stack:
             kinds = ", ".join(dict.fromkeys(layer.TYPE for layer in walk(self.layers)))

@@ -30,6 +30,8 @@ Json = dict[str, Any]
 
 def load_model(source: str | os.PathLike[str] = "default") -> Model:
     """Load a bundled model by name, such as "default" or "article", or a model file by path."""
+    if not isinstance(source, str | os.PathLike):
+        raise Error(f"a model is loaded by its name or path, not from {type(source).__name__}")
     name = os.fspath(source)
     path = Path(lstmcli_weights.__file__).with_name(f"{name}.npz") if source in BUNDLED else name
     if not os.path.lexists(path):

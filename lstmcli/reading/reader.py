@@ -38,6 +38,8 @@ class Reader:
         return iter([[Crop(picture.raw(self.ink), None)]]) if self.raw else looks(picture, self.ink)
 
     def read_picture(self, picture: Picture) -> list[Result]:
+        if self.raw and not np.ptp(image := picture.raw(self.ink)):
+            return [Result(None, "blank", reason="every pixel is the same", image=image)]
         threshold = (
             self.model.min_confidence if self.min_confidence is None else self.min_confidence
         )

@@ -71,7 +71,7 @@ def _layout(model: Model) -> list[RenderableType]:
     ]
     return [
         Text("\nWeight layout", "bold"),
-        Text("  z = x @ kernel + h @ recurrent_kernel + bias, with one column per gate and unit"),
+        Text("  z = x @ kernel + h @ recurrent_kernel + bias, a column per gate and unit"),
         _grid(rows, "columns of", *(f"LSTM {index}" for index in range(len(model.lstms)))),
     ]
 

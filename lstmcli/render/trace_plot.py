@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.network.activations import Floats
-from lstmcli.tracing.recording import Trace, span_of
+from lstmcli.tracing.recording import Trace, colour_range
 
 _SIZE = 1920, 1080
 _MAP = 392, 336  # a whole number of pixels for each of 28 rows and columns
@@ -88,7 +88,7 @@ def _panels(trace: Trace, units: list[int]) -> list[_Panel]:
         _Panel(
             f"{name}: {meaning}",
             trace.values[name][:, units],
-            trace.span(name, units),
+            trace.colour_range(name, units),
             "unit",
             list(map(str, units)),
         )
@@ -97,9 +97,9 @@ def _panels(trace: Trace, units: list[int]) -> list[_Panel]:
     title, axis = ("guess", "digit") if trace.model.reads_digits else ("output", "output")
     x, y = trace.inputs, trace.guesses
     return [
-        _Panel("input", x, span_of(x), "column", features, _GREYS),
+        _Panel("input", x, colour_range(x), "column", features, _GREYS),
         *maps,
-        _Panel(f"{title} so far *", y, span_of(y), axis, trace.output_names),
+        _Panel(f"{title} so far *", y, colour_range(y), axis, trace.output_names),
     ]
 
 

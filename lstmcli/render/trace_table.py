@@ -9,7 +9,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import Block, Sections, beside, column, number, numbers, prose, width_of
-from lstmcli.tracing.recording import Trace, span_of
+from lstmcli.tracing.recording import Trace, colour_range
 
 _FEW_UNITS = 4
 _FEW_INPUTS = 6
@@ -40,7 +40,7 @@ def _grouped(title: str, columns: list[Block]) -> Block:
 
 
 def _drawn_input(inputs: Floats, width: int) -> Block:
-    low, high = span_of(inputs)
+    low, high = colour_range(inputs)
     if width >= inputs.shape[1]:
         cells = inputs.repeat(width // inputs.shape[1], axis=1)
     else:
@@ -142,7 +142,7 @@ def _heat_table(trace: Trace, width: int) -> tuple[_LeftSide, Sections]:
     strips = []
     scales: dict[tuple[float, float], list[str]] = {}
     for name, meaning in trace.recurrent.MEANINGS.items():
-        low, high = trace.span(name, units)
+        low, high = trace.colour_range(name, units)
         values = trace.values[name][:, units]
         rows = [glyphs.heat(row, high, signed=low < 0) for row in values]
         strips.append(_titled("", column(name.center(len(units)), rows)))
@@ -164,7 +164,7 @@ def table(trace: Trace, unit: int | None, width: int) -> Sections:
     else:
         units = list(range(trace.units)) if unit is None else [unit]
         left, (*tables, legend) = _number_tables(trace, units, width)
-    low, high = span_of(trace.inputs)
+    low, high = colour_range(trace.inputs)
     if left.is_drawn and (low, high) != (0, 1):
         legend.insert(0, _key(low, high, "input"))
     return [*tables, legend + prose(_guess_note(trace), width)]

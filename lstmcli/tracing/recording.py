@@ -8,38 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lstmcli.engine import plain
-from lstmcli.errors import Error, about
-from lstmcli.inputs.sequences import as_sequence, is_sequence, load_sequence
-from lstmcli.inputs.sources import Source, source_name
 from lstmcli.network.activations import ACTIVATIONS, Floats
 from lstmcli.network.layers import Recurrent
 from lstmcli.network.layers.recurrent import Values
-from lstmcli.network.model import OTHER, SIDE, Model
+from lstmcli.network.model import OTHER, Model
 from lstmcli.network.scores import scores
-from lstmcli.reading.reader import Reader
-from lstmcli.reading.result import Result
-
-
-def load_input(source: Source, model: Model, raw: bool, ink: str) -> tuple[Floats, Result | None]:
-    """(steps, inputs) as pixel/255, and the verdict of `predict` where it has one."""
-    name = source_name(source)
-    if name and is_sequence(name):
-        return load_sequence(name, model), None
-    if isinstance(source, np.ndarray):
-        # With `raw`, floats are the steps themselves, unless `ink` asks to turn an image over.
-        are_steps = raw and source.dtype.kind == "f" and source.ndim == 2 and ink == "auto"
-        if are_steps or model.inputs != SIDE:
-            with about("the array"):
-                return as_sequence(source, model), None
-    return Reader(model, raw, ink).model_input(source)
-
-
-def check_finite(model: Model, where: str, *arrays: Floats) -> None:
-    if not all(np.isfinite(array).all() for array in arrays):
-        raise Error(
-            f"its values overflow float32 {where}; check the input's scale with `lstmcli info`",
-            model.name,
-        )
 
 
 def record_all(model: Model, item: Floats) -> list[Values]:
@@ -47,7 +20,7 @@ def record_all(model: Model, item: Floats) -> list[Values]:
     with np.errstate(all="ignore"):
         layers = plain.record(model, item)
     for index, values in enumerate(layers):
-        check_finite(model, f"in layer {index}", *values.values())
+        model.check_finite(f"in layer {index}", *values.values())
     return layers
 
 
@@ -56,7 +29,7 @@ def checked_run(model: Model, sequence: Floats) -> Iterator[tuple[int, list[Valu
     for step, layers in enumerate(plain.stream(model, sequence), 1):
         for layer, values in zip(model.recurrent_layers, layers, strict=True):
             # A gate that overflows takes a state with it.
-            check_finite(model, f"at step {step}", *(values[name] for name in ("x", *layer.STATES)))
+            model.check_finite(f"at step {step}", *(values[name] for name in ("x", *layer.STATES)))
         yield step, layers
 
 
@@ -76,7 +49,7 @@ def dense_steps(model: Model, h: Floats) -> list[DenseStep]:
     return steps
 
 
-def span_of(values: Floats) -> tuple[float, float]:
+def colour_range(values: Floats) -> tuple[float, float]:
     """The ends of a colour scale that holds `values`: from 0, or even about 0."""
     limit = max(1.0, float(np.abs(values).max()))
     return -limit if values.min() < 0 else 0, limit
@@ -136,15 +109,15 @@ class Trace:
         moved = "the answer's lead" if self.model.reads_digits else "the outputs"
         return f"by how far zeroing each one's final h moves {moved}"
 
-    def span(self, name: str, units: list[int]) -> tuple[float, float]:
+    def colour_range(self, name: str, units: list[int]) -> tuple[float, float]:
         """The ends of the colour scale for a gate or a state."""
-        low, high = span_of(self.values[name][:, units])
+        low, high = colour_range(self.values[name][:, units])
         if name == "c" and self.recurrent.settings["cell_activation"] == "tanh":
             high = min(math.ceil(high), 3)  # tanh is flat by then; a runaway c would pale the rest
         return -high if low or name in "gch" else 0, high
 
 
-def follow(model: Model, sequence: Floats, layer: int, steps: set[int]) -> Trace:
+def trace_layer(model: Model, sequence: Floats, layer: int, steps: set[int]) -> Trace:
     """Run every step, but keep only those in `steps` and the last."""
     wanted = steps | {len(sequence)}
     kept = {step: layers for step, layers in checked_run(model, sequence) if step in wanted}
@@ -152,7 +125,7 @@ def follow(model: Model, sequence: Floats, layer: int, steps: set[int]) -> Trace
     values = {name: np.stack([now[name] for now in shown]) for name in shown[0]}
     last_h = np.stack([layers[-1]["h"] for layers in kept.values()])
     outputs = plain.read_out(model, last_h)
-    check_finite(model, "in the Dense layers", outputs)
+    model.check_finite("in the Dense layers", outputs)
     guesses = scores(model, outputs) if model.reads_digits else outputs
     inputs = sequence[[step - 1 for step in kept]]
     return Trace(model, layer, list(kept), inputs, values, last_h[-1], guesses)

@@ -13,7 +13,7 @@ from lstmcli.render.glyphs import TO_ASCII
 from lstmcli.render.trace import every_step, one_step
 from lstmcli.render.trace_plot import plot, plotted_steps
 from lstmcli.render.trace_table import shown_steps
-from lstmcli.tracing.recording import follow
+from lstmcli.tracing.recording import trace_layer
 from tests.helpers import ARTICLE, random_model
 
 CASE = ARTICLE["cases"][0]
@@ -22,7 +22,7 @@ ARTICLE_MODEL = lstmcli.load_model("article")
 
 
 def traced(model, sequence, layer=0):
-    return follow(model, sequence, layer, shown_steps(len(sequence)))
+    return trace_layer(model, sequence, layer, shown_steps(len(sequence)))
 
 
 def view(model, sequence, width=80, unit=None):
