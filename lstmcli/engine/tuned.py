@@ -23,7 +23,7 @@ from lstmcli.network.model import SIDE, Model
 
 CHUNK = 256  # items at a time: wide enough for BLAS, small enough for the cache
 _CHUNK_PIXELS = 100_000  # and no more images than have this many, since their layers are deep
-_BLOCK_VALUES = 1024  # steps times items that go through one of a stack's layers at a time
+_BLOCK_VALUES = 8192  # steps times items that go through one of a stack's layers at a time
 _RAGGED_CHUNK = 32  # lines of different lengths at a time, all padded to the longest
 
 Run = Callable[[Floats, Values], tuple[Floats, Values]]  # as `Recurrent.run`
