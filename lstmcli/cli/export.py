@@ -8,7 +8,7 @@ import click
 
 from lstmcli.cli import options
 from lstmcli.cli.output import emit
-from lstmcli.errors import Error, about, require
+from lstmcli.errors import Error, errors_for_path, require
 from lstmcli.files import check_writable, write_atomically
 from lstmcli.text import printable
 
@@ -76,7 +76,7 @@ def _write_c(model: "Model", folder: Path, prefix: str, force: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise Error("is a file, and --to c writes a folder; name one", folder)
     files = {folder / name: text for name, text in c_export.write(model, prefix).items()}
-    with about(folder):
+    with errors_for_path(folder):
         folder.mkdir(parents=True, exist_ok=True)
     for path in files:
         check_writable(path, force)

@@ -1,17 +1,10 @@
 """`lstmcli verify`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from lstmcli.cli import options
 from lstmcli.cli.output import emit
-from lstmcli.errors import about
 from lstmcli.text import printable
-
-if TYPE_CHECKING:
-    from lstmcli.network.activations import Floats
-    from lstmcli.network.model import Model
 
 
 @click.command("verify", short_help="Find where another implementation of a model goes wrong.")
@@ -62,14 +55,16 @@ def command(
       lstmcli verify dump.csv digit.pgm --model article
       lstmcli verify dump.csv noise.npy --model mine.npz --outputs y.txt
     """
+    from lstmcli.inputs.paths import read_stdin
     from lstmcli.network.modelfile import load_model
     from lstmcli.porting.verify.compare import compare
     from lstmcli.porting.verify.dump import read_dump, read_outputs
+    from lstmcli.porting.verify.port_input import read_input
     from lstmcli.render.porting import comparison_json, comparison_lines
 
     model = load_model(model_name)
     model.check_is_stack("verify")
-    sequence = _load_input(input_path, model)
+    sequence = read_input(read_stdin() if input_path == "-" else input_path, model)
     dump = read_dump(dump_path, model, len(sequence))
     outputs = None if outputs_path is None else read_outputs(outputs_path, model)
     comparison = compare(model, sequence, dump, outputs, tolerance)
@@ -80,16 +75,3 @@ def command(
             emit(printable(line))
     if comparison.difference:
         raise SystemExit(3)
-
-
-def _load_input(path: str, model: "Model") -> "Floats":
-    from lstmcli.inputs.paths import read_stdin
-    from lstmcli.inputs.pictures import open_picture
-    from lstmcli.inputs.sequences import is_sequence, load_sequence
-    from lstmcli.network.model import SIDE
-
-    if is_sequence(path):
-        return load_sequence(path, model)
-    model.check_takes_images()
-    with about(path), open_picture(read_stdin() if path == "-" else path, SIDE**2) as picture:
-        return picture.raw()

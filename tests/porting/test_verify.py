@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import lstmcli
+from lstmcli.network.modelfile import save_model
 from lstmcli.porting.importers.importing import import_model
 from lstmcli.porting.verify.compare import compare
 from lstmcli.porting.verify.dump import read_dump, read_outputs
@@ -242,3 +243,29 @@ def test_the_command_with_the_articles_own_numbers(tmp_path):
     ]
     assert fields == [False, 5, 0, 1, "h", None, None]
     assert "NaN" in record["message"]
+
+
+@pytest.mark.parametrize(("kind", "white"), [(2, 15), (2, 100), (5, 100), (2, 1000), (5, 60000)])
+def test_a_pgm_is_divided_by_its_own_maximum(tmp_path, kind, white):
+    levels = np.random.default_rng(0).integers(0, white // 4 + 1, (28, 28))
+    body = levels.astype(">u2" if white > 255 else "u1").tobytes()
+    if kind == 2:
+        body = " ".join(map(str, levels.flat)).encode()
+    image = f"P{kind}\r\n# 9 by 9\n28 28\n{white}\n".encode() + body
+    (tmp_path / "in.pgm").write_bytes(image)
+    (tmp_path / "dump").write_text(port(MODELS["article"], levels / white))
+    source = "in.pgm" if kind == 2 else "-"
+    done = run("verify", "dump", source, "-m", "article", stdin=image, cwd=tmp_path)
+    assert done.stdout.startswith("Match")
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [7, "ab", [[0] * 16], [[0] * 16, [0] * 5], [["x"] * 16, [0] * 12], [None, {}], [[[]], 1]],
+)
+def test_malformed_second_biases_are_named(tmp_path, kept):
+    save_model(dataclasses.replace(MODEL, provenance={"_second_biases": kept}), tmp_path / "m.npz")
+    model = lstmcli.load_model(tmp_path / "m.npz")
+    (tmp_path / "dump").write_text(port(MODEL, forget=0.5))
+    with pytest.raises(lstmcli.Error, match=r"m\.npz: the _second_biases .* import it again"):
+        compare(model, IMAGE, read_dump(str(tmp_path / "dump"), model, 28), None, 1e-4)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lstmcli.errors import Error, about
+from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs.delimited import Table, read_table
 from lstmcli.network.model import Model
 
@@ -32,7 +32,7 @@ class Dump(NamedTuple):
 def read_dump(path: str, model: Model, steps: int) -> Dump:
     table = read_table(path, MAX_ROWS, allow_nan=True)
     names = [name.lower() for name in table.names]
-    with about(path):
+    with errors_for_path(path):
         if repeated := [name for name in (*_PLACE, *COLUMNS) if names.count(name) > 1]:
             raise Error(
                 f"has two columns named {repeated[0]}; the candidate is g, the cell state c"
@@ -78,7 +78,7 @@ def _places(table: Table, columns: list[Array], model: Model, steps: int) -> Arr
 
 def read_outputs(path: str, model: Model) -> Array:
     """The model's outputs in order: a row, a column, or a list as C, Python or JSON prints it."""
-    with about(path):
+    with errors_for_path(path):
         with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
             listed = re.fullmatch(
                 r"\s*+[\[{]++([^\[\]{}]*+)[\]};\s]++", file.read(_MAX_OUTPUTS_BYTES)
