@@ -1,4 +1,6 @@
+import inspect
 import pickle
+import re
 import subprocess
 import sys
 
@@ -8,7 +10,7 @@ from PIL import Image
 
 import lstmcli
 from tests.drawing import sheet
-from tests.helpers import ARTICLE, SAMPLE_IMAGES, SEVEN, random_model
+from tests.helpers import ARTICLE, ROOT, SAMPLE_IMAGES, SEVEN, random_model
 from tests.networks import line_reader, u_net
 
 
@@ -168,3 +170,13 @@ def test_a_raw_image_of_one_shade_is_blank_and_is_traced_as_it_is(level):
     result = lstmcli.predict(image, raw=True)
     assert (result.status, result.digit) == ("blank", None)
     np.testing.assert_array_equal(lstmcli.trace(image, "article", raw=True)[0].x, image / 255)
+
+
+def test_the_docs_give_each_functions_parameters_their_names():
+    page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    shown = dict(re.findall(r"^\| `(\w+)\((.*?)\)` \|", page, re.MULTILINE))
+    functions = {name for name in lstmcli.__all__ if name.islower()}
+    assert set(shown) == functions
+    for name in functions:
+        parameters = inspect.signature(getattr(lstmcli, name)).parameters
+        assert shown[name].replace("*, ", "").split(", ") == list(parameters)
