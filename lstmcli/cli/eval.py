@@ -28,18 +28,18 @@ def command(
 ) -> None:
     """Score a model on DATA, reading each image as `predict` does.
 
-    DATA is a folder or zip of folders named 0 to 9 (and other, for what is no digit), an IDX
-    images file with its labels beside it, or an .npz of images and labels.
+    DATA is a folder or zip of folders named 0 to 9 (and other, for what is no digit), a CSV
+    with the columns path and label, or digits in MNIST's forms: IDX, .npz or a CSV of pixels.
 
     \b
     Examples:
       lstmcli eval my-digits/
+      lstmcli eval scans/labels.csv
       lstmcli eval t10k-images-idx3-ubyte.gz --raw --format json
     """
     import json
 
     from lstmcli.inputs.datasets import load_dataset
-    from lstmcli.inputs.pages import Page
     from lstmcli.network.modelfile import load_model
     from lstmcli.reading.batch import read_all
     from lstmcli.reading.evaluation import Evaluation
@@ -48,13 +48,14 @@ def command(
     reader = Reader(load_model(model_name), raw, ink, min_confidence)
     reader.model.check_reads_digits()
     dataset = load_dataset(data)
-    if dataset.unlabelled:
-        report(f"{data}: {dataset.unlabelled} images have no label (left out)")
-    evaluation = Evaluation()
-    results = read_all(reader, map(Page, dataset.sources()), jobs)
-    with closing(results), progress("Reading", len(dataset.labels)) as advance:
+    for note in dataset.notes:
+        report(f"{data}: {note}")
+    evaluation, labels = Evaluation(), dataset.labels.tolist()
+    results = read_all(reader, dataset.pages(), jobs)
+    with closing(results), progress("Reading", len(labels)) as advance:
         for index, result in enumerate(results):
-            evaluation.add(dataset.name(index), int(dataset.labels[index]), result)
+            line = dataset.rows[index].line if dataset.rows else None
+            evaluation.add(dataset.name(index), labels[index], result, line)
             advance()
     summary = evaluation.summary()
     if output_format == "json":

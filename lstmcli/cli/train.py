@@ -51,9 +51,9 @@ def command(
 ) -> None:
     """Train a model on DATA, or fine-tune one. Needs the extra lstmcli[train].
 
-    DATA is a folder or zip of folders named 0 to 9 (and other, for what is no digit), an IDX
-    images file with its labels beside it, or an .npz of images and labels. Ctrl-C keeps the
-    best weights so far.
+    DATA is a folder or zip of folders named 0 to 9 (and other, for what is no digit), a CSV
+    with the columns path and label, or digits in MNIST's forms: IDX, .npz or a CSV of pixels.
+    Ctrl-C keeps the best weights so far.
 
     \b
     Examples:
@@ -101,7 +101,7 @@ def _gather(
     from lstmcli.inputs.datasets import load_dataset
     from lstmcli.training.examples import join, prepare, record_of
 
-    datasets = [load_dataset(path) for path in paths]
+    datasets = [load_dataset(path, "train") for path in paths]
     parts, records = [], []
     with progress("Preparing", sum(len(dataset.labels) for dataset in datasets)) as advance:
 
@@ -111,15 +111,17 @@ def _gather(
                 report(f"{problem} (left out)")
 
         for dataset in datasets:
-            if dataset.unlabelled:
-                report(f"{dataset.path}: {dataset.unlabelled} images have no label (left out)")
+            for note in dataset.notes:
+                report(f"{dataset.path}: {note}")
             examples = prepare(dataset, raw, ink, done)
             known = examples.labels < model.outputs
             if not known.all():
                 report(f'{dataset.path}: this model has no class for "other" (left out)')
             parts.append(examples.take(known))
             records.append(record_of(dataset, parts[-1]))
-    return join(*parts), records
+    examples = join(*parts)
+    report(f"images by class: {examples.counts_by_class()}")
+    return examples, records
 
 
 def _run(trainer: "Trainer", should_stop: Callable[[], bool]) -> None:

@@ -1,9 +1,9 @@
-"""Labelled images for `eval` and `train`: folders, a zip of them, IDX files or an .npz."""
+"""Labelled images for `eval` and `train`, from whichever form they come in."""
 
-import gzip
-import math
+import functools
+import io
 import os
-import re
+import posixpath
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,146 +14,180 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lstmcli.errors import Error, errors_for_path, parsing
+from lstmcli.inputs import arrays
+from lstmcli.inputs.archives import open_zip, read_member
+from lstmcli.inputs.labels import (
+    BLANK,
+    LABELS_FILE,
+    NOT_A_NUMBER,
+    Label,
+    labels_from_folders,
+    read_labels,
+)
+from lstmcli.inputs.pages import Page
 from lstmcli.inputs.paths import is_image_name, natural_key, walk
 from lstmcli.inputs.sources import Contents, Source
 from lstmcli.network.model import DIGITS, OTHER, SIDE
 
-MAX_ARRAY_BYTES = 4_000_000_000
-_LABELS = {name: label for label, name in enumerate([*DIGITS, "other"])}
-_FORMS = "give folders named 0 to 9 (zipped or not), an IDX images file, or an .npz"
-_ADVICE = "download or save it again"
+_TEXTS = [*DIGITS, NOT_A_NUMBER]  # by class
+_CLASSES = {text: index for index, text in enumerate(_TEXTS)} | {BLANK: OTHER}
+_FORMS = (
+    "give folders named 0 to 9, a CSV with the columns path and label, an IDX images file, "
+    "or an .npz"
+)
 
 
 @dataclass(frozen=True)
 class Dataset:
     path: str
-    labels: NDArray[np.int64]  # 0 to 9, or OTHER
-    sources: Callable[[], Iterator[Source | Error]]  # in the labels' order
+    texts: Sequence[str]  # each image's label: a number as written, BLANK or NOT_A_NUMBER
+    sources: Callable[[], Iterator[Source | Error]]  # in the same order
     names: Sequence[str] = ()  # of files; images in an array go by their index
+    rows: Sequence[Label] = ()  # of a labels file
     squares: NDArray[Any] | None = None  # (count, 28, 28), when the images are such an array
-    unlabelled: int = 0  # images left out, since no folder of theirs names a label
+    notes: Sequence[str] = ()  # what was left out, chosen or changed, for the user to know
 
     def name(self, index: int) -> str:
         return self.names[index] if self.names else f"{self.path}[{index}]"
 
+    def pages(self) -> Iterator[Page]:
+        """What each label is about: its source, or the part of it that its row names."""
+        if not self.rows:
+            return map(Page, self.sources())
+        pairs = zip(self.sources(), self.rows, strict=True)
+        return (Page(source, row.page, row.rotate, row.box) for source, row in pairs)
 
-def load_dataset(path: str) -> Dataset:
+    @functools.cached_property
+    def labels(self) -> NDArray[np.int64]:
+        """The texts as a digit model's classes: 0 to 9, or OTHER."""
+        for row in self.rows:
+            if row.text not in _CLASSES:
+                raise Error(
+                    f"line {row.line}: the label '{row.text[:30]}' is not one digit, which is what "
+                    f"this model reads; write 0 to 9, or {NOT_A_NUMBER} for anything else",
+                    self.path,
+                )
+        return np.array([_CLASSES[text] for text in self.texts], np.int64)
+
+
+def load_dataset(path: str, split: arrays.Split = "test") -> Dataset:
+    """`split` chooses where the data has both a training and a test part."""
     with errors_for_path(path):
         if os.path.isdir(path):
-            return _from_folder(path)
+            return _from_folder(path, split)
         with open(path, "rb") as file:
-            start = file.read(4)
-        if start[:2] == b"PK":
-            with parsing("archive", _ADVICE):
-                return _from_archive(path)
-        if start[:2] in (b"\x1f\x8b", b"\0\0"):
-            return _from_idx(path)
-        raise Error(f"not a data set; {_FORMS}")
+            start = file.read(2)
+        if start == b"PK":
+            with parsing("archive", arrays.ADVICE), open_zip(path) as archive:
+                return _from_zip(path, archive, split)
+        if start in (b"\x1f\x8b", b"\0\0"):
+            return _from_arrays(path, arrays.read_idx(Path(path)))
+        if pixels := arrays.read_pixel_csv(Path(path)):
+            return _from_arrays(path, pixels)
+        if is_image_name(Path(path).name):
+            raise Error(f"not a data set; {_FORMS}")
+        return _from_labels_file(path) or _refuse(path)
 
 
-def _label_of(parts: Sequence[str]) -> int | None:
-    """The nearest folder that names a label. Under `other/`, everything is other."""
-    if "other" in parts[:-1]:
-        return OTHER
-    return next((_LABELS[part] for part in reversed(parts[:-1]) if part in _LABELS), None)
+def _refuse(labels_file: str | None) -> Dataset:
+    if labels_file:
+        raise Error(f"has no header with the columns path and label; {_FORMS}", labels_file)
+    raise Error(f"no labelled images found; {_FORMS}")
 
 
-def _labelled(parts: list[Sequence[str]]) -> tuple[list[int], NDArray[np.int64]]:
-    """The indexes of the files that have a label, and their labels."""
-    labels = [_label_of(each) for each in parts]
+def _from_arrays(path: str, found: arrays.Arrays) -> Dataset:
+    images, labels, notes = found
+    squares = images if images.shape[1:] == (SIDE, SIDE) else None
+    texts = [_TEXTS[label] for label in labels]
+    return Dataset(path, texts, lambda: iter(images), squares=squares, notes=notes)
+
+
+def _from_labels_file(path: str) -> Dataset | None:
+    with errors_for_path(path), open(path, "rb") as file:
+        if not (rows := read_labels(file)):
+            return None
+    names = [os.path.join(os.path.dirname(path), row.path) for row in rows]
+    return Dataset(path, [row.text for row in rows], lambda: iter(names), names, rows)
+
+
+def _labelled(paths: list[Sequence[str]]) -> tuple[list[int], list[str], list[str]]:
+    """The indexes of the files that their folders label, their labels, and notes."""
+    labels, notes = labels_from_folders(paths)
     kept = [index for index, label in enumerate(labels) if label is not None]
-    if not kept:
-        raise Error(f"no labelled images found; {_FORMS}")
-    return kept, np.array([labels[index] for index in kept])
+    if len(kept) < len(paths):
+        notes.append(f"{len(paths) - len(kept)} images have no label (left out)")
+    return kept, [label for label in labels if label is not None], notes
 
 
-def _from_folder(path: str) -> Dataset:
+def _labels_file_among(top: set[str], exists: Callable[[str], bool]) -> str | None:
+    """At the top, or in the only folder there, as zipping a folder leaves it."""
+    visible = [name for name in top if not name.startswith((".", "__MACOSX"))]
+    folders = ["", *(f"{name}/" for name in visible if len(visible) == 1)]
+    return next(filter(exists, (folder + LABELS_FILE for folder in folders)), None)
+
+
+def _from_folder(path: str, split: arrays.Split) -> Dataset:
+    listing = _labels_file_among(set(os.listdir(path)), lambda name: Path(path, name).is_file())
+    listing = listing and os.path.join(path, listing)
+    if listing and (dataset := _from_labels_file(listing)):
+        return dataset
     found = list(walk(path))
     names = [str(entry.path) if isinstance(entry, Error) else entry for entry in found]
-    kept, labels = _labelled([Path(name).relative_to(path).parts for name in names])
-    return Dataset(
-        path,
-        labels,
-        lambda: (found[index] for index in kept),
-        [names[index] for index in kept],
-        unlabelled=len(found) - len(kept),
-    )
+    kept, texts, notes = _labelled([Path(name).relative_to(path).parts or [""] for name in names])
+    if kept:
+        sources = [found[index] for index in kept]
+        return Dataset(path, texts, lambda: iter(sources), [names[i] for i in kept], notes=notes)
+    idx = arrays.read_idx_folder(Path(path), split)
+    return _from_arrays(path, idx) if idx else _refuse(listing)
 
 
-def _from_archive(path: str) -> Dataset:
-    with zipfile.ZipFile(path) as archive:
-        members = sorted(archive.infolist(), key=lambda member: natural_key(member.filename))
-    if any(member.filename.endswith(".npy") for member in members) and not any(
-        is_image_name(member.filename) for member in members
-    ):
-        _check_size(sum(member.file_size for member in members))
-        with np.load(path, allow_pickle=False) as arrays:
-            if not {"images", "labels"} <= set(arrays):
-                raise Error(f"needs the arrays `images` and `labels`, and has {', '.join(arrays)}")
-            return _from_arrays(path, arrays["images"], arrays["labels"])
-
-    def parts(member: zipfile.ZipInfo) -> Sequence[str]:
-        return PurePosixPath(member.filename.replace("\\", "/")).parts
-
-    found = [
-        member
-        for member in members
-        if is_image_name(member.filename.lstrip("./"))
-        and not any(part.startswith(".") for part in parts(member))
+def _from_zip(path: str, archive: zipfile.ZipFile, split: arrays.Split) -> Dataset:
+    members = {
+        posixpath.normpath(member.filename.replace("\\", "/")): member
+        for member in archive.infolist()
+        if not member.is_dir()
+    }
+    if "xl/workbook.xml" in members:
+        raise Error("is a workbook; save it as CSV UTF-8")
+    images = [
+        name
+        for name in sorted(members, key=natural_key)
+        if is_image_name(name) and not any(part.startswith(".") for part in name.split("/"))
     ]
-    kept, labels = _labelled([parts(member) for member in found])
-    names = [f"{path}/{found[index].filename}" for index in kept]
+    if not images and any(name.endswith(".npy") for name in members):
+        arrays.check_size(sum(member.file_size for member in members.values()))
+        return _from_arrays(path, arrays.read_npz(path, split))
 
-    def sources() -> Iterator[Source | Error]:
-        with zipfile.ZipFile(path) as archive:
-            for index, name in zip(kept, names, strict=True):
-                try:
-                    with errors_for_path(name), parsing("member of the zip", _ADVICE):
-                        if found[index].file_size > 10**9:
-                            raise Error("is larger than 1 GB; scale it down")
-                        data = archive.read(found[index])
-                    yield Contents(name, data)
-                except Error as error:
-                    yield error
+    def dataset(inside: list[str], texts: list[str], **rest: Any) -> Dataset:
+        names = [f"{path}/{name}" for name in inside]
+        wanted = [(name, members.get(key)) for name, key in zip(names, inside, strict=True)]
+        return Dataset(path, texts, lambda: _unzipped(path, wanted), names, **rest)
 
-    return Dataset(path, labels, sources, names, unlabelled=len(found) - len(kept))
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_ARRAY_BYTES:
-        raise Error(f"holds more than {MAX_ARRAY_BYTES // 10**9} GB of images; split it")
-
-
-def _read_idx(path: Path, dimensions: int) -> NDArray[np.uint8]:
-    with errors_for_path(path), open(path, "rb") as raw, parsing("IDX file", _ADVICE):
-        file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-        if file.read(4) != bytes([0, 0, 8, dimensions]):
-            raise Error(f"not an IDX file of {'images' if dimensions > 1 else 'labels'}; {_FORMS}")
-        shape = np.frombuffer(file.read(4 * dimensions), ">u4").tolist()
-        _check_size(math.prod(shape))
-        return np.frombuffer(file.read(math.prod(shape)), np.uint8).reshape(shape)
+    if listing := _labels_file_among({n.split("/")[0] for n in members}, members.__contains__):
+        with errors_for_path(f"{path}/{listing}"):
+            rows = read_labels(io.BytesIO(read_member(archive, members[listing])))
+        if rows:
+            folder = posixpath.dirname(listing)
+            inside = [posixpath.normpath(posixpath.join(folder, row.path)) for row in rows]
+            return dataset(inside, [row.text for row in rows], rows=rows)
+    kept, texts, notes = _labelled([PurePosixPath(name).parts for name in images])
+    if kept:
+        return dataset([images[index] for index in kept], texts, notes=notes)
+    if not images and any("ubyte" in name or name.endswith(".csv") for name in members):
+        raise Error("holds no image files; unpack it, and name its IDX or CSV file")
+    return _refuse(listing and f"{path}/{listing}")
 
 
-def _from_idx(path: str) -> Dataset:
-    images = _read_idx(Path(path), 3)
-    name = re.sub("idx3", "idx1", Path(path).name.replace("images", "labels")).removesuffix(".gz")
-    for beside in Path(path).with_name(name), Path(path).with_name(f"{name}.gz"):
-        if beside.exists() and beside != Path(path):
-            return _from_arrays(path, images, _read_idx(beside, 1))
-    raise Error(f"its labels are missing; put {name} beside it")
-
-
-def _from_arrays(path: str, images: NDArray[Any], labels: NDArray[Any]) -> Dataset:
-    if images.shape[1:] in ((SIDE * SIDE,), (SIDE, SIDE, 1), (1, SIDE, SIDE)):
-        images = images.reshape(-1, SIDE, SIDE)
-    if images.ndim not in (3, 4) or not images.size:
-        raise Error(f"`images` must be count × height × width, not {images.shape}")
-    if labels.size != len(images):
-        raise Error(f"{len(images)} images do not fit labels of the shape {labels.shape}")
-    if labels.dtype.kind not in "iuf" or not np.isin(labels, range(OTHER + 1)).all():
-        raise Error(f"labels must be 0 to 9, or {OTHER} for what is no digit")
-    white = 255 if images.dtype.kind in "iu" else 1
-    if images.dtype.kind not in "iufb" or not (images.min() >= 0 and images.max() <= white):
-        raise Error("images must be whole numbers from 0 to 255, or floats from 0 to 1")
-    squares = images if images.shape[1:] == (SIDE, SIDE) else None
-    return Dataset(path, labels.ravel().astype(np.int64), lambda: iter(images), squares=squares)
+def _unzipped(
+    path: str, wanted: list[tuple[str, zipfile.ZipInfo | None]]
+) -> Iterator[Contents | Error]:
+    with errors_for_path(path), zipfile.ZipFile(path) as archive:
+        for name, member in wanted:
+            try:
+                with errors_for_path(name), parsing("member of the zip", arrays.ADVICE):
+                    if member is None:
+                        raise Error("is not in the zip; check the path")
+                    data = read_member(archive, member)
+                yield Contents(name, data)
+            except Error as error:
+                yield error

@@ -1,6 +1,7 @@
-"""A sequence in a .csv or .npy file: a row for each step, a column for each of a model's inputs."""
+"""A sequence in a .csv, .tsv or .npy file: a row for each step, a column for each input."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,20 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 
 MAX_STEPS = 100_000
+_COUNTER_NAMES = re.compile(
+    r"|#|t|n|nr|no\.?|id|idx|index|row|(time[ _]?)?step|time\b.*|sample|frame|unnamed.*", re.I
+)
 
 
 def is_sequence(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix.lower() in (".csv", ".npy")
+    return Path(path).suffix.lower() in (".csv", ".tsv", ".npy")
 
 
 def load_sequence(path: str | os.PathLike[str], model: Model) -> Floats:
     """(steps, model.inputs), standing where pixel/255 would: not yet scaled by mean and std."""
     with errors_for_path(path):
         is_array = Path(path).suffix.lower() == ".npy"
-        return as_sequence(_read_npy(path) if is_array else _read_csv(path), model)
+        return as_sequence(_read_npy(path) if is_array else _read_csv(path, model.inputs), model)
 
 
 def _read_npy(path: str | os.PathLike[str]) -> NDArray[Any]:
@@ -34,12 +38,18 @@ def _read_npy(path: str | os.PathLike[str]) -> NDArray[Any]:
         return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
 
 
-def _read_csv(path: str | os.PathLike[str]) -> NDArray[Any]:
-    names, values, lines = read_table(path, MAX_STEPS)
-    if not names and _counts(values[0]) and (values != values.round()).any():
+def _read_csv(path: str | os.PathLike[str], inputs: int) -> NDArray[Any]:
+    names, values, lines = read_table(path, MAX_STEPS, one_column=inputs == 1)
+    if not names and len(values) > 1 and _counts(values[0]):
         raise Error(
             f"line {lines[0]} counts the columns, so it may be a header or a step; delete it, "
             "or if it is a step, put a header of words above it"
+        )
+    may_be_a_counter = _COUNTER_NAMES.fullmatch(names[0]) if names else len(values) > 3
+    if values.shape[1] == inputs > 1 and may_be_a_counter and _counts(values[:, 0]):
+        raise Error(
+            f"its first column counts the rows, which leaves {inputs - 1} of the {inputs} values "
+            "that the model takes; if it is one of them, give it another header, such as x0"
         )
     return values
 

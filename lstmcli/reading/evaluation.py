@@ -1,13 +1,14 @@
 """Scoring results against labels."""
 
 import heapq
+import itertools
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from lstmcli.network.model import OTHER
-from lstmcli.reading.result import STATUSES, Result
+from lstmcli.reading.result import STATUSES, Reading, Result
 
 _BINS = 15  # of equal width, for the calibration error
 _MISTAKES = 10
@@ -16,6 +17,33 @@ _NO_GUESS = 10
 
 def _share(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
+
+
+class WorstMistakes:
+    """The few most confident of all the mistakes that are added."""
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[float, str, int, dict[str, Any]]] = []
+        self._order = itertools.count()  # settles ties, since dictionaries have no order
+
+    def add(
+        self, name: str, result: Reading, confidence: float, line: int | None, **facts: Any
+    ) -> None:
+        """`line` is the label's, in a labels file. `facts` are the label and the guess."""
+        place = {"page": result.page, "box": result.box, "line": line}
+        mistake = {
+            "path": name,
+            **facts,
+            "confidence": confidence,
+            "status": result.status,
+            **place,
+        }
+        heapq.heappush(self._heap, (confidence, name, next(self._order), mistake))
+        if len(self._heap) > _MISTAKES:
+            heapq.heappop(self._heap)
+
+    def worst_first(self) -> list[dict[str, Any]]:
+        return [mistake for *_, mistake in sorted(self._heap, reverse=True)]
 
 
 class Evaluation:
@@ -27,10 +55,10 @@ class Evaluation:
         self._right = np.zeros(OTHER + 1, int)  # by label
         self._right_and_ok = 0
         self._overconfidence = np.zeros(_BINS)  # sums of confidence - right
-        self._mistakes: list[tuple[float, str, int, int, str]] = []  # a heap
+        self._mistakes = WorstMistakes()
         self._unreadable: list[dict[str, Any]] = []
 
-    def add(self, name: str, label: int, result: Result) -> None:
+    def add(self, name: str, label: int, result: Result, line: int | None = None) -> None:
         guessed = result.digit == label
         right = result.status not in ("ok", "error") if label == OTHER else guessed
         self._confusion[label, _NO_GUESS if result.digit is None else result.digit] += 1
@@ -45,11 +73,9 @@ class Evaluation:
             result.confidence - guessed
         )
         if not right:
-            heapq.heappush(
-                self._mistakes, (result.confidence, name, label, result.digit, result.status)
+            self._mistakes.add(
+                name, result, result.confidence, line, label=label, digit=result.digit
             )
-            if len(self._mistakes) > _MISTAKES:
-                heapq.heappop(self._mistakes)
 
     def summary(self) -> dict[str, Any]:
         by_label = self._confusion.sum(axis=1)
@@ -66,15 +92,6 @@ class Evaluation:
             "confusion": self._confusion[:OTHER, :_NO_GUESS].tolist(),
             "no_guess": self._confusion[:OTHER, _NO_GUESS].tolist(),
             "other": {"count": int(by_label[OTHER]), "rejected": int(self._right[OTHER])},
-            "mistakes": [
-                {
-                    "path": name,
-                    "label": label,
-                    "digit": digit,
-                    "confidence": score,
-                    "status": status,
-                }
-                for score, name, label, digit, status in sorted(self._mistakes, reverse=True)
-            ],
+            "mistakes": self._mistakes.worst_first(),
             "unreadable": self._unreadable,
         }

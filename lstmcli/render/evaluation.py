@@ -27,6 +27,12 @@ def _confusion(summary: dict[str, Any]) -> list[Text]:
     return lines
 
 
+def place_of(mistake: dict[str, Any]) -> str:
+    page = f", page {mistake['page']}" if (mistake["page"] or 1) > 1 else ""
+    line = f" (line {mistake['line']})" if mistake["line"] else ""
+    return f"{printable(mistake['path'])}{page}{line}"
+
+
 def report(summary: dict[str, Any]) -> Text:
     lines = [
         tally(Counter(summary["statuses"])),
@@ -45,7 +51,7 @@ def report(summary: dict[str, Any]) -> Text:
     for mistake in summary["mistakes"]:
         label = "other" if mistake["label"] == OTHER else mistake["label"]
         reading = f"{label:>5} read as {mistake['digit']} at {mistake['confidence']:.3f}"
-        lines.append(Text(f"{reading}  {mistake['status']:7} {printable(mistake['path'])}"))
+        lines.append(Text(f"{reading}  {mistake['status']:7} {place_of(mistake)}"))
     if summary["unreadable"]:
         lines.append(Text("\nUnreadable, and counted as wrong", "bold"))
     lines += [Text(printable(f"  {bad['path']}: {bad['reason']}")) for bad in summary["unreadable"]]

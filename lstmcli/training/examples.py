@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.imaging.locate import AREA, first_crop
 from lstmcli.inputs.datasets import Dataset
+from lstmcli.inputs.pages import Page
 from lstmcli.inputs.pictures import open_picture
-from lstmcli.inputs.sources import Source
 from lstmcli.network.activations import Floats
-from lstmcli.network.model import SIDE
+from lstmcli.network.model import DIGITS, OTHER, SIDE
 
 
 class Examples(NamedTuple):
@@ -24,15 +24,18 @@ class Examples(NamedTuple):
     def take(self, which: NDArray[Any]) -> "Examples":
         return Examples(self.images[which], self.labels[which])
 
+    def counts_by_class(self) -> str:
+        """Every digit is listed, so that one with no images stands out."""
+        counts = np.bincount(self.labels, minlength=OTHER).tolist()
+        return ", ".join(f"{n}: {c:,}" for n, c in zip([*DIGITS, "other"], counts, strict=False))
+
 
 def join(*parts: Examples) -> Examples:
     return Examples(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def _model_input(source: Source | Error, raw: bool, ink: str) -> Floats:
-    if isinstance(source, Error):
-        raise source
-    with open_picture(source, AREA) as picture:
+def _model_input(page: Page, raw: bool, ink: str) -> Floats:
+    with open_picture(page, AREA) as picture:
         image = picture.raw(ink) if raw else first_crop(picture, ink)
     if image is None:
         raise Error("no mark found")
@@ -53,10 +56,10 @@ def prepare(
             return Examples(images, dataset.labels)
     images = np.zeros((len(dataset.labels), SIDE, SIDE), np.float32)
     found = np.zeros(len(images), bool)
-    for index, source in enumerate(dataset.sources()):
+    for index, page in enumerate(dataset.pages()):
         try:
             with errors_for_path(dataset.name(index)):
-                images[index], found[index] = _model_input(source, raw, ink), True
+                images[index], found[index] = _model_input(page, raw, ink), True
             done(1, None)
         except Error as error:
             done(1, error)

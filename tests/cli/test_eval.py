@@ -2,15 +2,17 @@ import gzip
 import json
 import shutil
 import struct
+import zipfile
 
 import numpy as np
 import pytest
 
 import lstmcli
+from lstmcli.inputs import archives
 from lstmcli.inputs.datasets import load_dataset
 from lstmcli.reading.evaluation import Evaluation
 from lstmcli.reading.result import Result
-from tests.drawing import sheet
+from tests.drawing import sheet, write
 from tests.helpers import run
 
 
@@ -95,3 +97,164 @@ def test_other_bad_data(tmp_path):
     assert "put a-labels-idx1-ubyte beside it" in run("eval", images, code=1).stderr
     images.write_bytes(images.read_bytes()[:100])
     assert "damaged IDX file" in run("eval", images, code=1).stderr
+
+
+@pytest.mark.parametrize("form", ["file", "folder", "parent", "zip"])
+def test_a_labels_file_names_pages_and_parts(tmp_path, form):
+    data = tmp_path / "parent" / "set"
+    (data / "scans").mkdir(parents=True)
+    two_digits = write(sheet(2, size=(400, 200)), 7, left=250)
+    two_digits.save(data / "both.png")
+    sheet(0).save(data / "scans/form.pdf", save_all=True, append_images=[sheet(4)], resolution=200)
+    sheet(7).rotate(90).save(data / "turned.png")
+    sheet("H").save(data / "letter.png")
+    sheet().save(data / "blank.png")
+    (data / "labels.csv").write_text(
+        """path,label,page,rotate,box
+both.png,2,,,"[0, 0, 200, 200]"
+both.png,7,,,50% 0% 100% 100%
+scans/form.pdf,9,2,,
+turned.png,7,,90,
+letter.png,#,,,
+blank.png,,,,
+gone.png,1,,,
+"""
+    )
+    given = {"file": data / "labels.csv", "folder": data, "parent": data.parent}.get(form)
+    given = given or shutil.make_archive(tmp_path / "set", "zip", data.parent)
+    summary = json.loads(run("eval", given, "-f", "json", code=1).stdout)
+    assert (summary["count"], summary["accuracy"]) == (7, pytest.approx(5 / 7))
+    assert summary["other"] == {"count": 2, "rejected": 2}
+    [mistake], [unreadable] = summary["mistakes"], summary["unreadable"]
+    assert [mistake[key] for key in ("label", "digit", "page", "line")] == [9, 4, 2, 4]
+    assert unreadable["path"].endswith("set/gone.png")
+    if form == "file":
+        assert "form.pdf, page 2 (line 4)" in run("eval", given, code=1).stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,label\na/b.png,007\nc.png,21.50\n",
+        "\ufeff Label ;PATH;note\r\n007;a\\b.png;x\r\n;;\r\n 21.50 ; c.png\r\n",
+        'Marks, term 2\n\n"path"\t"label"\t"page"\na/b.png\t007\t1.0\nc.png\t21.50\t',
+    ],
+)
+def test_labels_stay_text_however_the_file_is_saved(tmp_path, text):
+    (tmp_path / "marks.csv").write_bytes(text.encode())
+    dataset = load_dataset(str(tmp_path / "marks.csv"))
+    assert dataset.texts == ["007", "21.50"]
+    assert dataset.names == [f"{tmp_path}/a/b.png", f"{tmp_path}/c.png"]
+    assert "the label '007' is not one digit" in run("eval", dataset.path, code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"file,digit\na.png,1\n", "no header with the columns path and label"),
+        (b"path,label\n", "no rows"),
+        (b"path,label,label\na.png,1,2\n", "two columns named label"),
+        (b"path,label\na.png,1\nb.png,21,5\n", "line 3: has more cells"),
+        (b"path,label\n,1\n", "line 2: has no path"),
+        (b"path,label,page\na.pdf,1,0\n", "line 2: pages count from 1"),
+        (b"path,label,page\na.pdf,1,ii\n", "line 2: the page is 'ii'"),
+        (b"path,label,rotate\na.png,1,45\n", "line 2: rotate is 45"),
+        (b"path,label,box\na.png,1,50 50 20 20\n", "line 2: right must be past left"),
+        ("path,label\na.png,1\n".encode("utf-16"), "save it as CSV UTF-8"),
+    ],
+)
+def test_a_bad_labels_file(tmp_path, content, cause):
+    (tmp_path / "labels.csv").write_bytes(content)
+    with pytest.raises(lstmcli.Error, match=rf"labels\.csv: .*{cause}"):
+        load_dataset(str(tmp_path))
+
+
+def folder_labels(folder, names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    dataset = load_dataset(str(folder))
+    found = zip(dataset.names, dataset.labels.tolist(), strict=True)
+    return {name.removeprefix(f"{folder}/"): label for name, label in found}
+
+
+@pytest.mark.parametrize("writers", [(1, 2, 3), (9, 10, 11), (2024,)])
+@pytest.mark.parametrize("layout", ["{digit}/{writer}/x.png", "{writer}/{digit}/x.png"])
+def test_a_writers_number_is_no_label(tmp_path, layout, writers):
+    expected = {layout.format(digit=d, writer=w): d for d in range(10) for w in writers}
+    assert folder_labels(tmp_path, expected) == expected
+
+
+def test_folders_that_could_be_read_either_way_are_refused(tmp_path):
+    with pytest.raises(lstmcli.Error, match=r"more than one folder of 3/1/x\.png"):
+        folder_labels(tmp_path, ["3/1/x.png", "3/2/x.png", "8/1/x.png"])
+
+
+def test_other_in_any_case_and_a_labels_file_of_another_kind(tmp_path):
+    (tmp_path / "labels.csv").write_text("id,name\n")
+    expected = {"1/a.png": 1, "Other/a.png": 10}
+    assert folder_labels(tmp_path, expected) == expected
+
+
+IMAGES = np.random.default_rng(0).integers(0, 256, (5, 28, 28), np.uint8)
+LABELS = np.uint8([3, 1, 4, 1, 5])
+
+
+def check_arrays(dataset, part):
+    np.testing.assert_array_equal(dataset.squares, IMAGES[part])
+    assert dataset.labels.tolist() == LABELS[part].tolist()
+
+
+@pytest.mark.parametrize("form", ["keras", "idx", "idx-in-own-folders"])
+def test_a_set_with_both_parts_gives_each_command_its_own(tmp_path, form):
+    parts = {"train": np.s_[:3], "test": np.s_[3:]}
+    path = tmp_path / "mnist.npz" if form == "keras" else tmp_path
+    arrays = {}
+    for split, part in parts.items():
+        arrays |= {f"x_{split}": IMAGES[part], f"y_{split}": LABELS[part]}
+        for kind, array in ("images-idx3", IMAGES[part]), ("labels-idx1", LABELS[part]):
+            name = f"{split.replace('test', 't10k')}-{kind}-ubyte"
+            folder = tmp_path / ("raw" if form == "idx" else name)
+            folder.mkdir(exist_ok=True)
+            write_idx(folder / name, array, open)
+            if form == "idx":
+                write_idx(folder / f"{name}.gz", array, gzip.open)
+    np.savez(tmp_path / "mnist.npz", **arrays)
+    for split, part in parts.items():
+        check_arrays(load_dataset(str(path), split), part)
+
+
+def test_emnist_is_turned_back(tmp_path):
+    path = tmp_path / "emnist-digits-test-images-idx3-ubyte"
+    write_idx(path, IMAGES.transpose(0, 2, 1), open)
+    write_idx(tmp_path / "emnist-digits-test-labels-idx1-ubyte", LABELS, open)
+    check_arrays(load_dataset(str(path)), np.s_[:])
+
+
+@pytest.mark.parametrize("header", ["label,{}", "{},class", ""])
+def test_a_csv_of_pixels(tmp_path, header):
+    columns = [LABELS, IMAGES.reshape(5, -1)]
+    table = np.column_stack(columns[::-1] if "class" in header else columns)
+    header = header.format(",".join(f"pixel{index}" for index in range(784)))
+    np.savetxt(tmp_path / "train.csv", table, "%d", ",", header=header, comments="")
+    check_arrays(load_dataset(str(tmp_path / "train.csv")), np.s_[:])
+    np.savetxt(tmp_path / "test.csv", table[:, 1:], "%d", ",")
+    with pytest.raises(lstmcli.Error, match="no column of labels"):
+        load_dataset(str(tmp_path / "test.csv"))
+
+
+@pytest.mark.parametrize("zip64", [False, True])
+def test_a_zip_has_limits(tmp_path, monkeypatch, zip64):
+    if zip64:
+        monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 1)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for size in 1, 2, 3:
+            archive.writestr(f"1/{size}.png", b"x" * size)
+    monkeypatch.setattr(archives, "MAX_MEMBER_BYTES", 2)
+    monkeypatch.setattr(archives, "MAX_ENTRIES", 3)
+    _, fits, too_large = load_dataset(str(tmp_path / "a.zip")).sources()
+    assert fits.data == b"xx"
+    assert "past the limit" in too_large.reason
+    monkeypatch.setattr(archives, "MAX_ENTRIES", 2)
+    with pytest.raises(lstmcli.Error, match="limit of 2 entries"):
+        load_dataset(str(tmp_path / "a.zip"))

@@ -9,7 +9,7 @@ from PIL import Image
 import lstmcli
 from lstmcli.network.modelfile import save_model
 from lstmcli.training.synthetic import pen_paths
-from tests.drawing import sheet
+from tests.drawing import sheet, write
 from tests.helpers import ENV, LSTMCLI, random_model, run
 
 torch = pytest.importorskip("torch", reason="training needs PyTorch, from lstmcli[train]")
@@ -102,6 +102,15 @@ def test_folders_go_through_the_locator(tmp_path):
     expected = lstmcli.predict(Image.open(tmp_path / "2/a.png")).image
     np.testing.assert_array_equal(examples.images[0], expected)
     assert str(problems[-1]).endswith("blank.png: no mark found")
+
+
+def test_a_labels_file_is_trained_on_and_its_classes_are_counted(tmp_path):
+    write(sheet(2, size=(400, 200)), 7, left=250).save(tmp_path / "a.png")
+    rows = ["a.png,2,0 0 200 200", "a.png,7,200 0 400 200", "a.png,7,210 0 400 200"]
+    (tmp_path / "labels.csv").write_text("\n".join(["path,label,box", *rows]))
+    done, model = train(tmp_path / "labels.csv", "--recipe", "article", output=tmp_path / "a.npz")
+    assert "0: 0, 1: 0, 2: 1, 3: 0, 4: 0, 5: 0, 6: 0, 7: 2, 8: 0, 9: 0\n" in done.stderr
+    assert model.provenance["data"][0]["images"] == 3
 
 
 def endless_training(data, output):
