@@ -12,7 +12,8 @@ from lstmcli.text import printable
 
 # Spelled out, since lstmcli.network.activations would load NumPy for --help.
 GATE_ACTIVATIONS = ["sigmoid", "hard_sigmoid_keras2", "hard_sigmoid_keras3"]
-ACTIVATIONS = [*GATE_ACTIVATIONS, "tanh", "relu", "linear", "softmax"]
+CELL_ACTIVATIONS = [*GATE_ACTIVATIONS, "tanh", "relu", "linear"]
+ACTIVATIONS = [*CELL_ACTIVATIONS, "softmax"]
 
 
 @click.command("import", short_help="Convert a Keras, PyTorch, ONNX or coef.h model.")
@@ -27,10 +28,16 @@ ACTIVATIONS = [*GATE_ACTIVATIONS, "tanh", "relu", "linear", "softmax"]
     help=f"For i, f and o: {', '.join(GATE_ACTIVATIONS)}.",
 )
 @click.option(
+    "--cell-activation",
+    type=click.Choice(CELL_ACTIVATIONS),
+    metavar="NAME",
+    help="For g and c: one of those, tanh, relu or linear.",
+)
+@click.option(
     "--hidden-activation",
     type=click.Choice(ACTIVATIONS),
     metavar="NAME",
-    help="Between Dense layers: one of those, tanh, relu, linear or softmax.",
+    help="Between Dense layers: any of those, or softmax.",
 )
 @click.option(
     "--output-activation",
@@ -38,6 +45,7 @@ ACTIVATIONS = [*GATE_ACTIVATIONS, "tanh", "relu", "linear", "softmax"]
     metavar="NAME",
     help="After the last layer, from the same names.",
 )
+@click.option("--key", metavar="NAME", help="The state dict to take from a PyTorch checkpoint.")
 @options.force
 def command(source: str, output: Path, force: bool, **choices: Any) -> None:
     """Convert SOURCE to a model for --model, and say what had to be assumed.

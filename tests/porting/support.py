@@ -41,9 +41,9 @@ def check_fixture(maker, name, path=None, **choices):
     return model
 
 
-def refusal(path):
+def refusal(path, **choices):
     with pytest.raises(lstmcli.Error) as caught:
-        import_model(path)
+        import_model(path, Choices(**choices))
     assert caught.value.path == str(path)
     return caught.value.reason
 

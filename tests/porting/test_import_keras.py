@@ -77,7 +77,13 @@ def test_cudnn_weights_by_hand(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("version", "gate"), [("2.1.1", "hard_sigmoid_keras2"), ("2.4.0", "sigmoid")]
+    ("version", "gate"),
+    [
+        ("2.1.1", "hard_sigmoid_keras2"),
+        ("2.0.8-tf", "hard_sigmoid_keras2"),
+        ("2.3.0-tf", "sigmoid"),
+        ("2.4.0", "sigmoid"),
+    ],
 )
 def test_weights_alone_get_their_versions_default_gate(tmp_path, version, gate):
     path = weights_alone(
@@ -91,6 +97,86 @@ def test_weights_alone_do_not_lose_a_layer(tmp_path):
         tmp_path / "w.h5", "2.4.0", masking=[], rows=[np.ones((3, 8)), np.ones((2, 8))]
     )
     assert "masking" in refusal(path)
+
+
+LSTM_3_TO_2 = [np.ones((3, 8)), np.ones((2, 8))]
+
+
+def test_a_version_that_both_tensorflows_write_is_pointed_out(tmp_path):
+    path = weights_alone(tmp_path / "w.h5", "2.2.4-tf", lstm=LSTM_3_TO_2)
+    assert "--gate-activation hard_sigmoid_keras2" in import_model(path).provenance["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("after", "named"),
+    [
+        ({"time_distributed_1": [np.ones((2, 4))]}, ["time_distributed_1"]),
+        ({"activation": [], "dense": [np.ones((2, 4))]}, ["'activation', before any Dense"]),
+        ({"attention": [np.ones((2, 2))], "dense": [np.ones((2, 4))]}, ["marks it as attention"]),
+        ({"dense": [np.ones((56, 4))]}, ["takes 56 values and not 2"]),
+        ({"add": [], "gru": [np.ones((2, 6)), np.ones((2, 6))]}, ["'add'", "'gru'"]),
+    ],
+)
+def test_weights_alone_that_point_to_another_model(tmp_path, after, named):
+    reason = refusal(weights_alone(tmp_path / "w.h5", "2.4.0", lstm=LSTM_3_TO_2, **after))
+    assert all(words in reason for words in named), reason
+
+
+def test_weights_alone_keep_a_last_softmax_layer(tmp_path):
+    layers = {"lstm": LSTM_3_TO_2, "dense": [np.ones((2, 4))], "softmax": []}
+    path = weights_alone(tmp_path / "w.h5", "2.4.0", **layers)
+    assert import_model(path).output_activation == "softmax"
+
+
+def by_class(path, **shapes):
+    """Weights alone as Keras 3 saves them, which keeps no order between classes."""
+    with h5py.File(path, "w") as file:
+        for group, (inputs, units) in shapes.items():
+            if "lstm" in group:
+                file[f"layers/{group}/cell/vars/0"] = np.ones((inputs, 4 * units))
+                file[f"layers/{group}/cell/vars/1"] = np.ones((units, 4 * units))
+            else:
+                file[f"layers/{group}/vars/0"] = np.ones((inputs, units))
+    return path
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        {"lstm": (1, 5), "dense": (5, 3), "dense_1": (3, 1)},
+        {"lstm": (3, 5), "lstm_2": (5, 5), "dense": (5, 5), "dense_2": (5, 3)},
+    ],
+)
+def test_the_usual_models_without_their_order(tmp_path, shapes):
+    model = import_model(by_class(tmp_path / "m.weights.h5", **shapes))
+    assert [(x.inputs, x.units) for x in model.lstms + model.denses] == list(shapes.values())
+
+
+@pytest.mark.parametrize(
+    ("shapes", "named"),
+    [
+        ({"dense": (4, 4), "lstm": (4, 4), "dense_1": (4, 3)}, "could run as"),
+        ({"dense": (5, 4), "lstm": (4, 6), "dense_1": (6, 3)}, "before an LSTM"),
+        ({"lstm": (4, 6), "my_dense": (6, 3)}, "my_dense"),
+        ({"my_lstm": (4, 6), "dense": (6, 3)}, "my_lstm"),
+    ],
+)
+def test_classes_and_shapes_that_point_to_another_model(tmp_path, shapes, named):
+    assert named in refusal(by_class(tmp_path / "m.weights.h5", **shapes))
+
+
+def test_weights_alone_of_the_model_itself(tmp_path):
+    path = by_class(tmp_path / "m.weights.h5", lstm=(4, 6), dense=(6, 3))
+    with h5py.File(path, "r+") as file:
+        file["vars/0"] = np.ones(3)
+    assert "subclassed model (vars/0)" in refusal(path)
+
+
+def test_bfloat16_by_hand(tmp_path):
+    path = by_class(tmp_path / "m.weights.h5", lstm=(4, 1))
+    with h5py.File(path, "r+") as file:
+        file["layers/dense/vars/0"] = np.uint16([[0x3F80, 0xC000]]).view("V2")
+    assert import_model(path).denses[0].kernel.tolist() == [[1, -2]]
 
 
 def edited(tmp_path, name, change):
@@ -126,6 +212,58 @@ def test_unknown_layers_are_named(tmp_path, kind):
         layers[2]["class_name"] = kind
 
     assert f"the {kind} layer" in refusal(edited(tmp_path, "keras3-stacked.keras", change))
+
+
+def test_every_obstacle_is_named_with_its_way_round(tmp_path):
+    def change(layers):
+        layers[1]["config"] |= {"stateful": True, "go_backwards": True}
+        layers[2]["class_name"] = "Embedding"
+        layers[3]["config"]["return_sequences"] = True
+        layers[5]["config"]["activation"] = "selu"
+        layers[6]["module"] = "my_layers"
+
+    reason = refusal(edited(tmp_path, "keras3-stacked.keras", change))
+    obstacles = ["stateful", "go_backwards", "Embedding", "Flatten", "selu", "custom code"]
+    ways_round = ["not stateful", "feed that the vectors", "train with one of", "to ONNX"]
+    assert all(words in reason for words in obstacles + ways_round), reason
+
+
+@pytest.mark.parametrize(
+    ("module", "is_known"),
+    [("keras.ops", True), ("tensorflow.python.ops.gen_nn_ops", True), ("keras_extras", False)],
+)
+def test_a_function_is_known_by_its_module(tmp_path, module, is_known):
+    def change(layers):
+        function = {"module": module, "class_name": "function", "config": "relu"}
+        layers[5]["config"]["activation"] = function
+
+    path = edited(tmp_path, "keras3-stacked.keras", change)
+    if is_known:
+        check_fixture("keras", "keras3-stacked.keras", path)
+    else:
+        assert "custom activation relu" in refusal(path)
+
+
+def test_a_custom_cell(tmp_path):
+    def change(layers):
+        cell = {"module": None, "class_name": "LSTMCell", "config": dict(layers[1]["config"])}
+        layers[1]["class_name"] = "RNN"
+        layers[1]["config"]["cell"] = cell
+
+    assert "custom cell" in refusal(edited(tmp_path, "keras3-stacked.keras", change))
+
+
+def test_a_subclass_of_sequential(tmp_path):
+    def change(data):
+        return json.dumps(json.loads(data) | {"module": None, "class_name": "Doubled"})
+
+    path = rezipped(tmp_path, "keras3-stacked.keras", "config.json", change)
+    assert "subclassed model Doubled" in refusal(path)
+
+
+def test_weights_of_no_layer_are_not_dropped(tmp_path):
+    path = edited(tmp_path, "keras3-stacked.keras", lambda layers: layers.pop(6))
+    assert "dense_1 belong to none of its layers" in refusal(path)
 
 
 def test_a_reshape_that_regroups_the_rows(tmp_path):

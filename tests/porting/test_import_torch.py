@@ -1,4 +1,6 @@
 import argparse
+import collections
+import datetime
 import os
 import pickle
 import zipfile
@@ -66,6 +68,67 @@ def test_checkpoint(save):
     check(save(checkpoint), model)
 
 
+def test_checkpoint_with_records_of_its_training(save):
+    model = Reader()
+    checkpoint = {
+        "net": model.state_dict(),
+        "saved": (datetime.datetime(2020, 1, 2), torch.__version__, torch.bfloat16, range(3)),
+        "recent": collections.deque([0.5, 0.25], maxlen=5),
+        "counts": collections.defaultdict(int, {3: 1}),
+        "confusion": torch.eye(10),
+        "class_weight": torch.ones(10),
+        "mean": np.zeros(28),
+    }
+    check(save(checkpoint), model)
+    notes = import_model(save(checkpoint)).provenance["notes"]
+    assert "the checkpoint's other tensors are not weights: confusion, class_weight, mean" in notes
+
+
+def test_a_checkpoint_with_no_checksums(tmp_path):
+    model = Reader()
+    torch.serialization.set_crc32_options(False)
+    try:
+        torch.save(model.state_dict(), tmp_path / "m.pt")
+    finally:
+        torch.serialization.set_crc32_options(True)
+    check(tmp_path / "m.pt", model)
+
+
+def test_a_wrong_checksum_is_still_damage(tmp_path):
+    state = Reader().state_dict()
+    torch.save(state, tmp_path / "m.pt")
+    bias = state["out.bias"].numpy().tobytes()
+    (tmp_path / "m.pt").write_bytes((tmp_path / "m.pt").read_bytes().replace(bias, bias[::-1]))
+    assert "CRC" in refusal(tmp_path / "m.pt")
+
+
+def test_a_key_chooses_a_state_dict(save):
+    model, other = Reader(), Reader(bias=False)
+    path = save({"last": {"net": other.state_dict()}, "best": {"net": model.state_dict()}})
+    check(path, model, key="best/net")
+    assert "with --key" in refusal(path, key="net")
+    assert "one of last/net, best/net" in refusal(path, key="ema")
+
+
+@pytest.mark.parametrize(
+    "outside",
+    [
+        {"head": [torch.ones(3, 10)]},
+        {"heads": {0: nn.Parameter(torch.ones(3, 10))}},
+        {"options": argparse.Namespace(h0=torch.ones(2, 1, 4))},
+        {"projection": np.ones((28, 28))},
+    ],
+)
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_weights_outside_the_state_dict_are_not_dropped(save, outside, protocol):
+    model = Reader()
+    path = save({"net": model.state_dict(), **outside}, pickle_protocol=protocol)
+    reason = refusal(path)
+    assert f"the tensor {next(iter(outside))}" in reason
+    assert "torch.onnx.export" in reason
+    check(path, model, key="net")
+
+
 def test_tensors_that_share_a_storage_with_strides(save):
     model = Reader()
     flat = torch.cat([value.t().flatten() for value in model.state_dict().values()])
@@ -115,6 +178,115 @@ def test_other_layers_are_named(save, name, module, named):
     model = Reader()
     setattr(model, name, module)
     assert named in refusal(save(model.state_dict()))
+
+
+def test_every_obstacle_is_named(save):
+    modules = {
+        "words": nn.Conv1d(4, 4, 3),
+        "embedding": nn.Embedding(9, 4),
+        "gru": nn.GRU(4, 4),
+        "lstm": nn.LSTM(4, 4, bidirectional=True),
+        "heads": nn.MultiheadAttention(8, 2),
+        "pool": nn.AdaptiveAvgPool1d(1),
+        "fc": nn.Linear(8, 3),
+    }
+    reason = refusal(save(nn.ModuleDict(modules).state_dict()))
+    named = ["convolution", "an embedding", "a GRU", "bidirectional", "attention (heads", "pool"]
+    assert all(words in reason for words in named), reason
+
+
+def saved_chain(path, layers):
+    """`layers` is like "lstm:4:6 fc:6:3". Those whose names end in lstm or coder are LSTMs."""
+    from safetensors.torch import save_file
+
+    modules = nn.ModuleDict()
+    for name, inputs, outputs in (layer.split(":") for layer in layers.split()):
+        kind = nn.LSTM if name.rstrip("12").endswith(("lstm", "coder")) else nn.Linear
+        modules[name] = kind(int(inputs), int(outputs))
+    (torch.save if path.suffix == ".pt" else save_file)(modules.state_dict(), path)
+    return modules
+
+
+@pytest.mark.parametrize("name", ["m.pt", "m.safetensors"])
+@pytest.mark.parametrize(
+    "layers",
+    [
+        "lstm:28:5 fc:5:28",
+        "lstm:28:5 hidden:5:7 out:7:28",
+        "lstm:28:5 fc2:5:5 fc10:5:5 decoder_fc:5:3",
+        "lstm1:28:5 lstm2:5:5 fc1:5:5 fc2:5:3",
+        "lstm:28:5 embedding:5:7 value:7:1",
+    ],
+)
+def test_plain_chains(tmp_path, name, layers):
+    modules = saved_chain(tmp_path / name, layers)
+
+    def forward(x):
+        x = x.transpose(0, 1)
+        for module in modules.values():
+            x = module(x)[0] if isinstance(module, nn.LSTM) else module(x)
+        return x[-1]
+
+    check(tmp_path / name, forward, hidden_activation="linear")
+
+
+def test_a_forecast_of_one_value_without_its_order(tmp_path):
+    saved_chain(tmp_path / "m.safetensors", "lstm:1:5 fc_1:5:7 fc:7:1")
+    assert [dense.units for dense in import_model(tmp_path / "m.safetensors").denses] == [7, 1]
+
+
+@pytest.mark.parametrize("name", ["m.pt", "m.safetensors"])
+@pytest.mark.parametrize(
+    "layers",
+    [
+        "fc1:4:4 lstm:4:4 fc2:4:3",
+        "first:5:4 lstm:4:6 second:6:5",
+        "lstm1:4:6 middle:6:6 lstm2:6:6 fc:6:3",
+        "lstm1:4:6 fc1:6:3 fc2:3:6 lstm2:6:6 fc3:6:4",
+        "lstm:4:4 input_layer:4:4",
+        "encoder:4:6 decoder:6:6 fc:6:4",
+        "lstm:4:4 backward_lstm:4:4 fc:4:3",
+        "lstm:4:6 selfAttn:6:6 fc:6:3",
+        "lstm:4:6 gate:6:6 fc:6:3",
+        "lstm:4:6 fc_mu:6:6 fc_logvar:6:6",
+        "lstm:4:6 fc:12:3",
+    ],
+)
+def test_names_and_shapes_that_point_to_another_forward(tmp_path, name, layers):
+    saved_chain(tmp_path / name, layers)
+    assert "torch.onnx.export" in refusal(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "layers"),
+    [
+        ("m.pt", "spare:6:6 lstm:4:6 fc:6:3"),
+        ("m.pt", "lstm:4:6 fc:6:3 spare:6:6"),
+        ("m.pt", "lstm:4:6 fc2:6:6 fc1:6:6 out:6:3"),
+        ("m.pt", "project:6:4 lstm:4:6"),
+        ("m.safetensors", "lstm:4:6 wide:6:6 deep:6:6 out:6:3"),
+    ],
+)
+def test_layers_that_shapes_cannot_place_are_not_moved(tmp_path, name, layers):
+    saved_chain(tmp_path / name, layers)
+    assert "torch.onnx.export" in refusal(tmp_path / name)
+
+
+def test_a_module_under_two_names_is_not_run_twice(save):
+    hidden = nn.Linear(6, 6)
+    model = nn.ModuleDict({"lstm": nn.LSTM(4, 6), "hidden": hidden})
+    model["head"] = nn.Sequential(hidden, nn.Linear(6, 3))
+    assert "the very weights of hidden" in refusal(save(model.state_dict()))
+
+
+def test_modules_with_no_weights(save):
+    model = Reader()
+    model.dropout, model.tanh = nn.Dropout(), nn.Tanh()
+    assert "no weights (tanh)" in "".join(
+        import_model(save(model.state_dict())).provenance["notes"]
+    )
+    model.gelu = nn.GELU()
+    assert "gelu, a layer with no weights" in refusal(save(model.state_dict()))
 
 
 def test_whole_models_and_doubles_are_refused(save):

@@ -130,6 +130,40 @@ def test_graphs_that_we_do_not_compute(tmp_path, body, named):
     assert named in refusal(graph(tmp_path, body))
 
 
+def test_every_obstacle_is_named(tmp_path):
+    body = (
+        START + 'all, last = LSTM<clip=1.0>(t, W, R, B, "", H, "", P)\n'
+        'e = Erf(last)\n u, v = LSTM<direction="reverse">(e, W, R)\n y = LogSoftmax(v)'
+    )
+    reason = refusal(graph(tmp_path, body))
+    for named in ["clip", "peepholes", "initial state", "Erf", "reverse", "LogSoftmax"]:
+        assert named in reason
+    assert "export the model without it" in reason
+    assert "train a model of" in reason
+
+
+def test_an_embedding_is_named(tmp_path):
+    assert "embedding" in refusal(graph(tmp_path, "t = Gather(K, x)\n all, y = LSTM(t, W, R)"))
+
+
+@pytest.mark.parametrize("raw", [True, False])
+def test_bfloat16_whatever_onnx_makes_of_it(tmp_path, monkeypatch, raw):
+    path = graph(tmp_path, H + "k = Cast<to=1>(K)\n y = MatMul(h, k)")
+    model = onnx.load(path)
+    [kernel] = [tensor for tensor in model.graph.initializer if tensor.name == "K"]
+    bits = np.tile(np.uint16([0x3F80, 0xC000, 0x3F00, 0x4040]), 4)  # 1, -2, 0.5 and 3
+    data = {"raw_data": bits.tobytes()} if raw else {"int32_data": bits.tolist()}
+    kernel.CopyFrom(onnx.TensorProto(name="K", dims=[4, 4], data_type=kernel.BFLOAT16, **data))
+    onnx.save(model, path)
+    to_array = numpy_helper.to_array
+
+    def as_before_onnx_1_19(tensor):
+        return bits.reshape(4, 4) if tensor.name == "K" else to_array(tensor)
+
+    monkeypatch.setattr(numpy_helper, "to_array", as_before_onnx_1_19)
+    assert import_model(path).denses[0].kernel.tolist() == [[1, -2, 0.5, 3]] * 4
+
+
 def test_a_free_length_is_not_built_into_the_weights(tmp_path):
     steps = "n = Shape<start=1, end=2>(x)\n f = Cast<to=1>(n)\n"
     path = graph(tmp_path, H + steps + "m = MatMul(h, K)\n y = Div(m, f)")

@@ -86,3 +86,20 @@ def test_only_a_model_of_rows_gets_the_digits_as_labels():
 
 def test_the_options_offer_every_activation():
     assert sorted(import_.ACTIVATIONS) == sorted(ACTIVATIONS)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "named"),
+    [
+        ("model.bin", b"\x1c\0\0\0TFL3", "TensorFlow Lite"),
+        ("model.ort", b"\x14\0\0\0ORTM", "ONNX Runtime"),
+        ("saved_model.pb", b"\x08\x01\x12\0", "SavedModel"),
+        ("frozen.pb", b"\x0a\x02\x0a\0", "TensorFlow graph"),
+        ("model.ckpt.index", b"\0\0\x06\x08", "TensorFlow checkpoint"),
+        ("model.json", b'{"class_name": "Sequential"}', "without its weights"),
+    ],
+)
+def test_other_formats_are_named(tmp_path, name, start, named):
+    (tmp_path / name).write_bytes(start)
+    assert named in refusal(tmp_path / name)
+    assert ("SavedModel" in refusal(tmp_path)) == (name == "saved_model.pb")

@@ -8,7 +8,8 @@ import numpy as np
 
 from lstmcli.errors import Error
 from lstmcli.porting.exporters.coef_export import NAMES
-from lstmcli.porting.importers.draft import Array, Draft, unsupported
+from lstmcli.porting.importers.draft import Array, Draft
+from lstmcli.porting.importers.obstacles import unsupported
 
 MAX_TEXT_BYTES = 100_000_000
 # The possessive quantifiers (*+, ++) keep the time linear, whatever the text.
@@ -58,7 +59,7 @@ def read(path: Path) -> Draft:
         _shaped(name, *parsed[name], _declared(found[name][2], macros), shape)
         for name, shape in zip(NAMES, shapes, strict=True)
     )
-    draft = Draft("coef.h", guessed=frozenset({"gate", "output"}))
+    draft = Draft("coef.h", guessed=frozenset({"gate", "cell", "output"}))
     draft = draft.lstm(kernel, recurrent, [bias]).dense(dense, dense_bias, "sigmoid")
     if others := [name for name in found if name not in NAMES]:
         draft = draft.note(f"its other arrays are not weights: {', '.join(others)}")

@@ -1,7 +1,6 @@
 """From another program's file to a model: tell the format, read it, and settle what it omits."""
 
 import math
-import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from lstmcli import __version__
-from lstmcli.errors import Error, about, parsing, require
+from lstmcli.errors import Error, errors_for_path, parsing, require
 from lstmcli.network.model import SIDE, Model, digit_labels, stack
-from lstmcli.porting.importers import coef_file, state_dict, torch_file
+from lstmcli.porting.importers import coef_file, other_formats, state_dict, torch_file
 from lstmcli.porting.importers.draft import ADVICE, SECOND_BIASES, Draft
+from lstmcli.porting.importers.limits import open_zip
+from lstmcli.porting.importers.state_dict import StateDict
 
-_UNKNOWN = "not a Keras, PyTorch, safetensors, ONNX or coef.h model; save it as one of those"
 _STD_OF_BYTES = 20  # a model that divides its input by this much or more takes pixels of 0 to 255
 
 
@@ -27,16 +27,21 @@ class Choices:
     gate_activation: str | None = None
     hidden_activation: str | None = None
     output_activation: str | None = None
+    cell_activation: str | None = None
+    key: str | None = None
 
 
 def import_model(path: Path, choices: Choices | None = None) -> Model:
     """The provenance of the result has the `format` found, and `notes` of what was assumed."""
     choices = choices or Choices()
     # Overflow ends in values that are not finite, which the layers refuse.
-    with about(path), np.errstate(all="ignore"):
+    with errors_for_path(path), np.errstate(all="ignore"):
         start = _first_bytes(path)
         with parsing("model file", ADVICE):
-            draft = _read(path, start)
+            found = _read(path, start, choices.key)
+            draft = state_dict.read(found) if isinstance(found, StateDict) else found
+        if choices.key is not None and not (isinstance(found, StateDict) and found.key):
+            draft = draft.note("--key changes nothing: this is no PyTorch checkpoint")
         draft = _settle_activations(_settle_scaling(draft, choices), choices)
         provenance: dict[str, Any] = {
             "made_by": f"lstmcli {__version__} import",
@@ -54,6 +59,7 @@ def import_model(path: Path, choices: Choices | None = None) -> Model:
 
 def _first_bytes(path: Path) -> bytes:
     if path.exists() and not path.is_file():
+        other_formats.check_folder(path)
         raise Error("is not a regular file; name a .keras, .h5, .pt, .safetensors, .onnx or .h")
     with path.open("rb") as file:
         start = file.read(512)
@@ -64,19 +70,22 @@ def _first_bytes(path: Path) -> bytes:
     return start
 
 
-def _read(path: Path, start: bytes) -> Draft:
+def _read(path: Path, start: bytes, key: str | None) -> Draft | StateDict:
+    other_formats.check_start(path, start)
     if start[4:9] == b"\0\0\0\0{":
         require("safetensors", "convert", "a safetensors file")
-        return state_dict.read("safetensors", state_dict.safetensors_tensors(path))
+        from lstmcli.porting.importers import safetensors_file
+
+        return safetensors_file.load(path)
     if start.startswith(b"PK"):
-        return _read_zip(path)
+        return _read_zip(path, key)
     if start.startswith(b"\x89HDF"):
         require("h5py", "convert", "a Keras file")
         from lstmcli.porting.importers.keras_file import read_h5
 
         return read_h5(path)
     if start.startswith(b"\x80"):
-        return state_dict.read("PyTorch state dict", torch_file.legacy_tensors(path))
+        return torch_file.load_legacy(path, key)
     if start.startswith(b"\x08"):  # protobuf's tag for the first field, `ir_version`
         require("onnx", "convert", "an ONNX file")
         from lstmcli.porting.importers.onnx_graph import read
@@ -86,11 +95,11 @@ def _read(path: Path, start: bytes) -> Draft:
         b"\0" not in start and coef_file.is_in(path)
     ):
         return coef_file.read(path)
-    raise Error(_UNKNOWN)
+    raise other_formats.unrecognised(path)
 
 
-def _read_zip(path: Path) -> Draft:
-    with zipfile.ZipFile(path) as archive:
+def _read_zip(path: Path, key: str | None) -> Draft | StateDict:
+    with open_zip(path) as archive:
         names = archive.namelist()
         if "config.json" in names:
             require("h5py", "convert", "a Keras file")
@@ -98,10 +107,10 @@ def _read_zip(path: Path) -> Draft:
 
             return read_archive(archive)
         if any(name.endswith("/data.pkl") for name in names):
-            return state_dict.read("PyTorch state dict", torch_file.zip_tensors(archive))
+            return torch_file.load_zip(archive, key)
     if "header.npy" in names:
         raise Error("is an lstmcli model already; use it with --model")
-    raise Error(_UNKNOWN)
+    raise other_formats.unrecognised(path)
 
 
 def _settle_scaling(draft: Draft, choices: Choices) -> Draft:
@@ -110,7 +119,7 @@ def _settle_scaling(draft: Draft, choices: Choices) -> Draft:
         why = "the file records no input scaling"
     elif abs(std) >= _STD_OF_BYTES and not draft.takes_unit_pixels:
         why = f"it divides its input by {std:g}, as if that were pixels of 0 to 255"
-        mean, std = _tidy(mean / 255), _tidy(std / 255)
+        mean, std = _unrounded(mean / 255), _unrounded(std / 255)
     else:
         why = "it scales its own input, which is taken to be pixel/255"
     mean = mean if choices.mean is None else choices.mean
@@ -122,7 +131,7 @@ def _settle_scaling(draft: Draft, choices: Choices) -> Draft:
     return draft.note(f"the first LSTM takes {fed}: {why} (--mean, --std)")
 
 
-def _tidy(value: float) -> float:
+def _unrounded(value: float) -> float:
     """Undo float32's rounding of 1/255, which would leave a std of 0.99999994."""
     short = float(f"{value:.5g}")
     return short if math.isclose(short, value, rel_tol=2e-7) else value
@@ -132,16 +141,17 @@ def _settle_activations(draft: Draft, choices: Choices) -> Draft:
     if not draft.lstms:
         raise Error("holds no LSTM layer; import a model that has one")
     if gate := choices.gate_activation:
-        lstms = tuple(replace(layer, gate_activation=gate) for layer in draft.lstms)
-        draft = replace(draft, lstms=lstms)
+        draft = draft.change(draft.lstms, gate_activation=gate)
     elif "gate" in draft.guessed:
         gate = draft.lstms[0].gate_activation
-        draft = draft.note(f"the gates use {gate} (--gate-activation), and g and c use tanh")
+        draft = draft.note(f"the gates use {gate} (--gate-activation)")
+    if cell := choices.cell_activation:
+        draft = draft.change(draft.lstms, candidate_activation=cell, cell_activation=cell)
+    elif "cell" in draft.guessed:
+        draft = draft.note("g and c use tanh (--cell-activation)")
 
     if len(draft.denses) > 1 and (choices.hidden_activation or "hidden" in draft.guessed):
-        hidden = choices.hidden_activation or "relu"
-        denses = (replace(layer, activation=hidden) for layer in draft.denses[:-1])
-        draft = replace(draft, denses=(*denses, draft.denses[-1]))
+        draft = draft.change(draft.denses[:-1], activation=choices.hidden_activation or "relu")
         if not choices.hidden_activation:
             draft = draft.note("relu comes between the Dense layers (--hidden-activation)")
     elif choices.hidden_activation:
@@ -151,6 +161,7 @@ def _settle_activations(draft: Draft, choices: Choices) -> Draft:
         return draft.change_last(activation=output) if draft.denses else draft.activate(output)
     if "output" in draft.guessed:
         output = draft.denses[-1].activation if draft.denses else "linear"
-        ending = "logits, with no activation" if output == "linear" else f"{output}s"
+        endings = {"linear": "logits, with no activation", "softmax": "those of a softmax"}
+        ending = endings.get(output, f"{output}s")
         draft = draft.note(f"the outputs are {ending} (--output-activation)")
     return draft

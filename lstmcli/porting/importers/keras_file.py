@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,13 @@ import h5py
 
 from lstmcli.errors import Error
 from lstmcli.network.model import MAX_WEIGHT_BYTES, check_size
-from lstmcli.porting.importers import keras_layers
-from lstmcli.porting.importers.draft import Array, Draft, unsupported
-from lstmcli.porting.importers.keras_layers import snake_case
+from lstmcli.porting.importers import keras_config, keras_layers, keras_weights
+from lstmcli.porting.importers.draft import ADVICE, Array, Draft
+from lstmcli.porting.importers.keras_config import Config
+from lstmcli.porting.importers.keras_weights import class_and_number, snake_case
+from lstmcli.porting.importers.limits import MAX_LAYERS, check_count, memory_limit
+from lstmcli.porting.importers.number_types import BFLOAT16, decode
+from lstmcli.porting.importers.obstacles import EXPORT_FROM_KERAS, Obstacles, unsupported
 
 _MAX_JSON_BYTES = 10_000_000
 _VARIABLE = re.compile(r"(?:layers|_layer_checkpoint_dependencies)/([^/]+)(/.*)?")
@@ -24,41 +28,68 @@ Datasets = dict[str, list[Any]]  # each layer's, in the order kernel, recurrent 
 
 
 def read_h5(path: Path) -> Draft:
-    with h5py.File(path, "r", locking=False) as file:
-        objects = _objects(file)
-        version = _text(file.attrs.get("keras_version", ""))
-        if "model_config" in file.attrs:
-            config = json.loads(_text(file.attrs["model_config"]))
-            layers = keras_layers.listed(config, version)
-            weights = _load(_by_name(objects, "model_weights/"))
-            arrays = [weights.get(layer["config"]["name"], []) for layer in layers]
-            return keras_layers.build(layers, arrays, version)
-        legacy = any(name.startswith("layer_names") for name in file.attrs)
-        weights = _load(_by_name(objects, "") if legacy else _by_class(objects))
-        return keras_layers.guess(weights, version, in_order=legacy)
+    with memory_limit():
+        file = h5py.File(path, "r", locking=False)
+    with file:
+        with memory_limit():
+            objects = _objects(file)
+            version = _text(file.attrs.get("keras_version", ""))
+            legacy = any(name.startswith("layer_names") for name in file.attrs)
+            if has_config := "model_config" in file.attrs:
+                layers = _layers(json.loads(_text(file.attrs["model_config"])), version)
+                datasets = _by_name(objects, "model_weights/")
+            else:
+                _check_no_weights_of_its_own(objects)
+                datasets = _by_name(objects, "") if legacy else _by_class(objects)
+        weights = _load(datasets)
+    if not has_config:
+        return keras_weights.read(weights, version, in_order=legacy)
+    return _build(layers, [layer["config"]["name"] for layer in layers], weights, version)
 
 
 def read_archive(archive: zipfile.ZipFile) -> Draft:
-    config, metadata = (_json(archive, name) for name in ("config.json", "metadata.json"))
-    layers = keras_layers.listed(config, metadata["keras_version"])
+    version = _json(archive, "metadata.json")["keras_version"]
+    layers = _layers(_json(archive, "config.json"), version)
     size = archive.getinfo("model.weights.h5").file_size
     if size > 4 * MAX_WEIGHT_BYTES:  # an optimizer keeps up to three more copies of each weight
         check_size(size)
     with archive.open("model.weights.h5") as member, tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(member, copy)  # HDF5 seeks a lot, which is slow inside a zip
-        with h5py.File(copy, "r") as file:
-            weights = _load(_by_class(_objects(file)))
-    # The groups are named for the layers' classes, counted in order, and not for their names.
-    counts: Counter[str] = Counter()
-    arrays = []
-    for layer in layers:
-        kind = snake_case(layer["class_name"])
-        arrays.append(weights.get(f"{kind}_{counts[kind]}" if counts[kind] else kind, []))
-        counts[kind] += 1
-    return keras_layers.build(layers, arrays, metadata["keras_version"])
+        with memory_limit():
+            file = h5py.File(copy, "r")
+        with file:
+            with memory_limit():
+                datasets = _by_class(_objects(file))
+            weights = _load(datasets)
+    # The groups are named for the layers' classes, and not for their names. Their numbers rise
+    # in the layers' order, but TensorFlow 2.13 skips some.
+    by_class: defaultdict[str, list[str]] = defaultdict(list)
+    for group in sorted(weights, key=class_and_number, reverse=True):
+        by_class[class_and_number(group)[0]].append(group)
+    groups = [(by_class[snake_case(layer["class_name"])] or [""]).pop() for layer in layers]
+    return _build(layers, groups, weights, version)
+
+
+def _layers(model: Config, version: str) -> list[Config]:
+    obstacles = Obstacles()
+    layers = keras_config.layers_of(model, version, obstacles)
+    keras_layers.check(layers, version, obstacles)
+    obstacles.raise_any()
+    return layers
+
+
+def _build(
+    layers: list[Config], groups: list[str], weights: dict[str, list[Array]], version: str
+) -> Draft:
+    if spare := [group for group, arrays in weights.items() if arrays and group not in groups]:
+        raise Error(
+            f"the weights in {', '.join(spare[:20])} belong to none of its layers; {ADVICE}"
+        )
+    return keras_layers.build(layers, [weights.get(group, []) for group in groups], version)
 
 
 def _json(archive: zipfile.ZipFile, name: str) -> Any:
+    check_count(archive.getinfo(name).file_size, _MAX_JSON_BYTES, f"bytes in {name}")
     with archive.open(name) as member:
         return json.loads(member.read(_MAX_JSON_BYTES))
 
@@ -100,15 +131,33 @@ def _by_class(objects: dict[str, Any]) -> Datasets:
             if isinstance(item, h5py.Dataset) and "seed_generator" not in path:
                 datasets.append(item)
         elif isinstance(item, h5py.Dataset) and item.ndim > 1 and "optimizer" not in path:
-            raise unsupported(f"a subclassed model ({path})", "export it to ONNX")
+            raise unsupported(f"a subclassed model ({path})", EXPORT_FROM_KERAS)
     if not layers:
         raise Error("is HDF5, but holds no Keras layers; save the model with model.save()")
     return layers
 
 
+def _check_no_weights_of_its_own(objects: dict[str, Any]) -> None:
+    """Only a subclassed model's code could use weights that are in none of its layers."""
+    for path, item in objects.items():
+        is_own = path.startswith(("vars/", "top_level_model_weights/"))
+        if is_own and isinstance(item, h5py.Dataset):
+            raise unsupported(f"a subclassed model ({path})", EXPORT_FROM_KERAS)
+
+
 def _load(layers: Datasets) -> dict[str, list[Array]]:
+    check_count(len(layers), MAX_LAYERS, "layers")
     datasets = [dataset for group in layers.values() for dataset in group]
     if any(dataset.is_virtual or dataset.external for dataset in datasets):
         raise unsupported("keeping weights in other files", "save it again with model.save()")
-    check_size(sum(dataset.size * max(4, dataset.dtype.itemsize) for dataset in datasets))
-    return {name: [dataset[...] for dataset in group] for name, group in layers.items()}
+    size = sum(dataset.size * max(4, dataset.dtype.itemsize) for dataset in datasets)
+    check_size(size)
+    with memory_limit(3 * size):  # a compressed chunk is held packed, unpacked and in its array
+        return {name: [_array(dataset) for dataset in group] for name, group in layers.items()}
+
+
+def _array(dataset: Any) -> Array:
+    array: Array = dataset[...]
+    if array.dtype == "V2":  # two opaque bytes, which is how Keras 3 stores a bfloat16
+        return decode(array.tobytes(), BFLOAT16).reshape(array.shape)
+    return array

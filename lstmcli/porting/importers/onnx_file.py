@@ -4,12 +4,18 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from lstmcli.errors import Error
 from lstmcli.network.model import check_size
-from lstmcli.porting.importers.draft import Array, unsupported
+from lstmcli.porting.importers.draft import Array
+from lstmcli.porting.importers.limits import check_count, memory_limit
+from lstmcli.porting.importers.number_types import BFLOAT16, decode
+from lstmcli.porting.importers.obstacles import unsupported
+
+_MAX_NODES = 100_000
 
 
 class Node(NamedTuple):
@@ -29,9 +35,12 @@ class Graph(NamedTuple):
 
 
 def load(path: Path) -> Graph:
-    check_size(path.stat().st_size - 10**6)  # the slack is for the graph
-    model = onnx.load_model_from_string(path.read_bytes())
+    size = path.stat().st_size
+    check_size(size - 10**6)  # the slack is for the graph
+    with memory_limit(5 * size):  # the file, and its numbers in lists that grow by doubling
+        model = onnx.load_model_from_string(path.read_bytes())
     graph = model.graph
+    check_count(len(graph.node) + len(graph.initializer), _MAX_NODES, "nodes and tensors")
     tensors = [*graph.initializer, *(a.t for node in graph.node for a in node.attribute)]
     if any(length < 0 for tensor in tensors for length in tensor.dims):
         raise ValueError("a tensor has a negative length")
@@ -65,8 +74,10 @@ def _array(tensor: TensorProto, folder: Path) -> Array:
     if tensor.data_location == TensorProto.EXTERNAL:
         tensor.raw_data = _external_bytes(tensor, folder)
         tensor.data_location = TensorProto.DEFAULT
-    array = numpy_helper.to_array(tensor)
-    return array.astype("f4") if tensor.data_type == TensorProto.BFLOAT16 else array
+    if tensor.data_type == TensorProto.BFLOAT16:  # for which onnx before 1.19 gives the bare bits
+        data = tensor.raw_data or np.array(tensor.int32_data, BFLOAT16).tobytes()
+        return decode(data, BFLOAT16).reshape(tensor.dims)
+    return numpy_helper.to_array(tensor)
 
 
 def _external_bytes(tensor: TensorProto, folder: Path) -> bytes:
@@ -80,7 +91,8 @@ def _external_bytes(tensor: TensorProto, folder: Path) -> bytes:
         )
     if not path.is_file():
         raise Error(f"its weights are in {location.name!r}, which is not beside it; copy that too")
-    size = math.prod(tensor.dims) * helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+    is_bfloat16 = tensor.data_type == TensorProto.BFLOAT16
+    itemsize = 2 if is_bfloat16 else helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
     with path.open("rb") as file:
         file.seek(int(where.get("offset", 0)))
-        return file.read(size)
+        return file.read(math.prod(tensor.dims) * itemsize)

@@ -16,7 +16,7 @@ from lstmcli.porting.importers.draft import Array
 Operator = Callable[..., Any]
 
 
-def check_room(size: int) -> None:
+def check_tensor_size(size: int) -> None:
     if size > MAX_WEIGHT_BYTES:
         raise Error("its graph makes tensors too large to follow; export it with a batch of 1")
 
@@ -33,12 +33,12 @@ def _split(x: Array, split: Any = None, axis: int = 0, num_outputs: int = 1) -> 
 
 
 def _gather(x: Array, indices: Array, axis: int = 0) -> Any:
-    check_room(x.nbytes // x.shape[axis] * indices.size)
+    check_tensor_size(x.nbytes // x.shape[axis] * indices.size)
     return np.take(x, indices, axis)
 
 
 def _concat(*parts: Array, axis: int) -> Array:
-    check_room(sum(part.nbytes for part in parts))
+    check_tensor_size(sum(part.nbytes for part in parts))
     return np.concatenate(parts, axis)
 
 
@@ -48,18 +48,18 @@ def _reshape(x: Array, shape: Any, allowzero: int = 0) -> Array:
 
 def _expand(x: Array, shape: Any) -> Array:
     expanded = np.broadcast_to(x, np.broadcast_shapes(x.shape, tuple(shape)))
-    check_room(expanded.nbytes)
+    check_tensor_size(expanded.nbytes)
     return expanded
 
 
 def _tile(x: Array, repeats: Array) -> Array:
-    check_room(x.nbytes * math.prod(repeats.tolist()))
+    check_tensor_size(x.nbytes * math.prod(repeats.tolist()))
     return np.tile(x, repeats)
 
 
 def _elementwise(function: Operator) -> Operator:
     def apply(*inputs: Array) -> Any:
-        check_room(8 * np.broadcast(*inputs).size)
+        check_tensor_size(8 * np.broadcast(*inputs).size)
         return function(*inputs)
 
     return apply

@@ -1,124 +1,256 @@
 """From PyTorch's named tensors to layers. A state dict has the weights, but not `forward()`."""
 
 import re
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from lstmcli.errors import Error
-from lstmcli.network.model import check_size
-from lstmcli.porting.importers.draft import Array, Draft, unsupported
+from lstmcli.porting.importers.draft import Array, Draft
+from lstmcli.porting.importers.layer_order import Part, check_names, running_order, words
+from lstmcli.porting.importers.limits import MAX_LAYERS, check_count
+from lstmcli.porting.importers.obstacles import (
+    EXPORT_FROM_TORCH,
+    LOOK_UP_OUTSIDE,
+    RETRAIN,
+    Obstacles,
+)
 
-BFLOAT16 = "<u2"  # NumPy has no such type, so this one stands for it
-_SAFETENSORS_TYPES = {"F32": "<f4", "F64": "<f8", "F16": "<f2", "BF16": BFLOAT16, "I64": "<i8"}
-_KEY = re.compile(r"(.*?)(weight|bias)(?:_(ih|hh)(_l\d+)?)?", re.DOTALL)
-_SIGNS = {
-    "_reverse": "a bidirectional layer",
-    "weight_hr_l": "an LSTM with a projection",
-    "running_mean": "batch normalisation",
+Weights = dict[str, Array]  # one module's, by the last part of their keys
+_RECURRENT_KEY = re.compile(
+    r"(.*?)((?:weight|bias)_(?:ih|hh|hr)(?:_l\d+)?(?:_reverse)?)", re.DOTALL
+)
+# Words in the names of modules that have no weights, and yet change the outputs.
+_WEIGHTLESS_LAYERS = {
+    *("pool", "pooling", "avgpool", "maxpool", "gap", "attention", "attn", "norm", "layernorm"),
+    *("gelu", "elu", "selu", "silu", "swish", "mish", "leaky", "leakyrelu", "lrelu", "softplus"),
 }
+_WEIGHTLESS_ACTIVATIONS = {"tanh", "sigmoid", "softmax", "logsoftmax", "act", "activation"}
+# Words in the names of what a checkpoint keeps about its training, and not to run the model.
+_TRAINING_RECORDS = {
+    *("loss", "losses", "acc", "accuracy", "metric", "metrics", "history", "confusion", "logits"),
+    *("pred", "preds", "predictions", "labels", "targets", "sample", "samples", "example"),
+    *(
+        "class",
+        "pos",
+        "mean",
+        "std",
+        "min",
+        "max",
+        "scaler",
+        "ema",
+        "shadow",
+        "train",
+        "val",
+        "test",
+    ),
+}
+_WAYS_ROUND = {
+    "": EXPORT_FROM_TORCH,
+    "a pruned or reparametrised layer": EXPORT_FROM_TORCH,
+    "a quantised layer": "import the float model",
+    "an embedding": LOOK_UP_OUTSIDE,
+}
+_IF_LINEAR_IS_LATER = f"if forward() runs it after the LSTM, {EXPORT_FROM_TORCH}"
+_IF_LOOSE = f"if forward() uses it, {EXPORT_FROM_TORCH}; if not, name the state dict with --key"
 
 
-class _Module(NamedTuple):
+class LooseTensor(NamedTuple):
+    """A tensor of floats that a checkpoint keeps outside its state dict."""
+
     name: str
-    kernels: list[Array]  # (inputs, outputs): one for a Linear, two for an LSTM
-    biases: list[Array]
-
-    @property
-    def inputs(self) -> int:
-        return len(self.kernels[0])
-
-    @property
-    def units(self) -> int:
-        return int(self.kernels[0].shape[1]) // (4 if len(self.kernels) == 2 else 1)
+    shape: tuple[int, ...]
 
 
-def decode(data: bytes, kind: str) -> Array:
-    values = np.frombuffer(data, kind)
-    # A bfloat16 is the top half of a float32.
-    return (values.astype(np.uint32) << 16).view(np.float32) if kind == BFLOAT16 else values
+@dataclass(frozen=True)
+class StateDict:
+    format: str
+    tensors: dict[str, Array]
+    is_declared: bool  # whether the keys keep the order in which the modules were made
+    module_names: tuple[str, ...] = ()  # of every module, with weights or not, if recorded
+    loose: tuple[LooseTensor, ...] = ()
+    key: str | None = None  # under which the user said that the whole model is
 
 
-def safetensors_tensors(path: Path) -> dict[str, Array]:
-    import safetensors
-
-    check_size(path.stat().st_size - 10**6)  # the slack is for the header
-    tensors = {}
-    # The format forgets the modules' order, so fc2 goes before fc10 by its number.
-    entries = safetensors.deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
-    for name, entry in sorted(entries, key=lambda item: _padded(item[0])):
-        if entry["dtype"] not in _SAFETENSORS_TYPES:
-            raise unsupported(f"the type {entry['dtype']} ({name})", "save the weights as floats")
-        values = decode(entry["data"], _SAFETENSORS_TYPES[entry["dtype"]])
-        tensors[name] = values.reshape(entry["shape"])
-    return tensors
-
-
-def _padded(name: str) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(9), name)
-
-
-def read(format: str, tensors: dict[str, Array]) -> Draft:
-    modules = _modules(tensors)
-    lstms = [module for module in modules if len(module.kernels) == 2]
-    if not lstms:
+def read(state: StateDict) -> Draft:
+    modules = _modules(state.tensors)
+    check_count(len(modules), MAX_LAYERS, "modules")
+    lstm_inputs = {tensor.shape[-1] for key, tensor in state.tensors.items() if "weight_ih" in key}
+    kinds = {name: _kind(name, weights, lstm_inputs) for name, weights in modules.items()}
+    if not lstm_inputs:
         raise Error("holds no weights of an nn.LSTM (weight_ih_l0); import a model that has one")
-    fed = {module.units for module in lstms}
-    first = next((module for module in lstms if module.inputs not in fed), lstms[0])
-    lstms = _in_order(lstms, first.inputs)
-    linears = _in_order([m for m in modules if len(m.kernels) == 1], lstms[-1].units)
+    parts = [part for name in modules if (part := _part(name, modules[name], kinds[name]))]
+    weightless = _weightless_modules(state)
 
-    draft = Draft(format, guessed=frozenset({"hidden", "output"}))
-    for module in lstms:
-        draft = draft.lstm(module.kernels[0], module.kernels[1], module.biases)
-    for module in linears:
-        draft = draft.dense(module.kernels[0], next(iter(module.biases), None))
-    order = ", ".join(module.name for module in lstms + linears)
-    return draft.note(f"forward() runs {order} from a zero state, and reads out the last step")
+    obstacles = Obstacles()
+    for name, kind in kinds.items():
+        if kind not in _LAYERS:
+            obstacles.add(
+                f"{kind} ({name})" if kind else f"the tensor {name}", _WAYS_ROUND.get(kind, RETRAIN)
+            )
+    check_names(parts, obstacles, EXPORT_FROM_TORCH)
+    _check_repeats({part.name: modules[part.name] for part in parts}, obstacles)
+    for name in weightless:
+        if words(name.rpartition(".")[2]) & _WEIGHTLESS_LAYERS:
+            obstacles.add(f"{name}, a layer with no weights,", EXPORT_FROM_TORCH)
+    if not obstacles.found:  # a layer that we cannot size would make the others seem not to fit
+        with obstacles.collect():
+            parts = running_order(parts, state.is_declared, EXPORT_FROM_TORCH)
+            _check_linears_come_last(parts, obstacles)
+    elif state.is_declared:
+        _check_linears_come_last(parts, obstacles)
+    _check_loose(state, parts, obstacles)
+    obstacles.raise_any()
+
+    draft = Draft(state.format, guessed=frozenset({"hidden", "output"}))
+    for part in parts:
+        draft = _LAYERS[kinds[part.name]](draft, modules[part.name])
+    order = ", ".join(
+        p.name + suffix for p in parts for suffix in _suffixes(modules[p.name]) or [""]
+    )
+    draft = draft.note(f"forward() runs {order} from a zero state, and reads out the last step")
+    if state.is_declared and [part.name for part in parts] != list(modules):
+        draft = draft.note("that order comes from the shapes, as the file's own could not run")
+    if named := [name for name in weightless if words(name) & _WEIGHTLESS_ACTIVATIONS]:
+        draft = draft.note(
+            f"its modules with no weights ({', '.join(named)}) add nothing to the activations "
+            "above (--hidden-activation, --output-activation)"
+        )
+    if state.key is not None:
+        draft = draft.note(f"the state dict under {state.key} is the whole model (--key)")
+    if state.loose:
+        names = ", ".join(list(dict.fromkeys(tensor.name for tensor in state.loose))[:10])
+        draft = draft.note(f"the checkpoint's other tensors are not weights: {names}")
+    return draft
 
 
-def _modules(tensors: dict[str, Array]) -> list[_Module]:
-    for sign, what in _SIGNS.items():
-        if key := next((key for key in tensors if sign in key), None):
-            raise unsupported(f"{what} ({key})")
-    grouped: dict[str, dict[str, Array]] = {}
+def _modules(tensors: dict[str, Array]) -> dict[str, Weights]:
+    modules: dict[str, Weights] = {}
     for key, tensor in tensors.items():
-        if not (match := _KEY.fullmatch(key)) or tensor.dtype.kind != "f":
-            raise unsupported(f"the tensor {key}, which is no weight of an LSTM or a Linear,")
-        prefix, kind, part, layer = match.groups("")
-        name = (prefix.rstrip(".") or "lstm") + layer
-        grouped.setdefault(name, {})[f"{kind} {part}".strip()] = tensor
-    return [_module(name, parts) for name, parts in grouped.items()]
+        name, _, last = key.rpartition(".")
+        if match := _RECURRENT_KEY.fullmatch(key):
+            name, last = match[1].rstrip(".") or "lstm", match[2]
+        elif match := re.fullmatch(r"(.*?)\.?(weight|bias)", key, re.DOTALL):
+            name, last = match[1] or "linear", match[2]
+        elif not last.startswith(("running_", "num_batches", "weight_")):
+            name = key  # a tensor that stands alone
+        modules.setdefault(name, {})[last] = tensor
+    return modules
 
 
-def _module(name: str, parts: dict[str, Array]) -> _Module:
-    if set(parts) in ({"weight"}, {"weight", "bias"}):
-        if (rank := parts["weight"].ndim) != 2:
-            raise unsupported(f"{'a convolution' if rank > 2 else 'a normalisation'} ({name})")
-        return _Module(name, [parts["weight"].T], [parts["bias"]] if "bias" in parts else [])
-    kernels, biases = ["weight ih", "weight hh"], ["bias ih", "bias hh"]
-    if set(parts) not in ({*kernels}, {*kernels, *biases}):
+def _suffixes(weights: Weights) -> list[str]:
+    """What ends the keys of each layer of a recurrent module: _l0, _l1, or nothing in a cell."""
+    if "weight_ih" in weights:
+        return [""]
+    return [f"_l{n}" for n in range(sum(bool(re.fullmatch(r"weight_ih_l\d+", k)) for k in weights))]
+
+
+def _kind(name: str, weights: Weights, lstm_inputs: set[int]) -> str:
+    """What a module is, by its keys and shapes; empty for a tensor that is no known module's."""
+    if suffixes := _suffixes(weights):
+        return _recurrent_kind(name, weights, suffixes)
+    if "running_mean" in weights:
+        return "batch normalisation"
+    if name.endswith("in_proj_"):  # nn.MultiheadAttention's
+        return "attention"
+    if any(key.startswith("weight_") for key in weights):
+        return "a pruned or reparametrised layer"
+    if "weight" not in weights:
+        return ""
+    if (rank := weights["weight"].ndim) != 2:
+        return "a convolution" if rank > 2 else "a normalisation"
+    if any(tensor.dtype.kind != "f" for tensor in weights.values()):
+        return "a quantised layer"
+    could_be_table = "bias" not in weights and weights["weight"].shape[1] in lstm_inputs
+    return "an embedding" if could_be_table and "emb" in name.lower() else "a Linear"
+
+
+def _recurrent_kind(name: str, weights: Weights, suffixes: list[str]) -> str:
+    if any(key.startswith("weight_hr") for key in weights):
+        return "an LSTM with a projection"
+    forward = {key for key in weights if not key.endswith("_reverse")}
+    kernels, biases = (
+        {f"{role}_{source}{suffix}" for source in ("ih", "hh") for suffix in suffixes}
+        for role in ("weight", "bias")
+    )
+    if forward - kernels - biases:
+        return "a pruned or reparametrised layer"
+    if forward not in (kernels, kernels | biases):
         raise Error(f"{name} lacks some of its weights; save the whole state dict")
-    rows, units = parts["weight hh"].shape
-    if rows in (units, 3 * units):
-        raise unsupported(f"{'a plain RNN' if rows == units else 'a GRU'} ({name})")
-    return _Module(name, [parts[k].T for k in kernels], [parts[b] for b in biases if b in parts])
+    if any(tensor.dtype.kind != "f" for tensor in weights.values()):
+        return "a quantised layer"
+    rows, units = weights[f"weight_hh{suffixes[0]}"].shape
+    cell = {units: "plain RNN", 3 * units: "GRU"}.get(rows, "LSTM")
+    if len(forward) < len(weights):
+        return f"a bidirectional {cell}"
+    return "an LSTM" if cell == "LSTM" else f"a {cell}"
 
 
-def _in_order(modules: list[_Module], width: int) -> list[_Module]:
-    """The modules in an order in which each fits the one before: the file's, if that does."""
-    widths = [width, *(module.units for module in modules)]
-    if [module.inputs for module in modules] == widths[:-1]:
-        return modules
-    # One that keeps the width must run before one that leaves it.
-    waiting = sorted(modules, key=lambda module: module.inputs != module.units)
-    ordered = []
-    while waiting:
-        index = next((n for n, module in enumerate(waiting) if module.inputs == width), None)
-        if index is None:
-            stray = waiting[0]
-            raise unsupported(f"{stray.name}, which takes {stray.inputs} values and not {width},")
-        ordered.append(waiting.pop(index))
-        width = ordered[-1].units
-    return ordered
+def _part(name: str, weights: Weights, kind: str) -> Part | None:
+    if suffixes := _suffixes(weights):
+        first = weights.get(f"weight_ih{suffixes[0]}", np.empty((0, 0)))
+        last = weights.get(f"weight_hh{suffixes[-1]}", np.empty((0, 0)))
+        return Part(name, first.shape[1], last.shape[1], recurrent=True)
+    if kind == "a Linear":
+        outputs, inputs = weights["weight"].shape
+        return Part(name, inputs, outputs, recurrent=False)
+    return None
+
+
+def _weightless_modules(state: StateDict) -> list[str]:
+    paths = [key.split(".") for key in state.tensors]
+    # By their last part, since whoever saved the dict may have cut a prefix from its keys.
+    with_weights = {piece for path in paths for piece in path}
+    names = [name for name in state.module_names if name.rpartition(".")[2] not in with_weights]
+    return [name for name in names if name]
+
+
+def _check_repeats(modules: dict[str, Weights], obstacles: Obstacles) -> None:
+    """A module that the model holds under two names is saved under both, and may run once."""
+    seen: dict[int, str] = {}
+    for name, weights in modules.items():
+        first = seen.setdefault(hash(tuple(w.tobytes() for w in weights.values())), name)
+        if first != name:
+            obstacles.add(f"{name}, which has the very weights of {first},", EXPORT_FROM_TORCH)
+
+
+def _check_linears_come_last(parts: list[Part], obstacles: Obstacles) -> None:
+    feeds_an_lstm, wanted = False, 0
+    for part in reversed(parts):
+        feeds_an_lstm = part.recurrent or (feeds_an_lstm and part.outputs == wanted)
+        wanted = part.inputs
+        if feeds_an_lstm and not part.recurrent:
+            obstacles.add(f"a Linear before an LSTM ({part.name})", _IF_LINEAR_IS_LATER)
+
+
+def _check_loose(state: StateDict, parts: list[Part], obstacles: Obstacles) -> None:
+    if state.key is not None:
+        return
+    widths = {width for part in parts for width in (part.inputs, part.outputs)}
+    for name, shape in state.loose:
+        fits = widths & set(shape[-2:]) - {1}
+        if fits and not words(name) & _TRAINING_RECORDS:
+            what = f"the tensor {name}, which is outside the state dict but fits the model,"
+            obstacles.add(what, _IF_LOOSE)
+
+
+def _add_lstm(draft: Draft, weights: Weights) -> Draft:
+    for suffix in _suffixes(weights):
+        kernel, recurrent = (weights[f"weight_{source}{suffix}"].T for source in ("ih", "hh"))
+        biases = [
+            weights[key] for key in (f"bias_ih{suffix}", f"bias_hh{suffix}") if key in weights
+        ]
+        draft = draft.lstm(kernel, recurrent, biases)
+    return draft
+
+
+def _add_linear(draft: Draft, weights: Weights) -> Draft:
+    return draft.dense(weights["weight"].T, weights.get("bias"))
+
+
+_LAYERS: dict[str, Callable[[Draft, Weights], Draft]] = {
+    "an LSTM": _add_lstm,
+    "a Linear": _add_linear,
+}

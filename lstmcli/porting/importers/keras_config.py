@@ -1,0 +1,102 @@
+"""What a Keras model's config says: its layers, their links and their activations."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lstmcli.porting.importers.limits import MAX_LAYERS, check_count
+from lstmcli.porting.importers.obstacles import EXPORT_FROM_KERAS, Obstacles, unsupported
+
+Config = dict[str, Any]
+_KERAS_PACKAGES = ("keras", "keras_core", "tf_keras", "tensorflow")
+# Keras 3 once wrote "builtins" as the module of every function.
+_LIBRARY_PACKAGES = (*_KERAS_PACKAGES, "jax", "torch", "builtins")
+_ACTIVATIONS = "sigmoid, hard_sigmoid, tanh, relu, linear and softmax"
+
+
+def title(layer: Config) -> str:
+    return f"the {layer['class_name']} layer {layer['config'].get('name', '')!r}"
+
+
+def is_custom(saved: Config, packages: tuple[str, ...] = _KERAS_PACKAGES) -> bool:
+    """Whether a class or function is the author's own, whatever its name. An .h5 may not say."""
+    package = str(saved.get("module", "keras")).partition(".")[0]
+    return package not in packages or ">" in (saved.get("registered_name") or "")
+
+
+def layers_of(model: Config, version: str, obstacles: Obstacles) -> list[Config]:
+    """The layers in order. It is an obstacle unless each just feeds the next."""
+    if version.startswith(("0.", "1.")):
+        raise unsupported(f"Keras {version}", "load and save the model with Keras 2")
+    config = model["config"]
+    layers: list[Config] = config if isinstance(config, list) else config.get("layers") or []
+    check_count(len(layers), MAX_LAYERS, "layers")
+    is_plain = model["class_name"] in ("Sequential", "Functional", "Model") and not is_custom(model)
+    if not (layers and is_plain):
+        obstacles.add(f"the subclassed model {model['class_name']}", EXPORT_FROM_KERAS)
+    if layers and "output_layers" in config:
+        readers = [*(layer["inbound_nodes"] for layer in layers[1:]), config["output_layers"]]
+        for layer, reader in zip(layers, readers, strict=True):
+            with obstacles.collect():
+                _follow_link(layer, reader)
+    return layers
+
+
+def _follow_link(layer: Config, reader: Any) -> None:
+    sources = list(_sources(reader))
+    if [name for name, _ in sources] != [layer["config"]["name"]]:
+        raise unsupported(f"a model that branches or loops at {title(layer)}")
+    # With return_state, an LSTM gives its output, its last h and its last c.
+    if sources[0][1] > 1:
+        raise unsupported(f"reading the cell state of {title(layer)}")
+    if sources[0][1] == 1:
+        layer["config"]["return_sequences"] = False
+
+
+def _sources(node: Any) -> Iterator[tuple[str, int]]:
+    """Each [layer, call, output] in a functional model's links, as (layer, output)."""
+    match node:
+        case [str(name), int(), int(output), *keywords]:
+            yield name, output
+            yield from _sources(keywords)
+        case {"training": True}:
+            raise unsupported("a layer called with training=True", "save the model without it")
+        case list() | dict():
+            for inner in node.values() if isinstance(node, dict) else node:
+                yield from _sources(inner)
+
+
+def returns_sequences(layer: Config) -> bool | None:
+    """None for a layer that is not recurrent. A wrapper answers for the layer inside it."""
+    config = layer["config"]
+    if isinstance(config.get("layer"), dict):
+        return returns_sequences(config["layer"])
+    is_recurrent = "return_sequences" in config or layer["class_name"].endswith(("LSTM", "RNN"))
+    return bool(config.get("return_sequences")) if is_recurrent else None
+
+
+def takes_last_step(layer: Config) -> bool:
+    """Whether the layer is `x[:, -1]` or `x[:, -1, :]`."""
+    match layer["inbound_nodes"]:
+        case [{"args": [_, [first, -1, *rest]]}] | [[_, _, _, {"slice_spec": [first, -1, *rest]}]]:
+            whole = dict.fromkeys(["start", "stop", "step"])
+            spellings = whole, {"class_name": "__slice__", "config": whole}  # Keras 2's and 3's
+            return all(part in spellings for part in [first, *rest])
+    return False
+
+
+def activation(given: Any, version: str) -> str:
+    """Our name for an activation, which Keras saves as a name, a function or a layer."""
+    module = ""
+    if isinstance(given, dict):
+        saved, module = given, given.get("module") or ""
+        given = saved["config"] if saved["class_name"] == "function" else saved["class_name"]
+        if is_custom(saved, _LIBRARY_PACKAGES):
+            raise unsupported(f"the custom activation {given}", EXPORT_FROM_KERAS)
+    if given == "hard_sigmoid":
+        # Keras 3 keeps Keras 2's function too, as tf.keras.backend.hard_sigmoid.
+        is_older = version < "3" or "legacy" in module or module.startswith(("tf_", "tensorflow"))
+        return "hard_sigmoid_keras2" if is_older else "hard_sigmoid_keras3"
+    name = {None: "linear", "softmax_v2": "softmax"}.get(given, given)
+    if name not in ("sigmoid", "tanh", "relu", "linear", "softmax"):
+        raise unsupported(f"the activation {name}", f"train with one of {_ACTIVATIONS}")
+    return str(name)
