@@ -4,8 +4,8 @@ import csv
 import os
 import re
 from array import array
-from collections.abc import Iterator
-from itertools import chain, dropwhile, islice, takewhile
+from collections.abc import Collection, Iterator
+from itertools import chain, dropwhile, islice, product, takewhile
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -24,6 +24,10 @@ _WORDS_FOR_VALUES = re.compile(
 )
 _THOUSANDS = re.compile(r"\s*[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}\s*")
 _DECIMAL_COMMA = re.compile(r"\s*[-+\u2212]?\d+(,\d+)?([eE][-+]?\d+)?\s*")
+# How C libraries print what Python calls nan and inf: -nan(ind), 1.#QNAN0, -1.#IND00, 1.#INF00.
+_NOT_FINITE_IN_C = re.compile(
+    r"(?P<sign>[-+]?)(nan\(\w*\)|nan[qs]|1[.,]#([qs]nan|ind|(?P<infinite>inf))0*(e\+0+)?)", re.I
+)
 
 
 class Table(NamedTuple):
@@ -64,11 +68,13 @@ def _cells(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _number(cell: str) -> float | None:
+def parse_number(cell: str) -> float | None:
     try:
         return float(cell.replace(",", ".").replace("\u2212", "-"))
     except ValueError:
-        return None
+        if not (match := _NOT_FINITE_IN_C.fullmatch(cell.strip())):
+            return None
+        return float(match["sign"] + ("inf" if match["infinite"] else "nan"))
 
 
 def _sample_row(start: list[str]) -> str:
@@ -89,14 +95,14 @@ def _is_decimal_comma_column(start: list[str]) -> bool:
 
 def _is_name(cell: str) -> bool:
     is_word = _STARTS_WITH_LETTER.match(cell) and not _WORDS_FOR_VALUES.fullmatch(cell.strip())
-    return bool(is_word) and _number(cell) is None
+    return bool(is_word) and parse_number(cell) is None
 
 
 def _is_heading(cells: list[str]) -> bool:
     """A damaged first row, such as one of n/a or of 50%, must not pass for one and vanish."""
     if len(cells) > 1 and len(set(cells)) == 1:
         return False
-    return any(map(_is_name, cells)) and all(_number(cell) is None for cell in cells)
+    return any(map(_is_name, cells)) and all(parse_number(cell) is None for cell in cells)
 
 
 def _count_titles(start: list[tuple[int, list[str]]], width: int) -> int:
@@ -107,7 +113,7 @@ def _count_titles(start: list[tuple[int, list[str]]], width: int) -> int:
             is_followed_by_header = index + 1 < len(start) and _is_heading(start[index + 1][1])
             if not (is_followed_by_header and start[index + 1][0] > number + 1):
                 return index
-        elif len(cells) == width or (len(cells) > 1 and None not in map(_number, cells)):
+        elif len(cells) == width or (len(cells) > 1 and None not in map(parse_number, cells)):
             break
     is_title = (len(cells) == 1 < width and _is_heading(cells) for _, cells in start)
     return sum(takewhile(bool, is_title))
@@ -115,7 +121,7 @@ def _count_titles(start: list[tuple[int, list[str]]], width: int) -> int:
 
 def _numbers(cells: list[str], line: int) -> Iterator[float]:
     for column, cell in enumerate(cells, 1):
-        if (value := _number(cell)) is None:
+        if (value := parse_number(cell)) is None:
             found = f"holds '{cell.strip()[:30]}'" if cell.strip() else "is empty"
             advice = "put a plain number there, or delete a row or column of notes"
             raise Error(f"line {line}, column {column} {found}; {advice}")
@@ -158,25 +164,50 @@ class _DecimalMarks:
             )
 
 
-def _read(lines: Iterator[tuple[int, str]], max_rows: int, one_column: bool) -> Table:
-    start = list(islice(lines, _MOST_HEADING_LINES + 1))
-    if not start:
-        raise Error("the file is empty; write a row of numbers on each line")
+def _guess_layout(start: list[tuple[int, str]], one_column: bool) -> tuple[str, int]:
+    """The separator, and how many of the first lines are titles."""
     texts = [line for _, line in start]
     sample = _sample_row(texts)
     separator = _separator(sample)
     if one_column and separator == "," and _is_decimal_comma_column(texts):
         separator = "\t"
     in_cells = [(number, _cells(line, separator)) for number, line in start]
-    start = start[_count_titles(in_cells, len(_cells(sample, separator))) :]
+    return separator, _count_titles(in_cells, len(_cells(sample, separator)))
+
+
+def _layout_of_header(
+    start: list[tuple[int, str]], wanted: Collection[str]
+) -> tuple[str, int] | None:
+    """The same from the line that names most of `wanted`, which text in the rows cannot upset."""
+
+    def count_wanted(layout: tuple[str, int]) -> int:
+        cells = _cells(start[layout[1]][1], layout[0])
+        return sum(cell.strip().lower() in wanted for cell in cells)
+
+    best = max(product(";,\t ", range(len(start))), key=count_wanted)
+    return best if count_wanted(best) > 1 else None
+
+
+def _read(
+    lines: Iterator[tuple[int, str]], max_rows: int, one_column: bool, wanted: Collection[str]
+) -> Table:
+    start = list(islice(lines, _MOST_HEADING_LINES + 1))
+    if not start:
+        raise Error("the file is empty; write a row of numbers on each line")
+    separator, titles = _layout_of_header(start, wanted) or _guess_layout(start, one_column)
+    start = start[titles:]
     names: tuple[str, ...] = ()
     first, cells = start[0][0], _cells(start[0][1], separator)
     if _is_heading(cells):
         names, start = tuple(map(str.strip, cells)), start[1:]
+    unread = [n for n, name in enumerate(names) if wanted and name.lower() not in wanted]
     values, numbers = array("d"), array("q")
     width, marks = len(cells), _DecimalMarks(separator)
     for number, line in chain(start, lines):
         cells = _cells(line, separator)
+        for column in unread:
+            if column <= len(cells):  # an empty cell at the row's end has been dropped
+                cells[column : column + 1] = ["nan"]
         _check_length(len(numbers) + 1, max_rows)
         values.extend(_numbers(cells, number))
         numbers.append(number)
@@ -202,10 +233,15 @@ def _check_no_gaps(table: Table, empty: list[tuple[int, str]]) -> None:
 
 
 def read_table(
-    path: str | os.PathLike[str], max_rows: int, allow_nan: bool = False, one_column: bool = False
+    path: str | os.PathLike[str],
+    max_rows: int,
+    allow_nan: bool = False,
+    one_column: bool = False,
+    wanted: Collection[str] = (),
 ) -> Table:
     """Columns are parted by commas, semicolons, tabs or spaces. `allow_nan` allows infinity too.
-    `one_column` says that the caller expects no more, so that 0,5 may be a number."""
+    `one_column` says that the caller expects no more, so that 0,5 may be a number. With `wanted`
+    names, in lower case, the header's other columns may hold anything, and are given as NaN."""
     with (
         errors_for_path(path),
         open(path, encoding="utf-8-sig", errors="replace") as file,
@@ -216,7 +252,7 @@ def read_table(
             _check_length(sum(1 for _ in rows), max_rows)
             file.seek(0)
         empty: list[tuple[int, str]] = []
-        table = _read(_lines(file, empty), max_rows, one_column)
+        table = _read(_lines(file, empty), max_rows, one_column, wanted)
         if one_column and table.values.shape[1] == 1:
             _check_no_gaps(table, empty)
         if not (allow_nan or np.isfinite(table.values).all()):

@@ -132,7 +132,9 @@ def test_a_correct_port_matches(check, model):
     assert result.compared == 28 * 6 * sum(layer.units for layer in model.lstms)
 
 
-@pytest.mark.parametrize("value", ["0.999", "nan", "-inf"])
+@pytest.mark.parametrize(
+    "value", ["0.999", "nan", "-inf", "-nan(ind)", "nan(snan)", "1.#QNAN0", "-1.#IND00", "1.#INF00"]
+)
 def test_one_wrong_value_is_located_and_not_explained(check, value):
     lines = port(MODEL).splitlines()
     lines[-2] = f"28,1,1,{value}"
@@ -172,8 +174,32 @@ def test_a_dump_from_a_spreadsheet(check):
 
 
 @pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("{},note", "{},after the update; fine"),
+        ("my tag,{}", 'v1.2 "b",{}'),
+        ("{},note", '{},"a, b"'),
+        ("{},note,more", "{},,"),
+    ],
+)
+def test_a_column_of_text_is_ignored(check, header, row):
+    first, *lines = port(MODEL).splitlines()
+    result = check("\n".join(["My port", header.format(first), *map(row.format, lines)]))
+    assert (result.difference, result.compared) == (None, 28 * 7)
+    assert "the dump's other columns" in result.not_covered[1]
+
+
+@pytest.mark.parametrize("text", ["-nan(ind)\n-1.#INF00\n", "{-nan(ind), -1.#INF00}"])
+def test_outputs_that_are_not_finite_as_c_prints_them(tmp_path, text):
+    (tmp_path / "y").write_text(text)
+    outputs = read_outputs(str(tmp_path / "y"), random_model(dense=(2,)))
+    np.testing.assert_equal(outputs, [np.nan, -np.inf])
+
+
+@pytest.mark.parametrize(
     ("text", "named"),
     [
+        ("step,layer,unit,h,note\n1,0,0,oops,fine\n", "line 2, column 4 holds 'oops'"),
         ("", "empty"),
         ("step,layer,unit,h\n", "no rows"),
         ("1,0,0,0.5\n", "no header"),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lstmcli.errors import Error, errors_for_path
-from lstmcli.inputs.delimited import Table, read_table
+from lstmcli.inputs.delimited import Table, parse_number, read_table
 from lstmcli.network.model import Model
 
 COLUMNS = "ifgoch"
@@ -30,7 +30,7 @@ class Dump(NamedTuple):
 
 
 def read_dump(path: str, model: Model, steps: int) -> Dump:
-    table = read_table(path, MAX_ROWS, allow_nan=True)
+    table = read_table(path, MAX_ROWS, allow_nan=True, wanted=(*_PLACE, *COLUMNS))
     names = [name.lower() for name in table.names]
     with errors_for_path(path):
         if repeated := [name for name in (*_PLACE, *COLUMNS) if names.count(name) > 1]:
@@ -84,10 +84,10 @@ def read_outputs(path: str, model: Model) -> Array:
                 r"\s*+[\[{]++([^\[\]{}]*+)[\]};\s]++", file.read(_MAX_OUTPUTS_BYTES)
             )
         if listed:
-            try:
-                values = np.array(listed[1].replace(",", " ").split(), float)
-            except ValueError:
-                raise Error("its list holds more than numbers; print the outputs alone") from None
+            numbers = [parse_number(cell) for cell in listed[1].replace(",", " ").split()]
+            if None in numbers:
+                raise Error("its list holds more than numbers; print the outputs alone")
+            values = np.array(numbers, float)
         else:
             values = read_table(path, MAX_ROWS, allow_nan=True).values
             if values.shape[1] == 2 and np.array_equal(values[:, 0], range(model.outputs)):
