@@ -44,9 +44,6 @@ def errors_for_path(path: object) -> Iterator[None]:
         raise Error(OUT_OF_MEMORY, path) from error
 
 
-about = errors_for_path
-
-
 @contextmanager
 def parsing(what: str, advice: str) -> Iterator[None]:
     """Report any failure inside as a damaged file: parsers raise all kinds on bad bytes."""

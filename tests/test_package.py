@@ -52,3 +52,8 @@ def test_links_in_the_docs_lead_somewhere():
     for page in ROOT / "README.md", ROOT / "weights/README.md", *ROOT.glob("docs/*.md"):
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_every_link_in_the_docs_is_closed():
+    for page in ROOT / "README.md", ROOT / "weights/README.md", *ROOT.glob("docs/*.md"):
+        assert not re.findall(r"\]\([^)\s]*\s", page.read_text(encoding="utf-8")), page.name

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.drawing import sheet, write
 from tests.helpers import ENV, ROOT, SAMPLE_IMAGES, SEVEN, json_lines, run
 
 
@@ -59,6 +60,14 @@ def test_from_find(folder, plain, recipe):
     script = "export LC_ALL=C\n" + block("batch.md", recipe)
     # The exit code is 1 for the empty file.
     assert json_lines(output("bash", "-c", script, cwd=folder, code=1)) == plain
+
+
+def test_one_field_of_many_forms(tmp_path):
+    first, second = (sheet(d, size=(2000, 2000), left=1700, top=150) for d in (2, 7))
+    write(first, 4, left=900, top=900)
+    first.save(tmp_path / "forms.pdf", save_all=True, append_images=[second], resolution=200)
+    lines = output("bash", "-c", block("batch.md", "forms.pdf"), cwd=tmp_path).splitlines()
+    assert [line.split(",")[1:4] for line in lines[1:]] == [["1", "ok", "2"], ["2", "ok", "7"]]
 
 
 def test_dask(folder, plain):

@@ -105,6 +105,7 @@ def test_a_ramp_with_a_name_of_its_own_is_an_input(tmp_path):
         "0,5\n1,25\n2\n",
         "level\n0,5\n1,25\n2,0\n",
         "My log\n\nlevel\n\n0.5\n# a note\n1.25\n2\n\n",
+        'sep=;\nMy log\n""\nlevel\n0.5\n1.25\n2\n',
         "0.5\r\r\n1.25\r\r\n2\r\r\n",
     ],
 )

@@ -78,7 +78,7 @@ def command(
         provenance["init"] = {"name": Path(init).name, "provenance": history}
     else:
         start = fresh_model(dataclasses.replace(recipe, units=units or recipe.units), seed)
-    examples, records = _gather(data, start, raw, ink)
+    examples, provenances = _gather(data, start, raw, ink)
     trainer = Trainer(start, examples, recipe, epochs, seed)
     with deferred_signals() as signals:
         try:
@@ -86,7 +86,7 @@ def command(
         finally:
             if trainer.steps_done:
                 best = trainer.best()
-                provenance |= {"data": records, "seed": seed, **best.provenance}
+                provenance |= {"data": provenances, "seed": seed, **best.provenance}
                 save_model(dataclasses.replace(best, provenance=provenance), output, force)
                 emit(
                     f"Wrote {printable(str(output))}: validation accuracy "
@@ -99,10 +99,10 @@ def _gather(
     paths: tuple[str, ...], model: "Model", raw: bool, ink: str
 ) -> tuple["Examples", list[dict[str, Any]]]:
     from lstmcli.inputs.datasets import load_dataset
-    from lstmcli.training.examples import join, prepare, record_of
+    from lstmcli.training.examples import join, prepare, provenance_of
 
     datasets = [load_dataset(path, "train") for path in paths]
-    parts, records = [], []
+    parts, provenances = [], []
     with progress("Preparing", sum(len(dataset.labels) for dataset in datasets)) as advance:
 
         def done(count: int, problem: Error | None) -> None:
@@ -118,10 +118,10 @@ def _gather(
             if not known.all():
                 report(f'{dataset.path}: this model has no class for "other" (left out)')
             parts.append(examples.take(known))
-            records.append(record_of(dataset, parts[-1]))
+            provenances.append(provenance_of(dataset, parts[-1]))
     examples = join(*parts)
     report(f"images by class: {examples.counts_by_class()}")
-    return examples, records
+    return examples, provenances
 
 
 def _run(trainer: "Trainer", should_stop: Callable[[], bool]) -> None:

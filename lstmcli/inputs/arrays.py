@@ -15,6 +15,8 @@ from lstmcli.network.model import OTHER, SIDE
 
 MAX_BYTES = 4_000_000_000
 ADVICE = "download or save it again"
+_PIXELS = SIDE * SIDE
+_EMPTY_CELLS = ",;\t \n"
 _IDX_IMAGES = re.compile(r"(.*)images[-.]idx3-ubyte(\.gz)?")
 
 Split = Literal["train", "test"]  # which to take, of a set that has both
@@ -27,7 +29,7 @@ class Arrays(NamedTuple):
 
 
 def _checked(images: NDArray[Any], labels: NDArray[Any], name: str, *notes: str) -> Arrays:
-    if images.shape[1:] in ((SIDE * SIDE,), (SIDE, SIDE, 1), (1, SIDE, SIDE)):
+    if images.shape[1:] in ((_PIXELS,), (SIDE, SIDE, 1), (1, SIDE, SIDE)):
         images = images.reshape(-1, SIDE, SIDE)
     if images.ndim not in (3, 4) or not images.size:
         raise Error(f"`images` must be count × height × width, not {images.shape}")
@@ -94,31 +96,52 @@ def read_idx_folder(folder: Path, split: Split) -> Arrays | None:
     return read_idx(paths[0], f"using {paths[0].name}") if paths else None
 
 
+def _pixel_columns(names: list[str], label: int) -> list[int]:
+    """Where the 784 pixels are, in their order: by number if they are named as pixel0 is."""
+    numbered = {
+        int(found[1]): column
+        for column, name in enumerate(names)
+        if (found := re.fullmatch(r"pixel_?(\d+)", name))
+    }
+    if len(numbered) == _PIXELS:
+        return [numbered[number] for number in sorted(numbered)]
+    if len(names) > _PIXELS + 1:
+        raise Error(f"has {len(names)} columns; keep only the label and the {_PIXELS} pixels")
+    return [column for column in range(len(names)) if column != label]
+
+
 def read_pixel_csv(path: Path) -> Arrays | None:
     """A row for each image: its label and 784 pixels. None if the rows are not that long."""
     with (
         open(path, encoding="utf-8-sig", errors="replace") as file,
-        parsing("table of pixels", "give each row a label and 784 numbers"),
+        parsing("table of pixels", f"give each row a label and {_PIXELS} numbers"),
     ):
-        first = next((line for _ in range(10) if len(line := file.readline(100_000)) > 784), "")
+        start = (file.readline(100_000).rstrip(_EMPTY_CELLS) for _ in range(10))
+        first = next((line for line in start if len(line) > _PIXELS), "")
         separator = max(",;\t", key=first.count)
         cells = [cell.strip().strip('"').lower() for cell in first.split(separator)]
-        if len(cells) < SIDE * SIDE:
+        if len(cells) < _PIXELS:
             return None
+        if len(cells) == _PIXELS:
+            raise Error("has pixels but no column of labels; name the file that has them")
         check_size(path.stat().st_size)
         named = [index for index, cell in enumerate(cells) if cell in ("label", "class", "target")]
-        if len(cells) == SIDE * SIDE:
-            raise Error("has pixels but no column of labels; name the file that has them")
-        if len(cells) > SIDE * SIDE + 1:
-            raise Error(f"has {len(cells)} columns; keep only the label and the 784 pixels")
-        has_header = bool(named) or re.search("[a-df-z]", "".join(cells))
+        label = named[0] if named else 0
+        columns = [label, *_pixel_columns(cells, label)]
+        has_header = bool(named) or not re.match(r"[0-9.]+(e.*)?$", cells[-1])
         lines = file if has_header else chain([first], file)
-        rows = [line for line in lines if line.strip(f"{separator} \n")]
-        if not rows:
+        if not (rows := [line for line in lines if line.strip(_EMPTY_CELLS)]):
             raise Error("has no rows below its header; add a line for each image")
-        table = np.loadtxt(rows, np.float32, delimiter=separator, quotechar='"', ndmin=2)
-    column = named[0] if named else 0
-    labels, images = table[:, column], np.delete(table, column, axis=1)
+        table = np.loadtxt(
+            rows,
+            np.float32,
+            comments=None,
+            delimiter=separator,
+            usecols=columns,
+            quotechar='"',
+            ndmin=2,
+        )
+    labels, images = table[:, 0], table[:, 1:]
     if not named and not labels.any() and table[:, -1].any():
         raise Error("its labels seem to come last; move them first, or head their column `label`")
     if images.min() >= 0 and 1 < images.max() <= 255:

@@ -34,6 +34,7 @@ class Table(NamedTuple):
     names: tuple[str, ...]  # the header's cells as written; empty when there is no header
     values: NDArray[np.float64]  # (rows, columns), with at least one row
     lines: NDArray[np.int64]  # (rows,): where each row is in the file, from 1
+    first_line: int  # the header's, or else the first row's
 
 
 def _lines(file: IO[str], empty: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -46,7 +47,7 @@ def _lines(file: IO[str], empty: list[tuple[int, str]]) -> Iterator[tuple[int, s
         if not re.search(r'[^\s",;]', line):
             if len(empty) < _MOST_EMPTY_ROWS_KEPT:
                 empty.append((number, line))
-        elif not re.match(r"\s*#(\s|$)", line):  # a spreadsheet's #N/A is no comment
+        elif not re.match(r"\s*#(\s|$)|sep=.$", line):  # a spreadsheet's #N/A is no comment
             yield number, line.rstrip("\n")
 
 
@@ -220,7 +221,7 @@ def _read(
     if not numbers:
         raise Error("has no rows of numbers; write one on each line, below any header")
     marks.check_at_end()
-    return Table(names, np.asarray(values).reshape(-1, width), np.asarray(numbers))
+    return Table(names, np.asarray(values).reshape(-1, width), np.asarray(numbers), first)
 
 
 def _check_no_gaps(table: Table, empty: list[tuple[int, str]]) -> None:
@@ -228,7 +229,9 @@ def _check_no_gaps(table: Table, empty: list[tuple[int, str]]) -> None:
     spacings = np.diff(table.lines)
     is_double_spaced = len(spacings) > 1 and (spacings == 2).all()
     for number, line in empty:
-        if '"' in line or (table.lines[0] < number < table.lines[-1] and not is_double_spaced):
+        is_empty_cell = '"' in line and number > (table.first_line if table.names else 0)
+        is_between_rows = table.lines[0] < number < table.lines[-1] and not is_double_spaced
+        if is_empty_cell or is_between_rows:
             raise Error(f"line {number} is empty, as for a missing value; fill it in, or delete it")
 
 

@@ -85,10 +85,11 @@ def read_stdin() -> Contents:
         return Contents("-", read_pipe(stream))
 
 
-def _as_meant(line: str) -> str:
-    """Without stray spaces, or the quotes of Windows's "Copy as path", unless the name has them."""
-    bare = line.strip().removeprefix('"').removesuffix('"')
-    return line if bare == line or os.path.lexists(line) else bare
+def _as_meant(line: str) -> list[str]:
+    """Without stray spaces or the quotes of Windows's "Copy as path", and split where an old Mac
+    ends a line, unless a file has that very name."""
+    bare = [part.strip().removeprefix('"').removesuffix('"') for part in line.split("\r")]
+    return [line] if bare == [line] or os.path.lexists(line) else bare
 
 
 def listed_paths(path: str, null_separated: bool) -> Iterator[str]:
@@ -107,9 +108,8 @@ def listed_paths(path: str, null_separated: bool) -> Iterator[str]:
                 # As os.fsdecode does, but for Windows, where it raises on what is not UTF-8.
                 name = line.decode(sys.getfilesystemencoding(), "surrogateescape")
                 name = name.removeprefix("\ufeff")
-                name = name if null_separated else _as_meant(name.removesuffix("\r"))
-                if name.strip():
-                    yield "./-" if name == "-" else name
+                names = [name] if null_separated else _as_meant(name.removesuffix("\r"))
+                yield from ("./-" if name == "-" else name for name in names if name.strip())
             if len(rest) > _LONGEST_PATH:
                 raise Error("this is not a list of paths, one a line (or ended by NUL, with -0)")
             if not block:

@@ -39,10 +39,10 @@ def _read_npy(path: str | os.PathLike[str]) -> NDArray[Any]:
 
 
 def _read_csv(path: str | os.PathLike[str], inputs: int) -> NDArray[Any]:
-    names, values, lines = read_table(path, MAX_STEPS, one_column=inputs == 1)
+    names, values, _, first_line = read_table(path, MAX_STEPS, one_column=inputs == 1)
     if not names and len(values) > 1 and _counts(values[0]):
         raise Error(
-            f"line {lines[0]} counts the columns, so it may be a header or a step; delete it, "
+            f"line {first_line} counts the columns, so it may be a header or a step; delete it, "
             "or if it is a step, put a header of words above it"
         )
     may_be_a_counter = _COUNTER_NAMES.fullmatch(names[0]) if names else len(values) > 3

@@ -66,7 +66,7 @@ def prepare(
     return Examples(images, dataset.labels).take(found)
 
 
-def record_of(dataset: Dataset, examples: Examples) -> dict[str, Any]:
+def provenance_of(dataset: Dataset, examples: Examples) -> dict[str, Any]:
     """What the model file says of its data. No folder names, since models get shared."""
     digest = hashlib.sha256(examples.images.data)
     digest.update(examples.labels.tobytes())

@@ -243,6 +243,16 @@ def test_a_csv_of_pixels(tmp_path, header):
         load_dataset(str(tmp_path / "test.csv"))
 
 
+def test_pixels_go_by_their_names_and_no_row_is_dropped(tmp_path):
+    names = ["note", *(f"pixel{index}" for index in reversed(range(784))), "label"]
+    table = np.column_stack([LABELS, IMAGES.reshape(5, -1), LABELS])[:, ::-1]
+    np.savetxt(path := tmp_path / "a.csv", table, "%d", ";", header=";".join(names), comments="")
+    check_arrays(load_dataset(str(path)), np.s_[:])
+    path.write_text(path.read_text() + "#REF!" + ";#REF!" * 785)
+    with pytest.raises(lstmcli.Error, match="#REF!"):
+        load_dataset(str(path))
+
+
 @pytest.mark.parametrize("zip64", [False, True])
 def test_a_zip_has_limits(tmp_path, monkeypatch, zip64):
     if zip64:

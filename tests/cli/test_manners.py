@@ -8,6 +8,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -143,3 +144,13 @@ def test_help_groups_the_commands_by_user():
     assert {"predict", "eval", "train"} <= set(listed["Reading"])
     assert {"trace", "info"} <= set(listed["Learning"])
     assert {"import", "export", "verify"} <= set(listed["Porting"])
+
+
+def test_ctrl_c_while_workers_start_shows_no_traceback():
+    with streaming(2) as process:
+        process.stdin.write((bytes(SEVEN) + b"\n") * 40)
+        while not workers(process):
+            time.sleep(0.005)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=60)[1] == b""
+        assert process.returncode == -signal.SIGINT

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from lstmcli.inputs.paths import listed_paths
+from lstmcli.render.records import csv_field
 from tests.drawing import sheet
 from tests.helpers import ENV, LSTMCLI, SAMPLES, SEVEN, json_lines, run
 
@@ -102,6 +104,7 @@ def test_lists():
     assert predict(b"\xef\xbb\xbf7-ruled.jpg\r\n\r\n  \r\n2-ruled.jpg").stdout == "7\n2\n"
     assert predict(b"7-ruled.jpg\x002-ruled.jpg\0", "-0", "0-marker.png").stdout == "0\n7\n2\n"
     assert predict(b'7-ruled.jpg \n"2-ruled.jpg"\n').stdout == "7\n2\n"
+    assert predict(b"7-ruled.jpg\r2-ruled.jpg\r").stdout == "7\n2\n"
     assert "add -0" in predict(b"7-ruled.jpg\0", code=1).stderr
     assert "UTF-16" in predict("7-ruled.jpg\r\n".encode("utf-16"), "-j", 2, code=1).stderr
 
@@ -193,3 +196,16 @@ def test_a_json_record_is_one_line_of_plain_json():
         json.loads(run("predict", "-", "-f", "jsonl", stdin=SEVEN.read_bytes()).stdout)["path"]
         == "-"
     )
+
+
+def test_a_list_that_is_not_utf8_where_fsdecode_is_strict_as_on_windows(tmp_path, monkeypatch):
+    (tmp_path / "list").write_bytes(b"caf\xe9.png\n")
+    monkeypatch.setattr(os, "fsdecode", lambda name: name.decode("utf-8", "surrogatepass"))
+    assert list(listed_paths(str(tmp_path / "list"), False)) == ["caf\udce9.png"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"), [("-12.5", "-12.5"), ("-1,5", '"-1,5"'), ("-1-2", "'-1-2"), ("=A1", "'=A1")]
+)
+def test_text_in_a_csv_is_a_number_or_stays_text(text, cell):
+    assert csv_field(text) == cell

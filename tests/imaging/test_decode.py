@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 import lstmcli
+from lstmcli.inputs.pictures import open_picture
 from tests.drawing import sheet
 
 PAGE = sheet(2, size=(240, 200), left=30, top=60)
@@ -129,6 +130,7 @@ BAD = {
     "truncated": saved("PNG")[:400],
     "damaged": saved("JPEG")[:1500],
     "250 megapixels": claiming(16_000, 16_000),
+    "1,000,000 pixels a side": claiming(1, 200_000_000),
     "damaged PDF": b"%PDF-1.4\n",
     "gs ": saved("EPS"),
     "rsvg-convert": b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>',
@@ -151,3 +153,75 @@ def test_random_damage_never_escapes_as_another_exception(tmp_path, form):
         (tmp_path / "a").write_bytes(data.tobytes())
         statuses |= {result.status for result in lstmcli.predict_many([tmp_path / "a"])}
     assert "error" in statuses
+
+
+def test_a_wrong_png_checksum_is_damage(tmp_path):
+    data = bytearray(saved("PNG"))
+    data[-13] ^= 1  # the last byte before the IEND chunk
+    (tmp_path / "a.png").write_bytes(data)
+    for source in tmp_path / "a.png", Image.open(tmp_path / "a.png"):
+        with pytest.raises(lstmcli.Error, match=r"damaged image .*checksum"):
+            lstmcli.predict(source)
+
+
+def test_a_bad_fax_code_is_damage_and_libtiff_says_nothing_itself(tmp_path, capfd):
+    PAGE.convert("1").save(tmp_path / "a.tif", compression="group4")
+    check(tmp_path / "a.tif")
+    data = bytearray((tmp_path / "a.tif").read_bytes())
+    data[60:64] = b"\x00\x80\x00\x80"
+    (tmp_path / "a.tif").write_bytes(data)
+    with pytest.raises(lstmcli.Error, match=r"a\.tif: damaged image \(bad code word\)"):
+        lstmcli.predict(tmp_path / "a.tif")
+    assert capfd.readouterr().err == ""
+
+
+def pixels_of(path):
+    with open_picture(path, 10**6) as picture:
+        return picture.view((0, 0, *picture.size), 10**6)[0]
+
+
+def test_a_deep_tiff_whose_zero_is_white(tmp_path):
+    Image.fromarray((255 - GREY).astype(np.uint16) * 257).save(tmp_path / "a.tif")
+    black_is_zero, white_is_zero = (struct.pack("<HHII", 262, 3, 1, value) for value in (1, 0))
+    data = (tmp_path / "a.tif").read_bytes()
+    (tmp_path / "a.tif").write_bytes(data.replace(black_is_zero, white_is_zero))
+    np.testing.assert_array_equal(pixels_of(tmp_path / "a.tif"), GREY)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_deep_pngs_transparent_colour(tmp_path, channels):
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    levels = np.where(GREY > 0, 0x0312, 0).repeat(channels, axis=1).astype(">u2")  # all but black
+    (tmp_path / "a.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n"
+        + chunk(b"IHDR", struct.pack(">IIBBBBB", *PAGE.size, 16, channels - 1, 0, 0, 0))
+        + chunk(b"tRNS", b"\x03\x12" * channels)
+        + chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row.tobytes() for row in levels)))
+        + chunk(b"IEND", b"")
+    )
+    np.testing.assert_array_equal(pixels_of(tmp_path / "a.png"), GREY)
+
+
+@pytest.mark.parametrize("sideways", [False, True])
+@pytest.mark.parametrize("name", ["a.tif", "a.png"])
+def test_a_faxs_tall_pixels_are_squared_and_its_box_is_in_its_own(tmp_path, name, sideways):
+    fax, dpi, exif = PAGE.resize((240, 100)), (200, 100), Image.Exif()
+    if sideways:
+        fax, dpi, exif[0x0112] = fax.rotate(90, expand=True), (100, 200), 6
+    fax.save(tmp_path / name, dpi=dpi, exif=exif)
+    assert pixels_of(tmp_path / name).shape == GREY.shape
+    check(tmp_path / name, scale=[1, 0.5, 1, 0.5])
+
+
+def test_running_out_of_memory_is_not_called_damage(monkeypatch):
+    def allocate(*arguments):
+        raise MemoryError
+
+    image = Image.open(io.BytesIO(saved("PNG")))
+    monkeypatch.setattr(Image.core, "new", allocate)
+    [result] = lstmcli.predict_many([image])
+    assert result.reason.startswith("out of memory")
