@@ -14,6 +14,7 @@ from lstmcli.network.layers import (
     SpaceToDepth,
     Upsample,
 )
+from lstmcli.network.layers.gru import GRU
 from lstmcli.network.model import Input, Model
 
 
@@ -33,6 +34,10 @@ class RandomLayers:
     def lstm(self, inputs, units, *activations):
         shapes = (inputs, 4 * units), (units, 4 * units), (4 * units,)
         return LSTM(*(self.weights(*shape) for shape in shapes), *activations)
+
+    def gru(self, inputs, units, *settings):
+        shapes = (inputs, 3 * units), (units, 3 * units), (3 * units,), (units,)
+        return GRU(*(self.weights(*shape) for shape in shapes), *settings)
 
 
 def u_net(widths=(4, 5, 6)):

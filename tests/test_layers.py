@@ -8,6 +8,7 @@ import pytest
 import lstmcli
 from lstmcli.engine import plain, tuned, tuned_conv2d
 from lstmcli.network.layers import (
+    KINDS,
     Bidirectional,
     ColumnsToSteps,
     Conv2D,
@@ -17,7 +18,17 @@ from lstmcli.network.layers import (
     Skip,
     SpaceToDepth,
     Upsample,
+    load_kind,
 )
+from lstmcli.network.layers.activation import Activation
+from lstmcli.network.layers.conv1d import Conv1D
+from lstmcli.network.layers.final_states import FinalStates
+from lstmcli.network.layers.flatten import Flatten
+from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
+from lstmcli.network.layers.gru import GRU
+from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
+from lstmcli.network.layers.reverse import Reverse
+from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import Input, Model
 from lstmcli.network.scores import scores
 from tests.networks import RandomLayers, line_reader, u_net
@@ -109,6 +120,77 @@ def test_a_bidirectional_layer_and_a_softmax_at_every_step_match_pytorch():
     np.testing.assert_allclose([values.h for values in recorded], [first[0], second[0]], atol=1e-5)
 
 
+def test_a_gru_that_resets_after_its_product_matches_pytorch():
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
+    gru, batch = torch.nn.GRU(2, 4, batch_first=True).requires_grad_(False), noise(3, 6, 2)
+    order = np.r_[4:8, 0:4, 8:12]  # PyTorch has r, z, n
+    kernel, recurrent, bias, second = (x.numpy()[order].T for x in gru.all_weights[0])
+    layer = GRU(kernel, recurrent, bias + np.r_[second[:8], np.zeros(4)], second[8:])
+    h = gru(torch.tensor(batch))[0].numpy()
+    check([layer], batch, h)
+    check([layer, LastStep()], batch, h[:, -1])
+
+
+def test_both_forms_of_gru_by_hand():
+    """z is 0.25 and r is 0.5, so that h = 0.75 n + 0.25 h."""
+    weights = [[0, 0, 1]], [[0, 0, 2]], [0.25, 0.5, 0], [4]
+    batch = np.float32([[[2], [1]]])
+    check([GRU(*weights, True, "linear", "linear")], batch, [[[3], [5.25]]])
+    check([GRU(*weights, False, "linear", "linear")], batch, [[[4.5], [8.25]]])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_convolution_and_pooling_over_steps_match_pytorch(seed):
+    torch = pytest.importorskip("torch")
+    functional, make = torch.nn.functional, RandomLayers(seed)
+    taps, stride, dilation = make.rng.integers(1, 5, 3).tolist()
+    padding, batch = make.rng.integers(0, 4, 2).tolist(), noise(2, 13 + seed, 3)
+    x = torch.tensor(batch).mT
+    conv = Conv1D(make.weights(taps, 3, 2), make.weights(2), stride, dilation, padding, "tanh")
+    kernel, bias = torch.tensor(conv.kernel.T), torch.tensor(conv.bias)
+    sums = functional.conv1d(functional.pad(x, padding), kernel, bias, stride, 0, dilation)
+    check([conv], batch, sums.tanh().mT.numpy())
+    pad = seed % (taps // 2 + 1)
+    pooled = functional.max_pool1d(x, taps, stride, pad)
+    check([MaxPool1D(taps, stride, (pad, pad))], batch, pooled.mT.numpy())
+    for counts in False, True:
+        pooled = functional.avg_pool1d(x, taps, stride, pad, count_include_pad=counts)
+        check([AveragePool1D(taps, stride, (pad, pad), counts)], batch, pooled.mT.numpy())
+
+
+def test_same_padding_depends_on_the_length_as_in_keras():
+    ramp = np.arange(1, 6, dtype=np.float32).reshape(1, 5, 1)
+    conv = Conv1D(np.ones((3, 1, 1)), [0], stride=2, padding="same")
+    check([conv], ramp, [[[3], [9], [9]]])
+    check([conv], ramp[:, :4], [[[6], [7]]])
+    check([AveragePool1D(2, 2, "same")], ramp, [[[1.5], [3.5], [5]]])
+
+
+def test_read_outs_scaling_and_reversal_by_hand():
+    batch = np.float32([[[1, 8], [5, 4], [3, 0]]])
+    check([Reverse(), LastStep()], batch, [[1, 8]])
+    check([FinalStates(1)], batch, [[3, 8]])
+    check([FinalStates(1, "mul")], batch, [[24]])
+    check([MeanOfSteps()], batch, [[3, 4]])
+    check([MaxOfSteps()], batch, [[5, 8]])
+    check([Flatten(3)], batch, [[1, 8, 5, 4, 3, 0]])
+    check([Scale([1, 4], [2, 0.5], [0, 1])], batch, [[[0, 3], [8, 1], [4, -1]]])
+    check([Activation("log_softmax")], np.log([[[1, 3]]], dtype="f"), np.log([[[0.25, 0.75]]]))
+
+
+def test_a_backward_layer_is_recorded_in_the_input_s_order():
+    counter = GRU([[0, 0, 1]], [[0, 0, 1]], [0, 1, 0], [0], True, "linear", "linear")  # sums x
+    model = Model([Reverse(), counter, Bidirectional(counter, counter)], Input.sequence(1))
+    assert model.reads_backward == (True, True, False)
+    recorded = plain.record(model, np.float32([[1], [2], [4]]))
+    assert [x["h"].ravel().tolist() for x in recorded] == [[7, 6, 4], [17, 10, 4], [7, 13, 17]]
+
+
+def test_each_kind_is_listed_under_its_type():
+    assert [load_kind(name).TYPE for name in KINDS] == list(KINDS)
+
+
 def test_lines_of_different_lengths_read_together_as_they_do_alone():
     model = line_reader()
     widths = np.random.default_rng(0).integers(2, 40, 70)
@@ -152,6 +234,10 @@ MAKE = RandomLayers()
     [
         (lambda: MAKE.conv(1, 1, (2, 2)), "must be odd"),
         (lambda: MAKE.conv(1, 1, stride=(0, 1)), "stride must be two whole numbers"),
+        (lambda: MaxPool1D(2, 2, (2, 0)), "padding must be shorter"),
+        (lambda: Model([MaxPool1D(4)], Input.sequence(1, 3)), "do not fill a max_pool1d"),
+        (lambda: Model([Flatten(4)], Input.sequence(1, 3)), "flattens exactly 4 steps"),
+        (lambda: MAKE.gru(1, 2, True, "log_softmax"), "log_softmax inside"),
         (lambda: Upsample(1.5), "size must be a whole number"),
         (lambda: Bidirectional(MAKE.lstm(1, 2), MAKE.dense(1, 2)), "two recurrent layers"),
         (lambda: Bidirectional(MAKE.lstm(1, 2), MAKE.lstm(1, 3), "sum"), "as many units"),

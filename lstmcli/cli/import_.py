@@ -13,7 +13,7 @@ from lstmcli.text import printable
 # Spelled out, since lstmcli.network.activations would load NumPy for --help.
 GATE_ACTIVATIONS = ["sigmoid", "hard_sigmoid_keras2", "hard_sigmoid_keras3"]
 CELL_ACTIVATIONS = [*GATE_ACTIVATIONS, "tanh", "relu", "linear"]
-ACTIVATIONS = [*CELL_ACTIVATIONS, "softmax"]
+ACTIVATIONS = [*CELL_ACTIVATIONS, "softmax", "log_softmax"]
 
 
 @click.command("import", short_help="Convert a Keras, PyTorch, ONNX or coef.h model.")
@@ -37,7 +37,7 @@ ACTIVATIONS = [*CELL_ACTIVATIONS, "softmax"]
     "--hidden-activation",
     type=click.Choice(ACTIVATIONS),
     metavar="NAME",
-    help="Between Dense layers: any of those, or softmax.",
+    help="Between Dense layers: any of those, softmax or log_softmax.",
 )
 @click.option(
     "--output-activation",

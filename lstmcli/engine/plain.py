@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers import Bidirectional, Layer, Recurrent
+from lstmcli.network.layers import Layer, Recurrent
 from lstmcli.network.layers.base import Container, apply_all
 from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import Model
@@ -25,15 +25,15 @@ def record(model: Model, item: Floats) -> list[Values]:
         if isinstance(layer, Recurrent):
             recorded.append(_record_layer(layer, x))
             return recorded[-1]["h"]
-        y = layer.combine(x, apply) if isinstance(layer, Container) else layer.apply(x)
-        if isinstance(layer, Bidirectional):
-            recorded[-1] = {name: rows[::-1] for name, rows in recorded[-1].items()}
-        return y
+        return layer.combine(x, apply) if isinstance(layer, Container) else layer.apply(x)
 
     x = model.scale(item)
     for layer in model.layers:
         x = apply(layer, x)
-    return recorded
+    return [
+        {name: rows[::-1] for name, rows in values.items()} if is_backward else values
+        for values, is_backward in zip(recorded, model.reads_backward, strict=True)
+    ]
 
 
 def _record_layer(layer: Recurrent, x: Floats) -> Values:

@@ -20,6 +20,14 @@ def softmax(z: Floats) -> Floats:
     return powers
 
 
+def log_softmax(z: Floats) -> Floats:
+    shifted: Floats = z - z.max(axis=-1, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    return shifted
+
+
+SOFTMAXES = "softmax", "log_softmax"  # the activations whose values depend on one another
+
 # Keras changed the slope of `hard_sigmoid` in version 3; PyTorch's is Keras 3's.
 HARD_SIGMOID_SLOPES = {"hard_sigmoid_keras2": 0.2, "hard_sigmoid_keras3": 1 / 6}
 
@@ -35,4 +43,5 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "relu": lambda z: np.maximum(z, 0),
     "linear": lambda z: z,
     "softmax": softmax,
+    "log_softmax": log_softmax,
 }

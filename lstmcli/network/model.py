@@ -11,7 +11,7 @@ import numpy as np
 
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers import LSTM, Dense, LastStep, Layer, Recurrent
+from lstmcli.network.layers import LSTM, Bidirectional, Dense, LastStep, Layer, Recurrent
 from lstmcli.network.layers.base import Shape, shape_after, walk
 
 SIDE = 28  # of the square that a digit is fitted into
@@ -123,10 +123,19 @@ class Model:
         """An image whose height and width are multiples of these divides evenly in every layer."""
         return _multiple(self.layers, 0), _multiple(self.layers, 1)
 
+    @property
+    def fewest_steps(self) -> int:
+        """The shortest sequence that fills every layer's window."""
+        steps = 1
+        for layer in reversed(self.layers):
+            steps = layer.steps_for(steps)
+        return steps
+
     @functools.cached_property
     def _sample_output(self) -> Shape:
         """The output's shape for the smallest input."""
-        smallest = zip(self.takes.shape, (*self.size_multiple, 1), strict=False)
+        sides = (self.fewest_steps,) if len(self.takes.shape) == 2 else self.size_multiple
+        smallest = zip(self.takes.shape, (*sides, 1), strict=True)
         return shape_after(self.layers, tuple(fixed or least for fixed, least in smallest))
 
     @property
@@ -142,7 +151,7 @@ class Model:
     @functools.cached_property
     def output_activation(self) -> str:
         """That of the last layer that does more than move values about."""
-        last = next((x for x in reversed(self.layers) if x.parameters), None)
+        last = next((x for x in reversed(self.layers) if x.parameters or x.IS_PER_STEP), None)
         return str(getattr(last, "activation", "linear"))
 
     @property
@@ -153,6 +162,20 @@ class Model:
     def recurrent_layers(self) -> tuple[Recurrent, ...]:
         """As `--layer` counts them: a bidirectional layer is two."""
         return tuple(layer for layer in walk(self.layers) if isinstance(layer, Recurrent))
+
+    @functools.cached_property
+    def reads_backward(self) -> tuple[bool, ...]:
+        """For each of `recurrent_layers`, whether it starts from the input's end."""
+        directions: list[bool] = []
+        is_reversed, layers = False, walk(self.layers)
+        for layer in layers:
+            is_reversed ^= layer.REVERSES
+            if isinstance(layer, Bidirectional):
+                directions += is_reversed, not is_reversed
+                next(layers), next(layers)  # its two children
+            elif isinstance(layer, Recurrent):
+                directions.append(is_reversed)
+        return tuple(directions)
 
     @property
     def lstms(self) -> tuple[LSTM, ...]:

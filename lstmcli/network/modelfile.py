@@ -14,14 +14,13 @@ import lstmcli_weights
 from lstmcli.errors import Error, errors_for_path, parsing
 from lstmcli.files import write_atomically
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers import KINDS, LSTM, Dense, Layer
+from lstmcli.network.layers import KINDS, LSTM, Dense, Layer, load_kind
 from lstmcli.network.layers.base import Weighted
 from lstmcli.network.model import Input, Model, check_size, stack
 
 FORMAT = "lstmcli-model"
 VERSION = 2
 BUNDLED = ("default", "article")
-_KINDS_BY_TYPE = {kind.TYPE: kind for kind in KINDS}
 _NOT_OURS = "not an lstmcli model; convert other formats with `lstmcli import`"
 _ADVICE = "copy, train or import it again"
 
@@ -87,9 +86,9 @@ def _read_model(header: Json, archive: Any, name: str) -> Model:
 
 
 def _read_layer(entry: Json, archive: Any, place: str) -> Layer:
-    if entry["type"] not in _KINDS_BY_TYPE:
+    if entry["type"] not in KINDS:
         raise Error(f"the layer type {entry['type']!r} is unknown, or needs a newer lstmcli")
-    kind = _KINDS_BY_TYPE[entry["type"]]
+    kind = load_kind(entry["type"])
     values: Json = {}
     for name in (field.name for field in dataclasses.fields(kind)):
         inner = f"{place}.{name}"

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lstmcli.errors import Error
 from lstmcli.network.activations import HARD_SIGMOID_SLOPES, Floats
 from lstmcli.network.layers import LSTM, Dense, LastStep
 from lstmcli.network.model import SIDE, Model, digit_labels, stack
@@ -85,6 +86,8 @@ class Network(nn.Module):
     def __init__(self, model: Model) -> None:
         super().__init__()
         model.check_is_stack("train")
+        if model.lstms != model.recurrent_layers:
+            raise Error("`train` takes LSTM layers and no GRU; use another model", model.name)
         self.model = model
         self.lstms = [_Layer(layer) for layer in model.lstms]
         self.denses = [_Layer(layer) for layer in model.denses]

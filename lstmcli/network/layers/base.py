@@ -23,6 +23,8 @@ class Layer(ABC):
     WEIGHTS: ClassVar[tuple[str, ...]] = ()  # the fields that hold arrays
     CHILDREN: ClassVar[tuple[str, ...]] = ()  # those that hold a layer, or a tuple of layers
     IS_READ_OUT: ClassVar[bool] = False  # it turns a sequence into one vector
+    IS_PER_STEP: ClassVar[bool] = False  # it works on each step alone, and on one vector alike
+    REVERSES: ClassVar[bool] = False  # it turns the order of the steps round
 
     @abstractmethod
     def output_shape(self, shape: Shape) -> Shape:
@@ -59,6 +61,10 @@ class Layer(ABC):
     def grows_by(self) -> tuple[int, int]:
         return 1, 1
 
+    def steps_for(self, outputs: int) -> int:
+        """The fewest steps from which it makes a sequence of `outputs` steps."""
+        return outputs
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, so that a copy's arrays are read-only too.
         return type(self), tuple(getattr(self, field.name) for field in dataclasses.fields(self))
@@ -84,11 +90,11 @@ class Layer(ABC):
         if type(size) is not int or size < 1:
             raise Error(f"a layer's {name} must be a whole number from 1, not {size!r}")
 
-    def _check_pair(self, name: str) -> None:
+    def _check_pair(self, name: str, least: int = 1) -> None:
         pair = getattr(self, name)
         is_pair = isinstance(pair, tuple | list) and len(pair) == 2
-        if not is_pair or any(type(size) is not int or size < 1 for size in pair):
-            raise Error(f"a layer's {name} must be two whole numbers from 1, not {pair!r}")
+        if not is_pair or any(type(size) is not int or size < least for size in pair):
+            raise Error(f"a layer's {name} must be two whole numbers from {least}, not {pair!r}")
         object.__setattr__(self, name, tuple(pair))
 
     def _expect(self, shape: Shape, axes: int, inputs: int | None = None) -> None:

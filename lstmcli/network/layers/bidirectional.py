@@ -18,6 +18,13 @@ MERGES: dict[str, Callable[[Floats, Floats], Floats]] = {
 }
 
 
+def check_merge(merge: str, forward_units: int, backward_units: int) -> None:
+    if merge not in MERGES:
+        raise Error(f"the merge {merge!r} is not one of {', '.join(MERGES)}")
+    if merge != "concat" and forward_units != backward_units:
+        raise Error(f"the merge {merge} needs as many units in each direction")
+
+
 @dataclass(frozen=True, eq=False)
 class Bidirectional(Container):
     """The backward layer's outputs are turned round again, so that both speak of the same step."""
@@ -32,10 +39,7 @@ class Bidirectional(Container):
     def __post_init__(self) -> None:
         if not (isinstance(self.forward, Recurrent) and isinstance(self.backward, Recurrent)):
             raise Error("a bidirectional layer must hold two recurrent layers")
-        if self.merge not in MERGES:
-            raise Error(f"the merge {self.merge!r} is not one of {', '.join(MERGES)}")
-        if self.merge != "concat" and self.forward.units != self.backward.units:
-            raise Error(f"the merge {self.merge} needs as many units in each direction")
+        check_merge(self.merge, self.forward.units, self.backward.units)
 
     def output_shape(self, shape: Shape) -> Shape:
         (steps, forward), (_, backward) = (child.output_shape(shape) for child in self.children)

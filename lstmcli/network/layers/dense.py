@@ -12,6 +12,7 @@ class Dense(Weighted):
 
     TYPE = "dense"
     WEIGHTS = "kernel", "bias"
+    IS_PER_STEP = True
 
     kernel: Floats  # (inputs, units)
     bias: Floats  # (units,)

@@ -5,9 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from lstmcli.errors import Error
 from lstmcli.network.activations import ACTIVATIONS, Floats
-from lstmcli.network.layers.base import check_activation
 from lstmcli.network.layers.recurrent import Recurrent, Values
 
 GATES = "ifgo"  # the order of the four blocks of columns in the weights
@@ -17,6 +15,7 @@ GATES = "ifgo"  # the order of the four blocks of columns in the weights
 class LSTM(Recurrent):
     TYPE = "lstm"
     WEIGHTS = "kernel", "recurrent_kernel", "bias"
+    GATES = GATES
     STATES = "h", "c"
     MEANINGS: ClassVar[dict[str, str]] = {
         "i": "input gate",
@@ -35,14 +34,7 @@ class LSTM(Recurrent):
     cell_activation: str = "tanh"  # for c, on its way to h
 
     def __post_init__(self) -> None:
-        self._freeze("recurrent_kernel", (None, None))
-        self._freeze("recurrent_kernel", (self.units, 4 * self.units))
-        self._freeze("kernel", (None, 4 * self.units))
-        self._freeze("bias", (4 * self.units,))
-        for name in self.activations:
-            check_activation(name)
-        if "softmax" in self.activations:
-            raise Error("softmax inside an LSTM layer is not supported")
+        self._check_gates()
 
     @property
     def activations(self) -> tuple[str, str, str]:
@@ -63,6 +55,6 @@ class LSTM(Recurrent):
 
 
 def reorder_gates(weights: Floats, source: str, target: str = GATES) -> Floats:
-    """Move the four blocks of the last axis from one order of gates to another."""
-    blocks = dict(zip(source, np.split(weights, 4, axis=-1), strict=True))
+    """Move the blocks of the last axis from one order of gates to another."""
+    blocks = dict(zip(source, np.split(weights, len(source), axis=-1), strict=True))
     return np.concatenate([blocks[gate] for gate in target], axis=-1)

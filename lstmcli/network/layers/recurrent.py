@@ -5,8 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from lstmcli.network.activations import Floats
-from lstmcli.network.layers.base import Shape, Weighted
+from lstmcli.errors import Error
+from lstmcli.network.activations import SOFTMAXES, Floats
+from lstmcli.network.layers.base import Shape, Weighted, check_activation
 
 Values = dict[str, Floats]  # gates and states by name; a state alone is some of them
 
@@ -15,6 +16,7 @@ class Recurrent(Weighted):
     """Gives its state `h` at every step."""
 
     MEANINGS: ClassVar[dict[str, str]]  # of every gate and state, in the order they are worked out
+    GATES: ClassVar[str]  # a letter for each block of columns in the weights, in their order
     STATES: ClassVar[tuple[str, ...]]  # those that the next step needs
 
     recurrent_kernel: Floats
@@ -22,6 +24,22 @@ class Recurrent(Weighted):
     @property
     def units(self) -> int:
         return len(self.recurrent_kernel)
+
+    @property
+    @abstractmethod
+    def activations(self) -> tuple[str, ...]:
+        """That of the gates, that of the candidate, and any more."""
+
+    def _check_gates(self) -> None:
+        self._freeze("recurrent_kernel", (None, None))
+        columns = len(self.GATES) * self.units
+        self._freeze("recurrent_kernel", (self.units, columns))
+        self._freeze("kernel", (None, columns))
+        self._freeze("bias", (columns,))
+        for name in self.activations:
+            check_activation(name)
+            if name in SOFTMAXES:
+                raise Error(f"{name} inside an LSTM or GRU layer is not supported")
 
     @abstractmethod
     def step(self, x: Floats, previous: Values) -> Values:
