@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 @click.option(
     "--recipe",
     "recipe_name",
-    type=click.Choice(["default", "article"]),
+    type=click.Choice(["default", "article", "tiny"]),
     default="default",
-    help="default made the bundled model; article is 2 units for one epoch.",
+    help="Each is named for the bundled model that it makes.",
 )
 @click.option("--init", type=options.PATH, metavar="MODEL", help="Fine-tune this model.")
 @click.option("--units", type=click.IntRange(1, 1024), metavar="N", help="Units per LSTM layer.")

@@ -51,7 +51,17 @@ ARTICLE = Recipe(
     batch=20,
     learning_rate=1e-3,
 )
-RECIPES = {recipe.name: recipe for recipe in (DEFAULT, ARTICLE)}
+TINY = replace(
+    DEFAULT,
+    name="tiny",
+    units=64,
+    layers=1,
+    outputs=10,
+    epochs=28,
+    learning_rate=1.2e-2,
+    nondigit_share=0.0,
+)
+RECIPES = {recipe.name: recipe for recipe in (DEFAULT, ARTICLE, TINY)}
 
 
 def for_fine_tuning(recipe: Recipe) -> Recipe:
