@@ -1,0 +1,220 @@
+"""Text as a hand or a printer sets it down, in units of a digit's height."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from lstmcli.training.synthetic import pen_paths
+from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick, pick_weighted
+from lstmcli.training.synthetic.glyphs import Glyph, Glyphs, load_font, normalised
+from lstmcli.training.synthetic.pen_paths import Stroke
+
+_PIXELS_PER_UNIT = 40  # of a line that is made of real digits' own pictures
+
+
+@dataclass
+class Writing:
+    strokes: list[Stroke] = field(default_factory=list)  # for a pen to follow
+    picture: Image.Image | None = None  # what is already inked: print, or real digits
+    picture_box: tuple[float, float, float, float] = (0, 0, 0, 0)
+    divisions: list[float] = field(default_factory=list)  # x between the boxes of a comb
+
+    def outline(self) -> Stroke:
+        """Points whose extent is the writing's."""
+        corners = np.array(self.picture_box)[[[0, 1], [2, 1], [0, 3], [2, 3]]]
+        return np.vstack([*self.strokes, *([corners] if self.picture else [])])
+
+    def box(self) -> list[float]:
+        points = self.outline()
+        return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()]
+
+
+def line(rng: Rng, start: tuple[float, float], end: tuple[float, float], bow: float) -> Stroke:
+    """A stroke that is about `bow` of its length away from straight."""
+    along, (dx, dy) = np.linspace(0, 1, 7)[:, None], np.subtract(end, start)
+    bend = 4 * along * (1 - along) * rng.normal(0, bow)
+    points: Stroke = start + along * [dx, dy] + bend * [-dy, dx]
+    return points
+
+
+def printed(rng: Rng, glyphs: Glyphs, text: str) -> Writing:
+    families = glyphs.font_families
+    font = load_font(pick(rng, pick(rng, families)) if families else None)
+    left, top, right, bottom = font.getbbox(text, anchor="ls")
+    picture = Image.new("L", (int(right - left) + 2, int(bottom - top) + 2))
+    ImageDraw.Draw(picture).text((1 - left, 1 - top), text, 255, font, anchor="ls")
+    box = picture.getbbox() or (0, 0, 1, 1)
+    unit = -font.getbbox("8", anchor="ls")[1]
+    width = (box[2] - box[0]) / unit * log_uniform(rng, 0.8, 1.2)
+    place = (0, 1 + (top + box[1] - 1) / unit, width, 1 + (top + box[3] - 1) / unit)
+    return Writing([], picture.crop(box), place)
+
+
+class Hand:
+    """One writer's habits, drawn at random."""
+
+    def __init__(
+        self, rng: Rng, glyphs: Glyphs, own_pen: bool = False, straightness: float = 0.05
+    ) -> None:
+        """With `own_pen`, real digits keep their writer's pen, where there are any."""
+        self.rng, self.sets = rng, list(glyphs.digit_sets.values())
+        self.own_pen = own_pen and bool(self.sets)
+        sizes = {index: len(digits["0"]) ** 0.35 for index, digits in enumerate(self.sets)}
+        self.digits = self.sets[pick_weighted(rng, sizes)] if sizes else None
+        self.path_share = 0 if self.own_pen else pick(rng, [0, 0, 0.15, 0.3, 0.6, 1])
+        self.letters = pick(rng, glyphs.letter_sets) if glyphs.letter_sets else {}
+        self.width = log_uniform(rng, 0.68, 1.3)
+        self.gap = pick(rng, [0.02, 0.08, 0.15, 0.15, 0.22, 0.3, 0.3, log_uniform(rng, 0.3, 1.1)])
+        self.unevenness = rng.uniform(0.3, 1.3)
+        self.zero_size = rng.uniform(0.55, 0.9) if chance(rng, 0.25) else 1
+        self.tail = rng.uniform(1.1, 1.45) if chance(rng, 0.15) else 1  # of 3, 4, 5, 7 and 9
+        self.joins = rng.uniform(0.3, 1) if chance(rng, 0.2) else 0
+        self.hooks = rng.uniform(0.2, 0.7) if chance(rng, 0.3) else 0
+        # Some hands, and most mice, make strokes as straight as a ruled line.
+        self.is_ruler_straight = not self.own_pen and chance(rng, straightness)
+        if self.is_ruler_straight:
+            self.path_share, self.hooks = 1, 0
+        self._paths: dict[str, str] = {}
+
+    def _from_path(self, character: str, paths: list[str]) -> list[Stroke]:
+        if character not in self._paths or chance(self.rng, 0.25):
+            self._paths[character] = pick(self.rng, paths)
+        wobble = (
+            self.rng.uniform(0, 0.35) if self.is_ruler_straight else self.rng.uniform(0.3, 1.25)
+        )
+        return normalised(pen_paths.write(self._paths[character], self.rng, wobble))
+
+    def _digit(self, digit: str) -> Glyph:
+        rng = self.rng
+        if self.digits is None or chance(rng, self.path_share):
+            paths = pen_paths.DIGIT_PATHS[int(digit)]
+            is_plain = chance(rng, 0.4 if digit == "1" else 0.1)  # the first path is the commonest
+            return Glyph(self._from_path(digit, paths[:1] if is_plain else paths))
+        glyph = pick(rng, (pick(rng, self.sets) if chance(rng, 0.15) else self.digits)[digit])
+        return glyph if self.own_pen else Glyph(glyph.strokes)
+
+    def _separator(self, mark: str) -> list[Stroke]:
+        rng = self.rng
+        if mark == ".":
+            y = rng.uniform(0.45, 0.8) if chance(rng, 0.2) else rng.uniform(0.8, 1.05)
+            turn = np.linspace(0, 7, 6) + rng.uniform(0, 6)
+            radii = rng.uniform(0.01, 0.06, 2) * pick(rng, [0.3, 1])
+            return [np.stack([np.cos(turn) + 1, np.sin(turn)], 1) * radii + [0, y]]
+        if mark == ",":
+            top, length = rng.uniform(0.68, 0.98), rng.uniform(0.2, 0.55)
+            return [line(rng, (length * rng.uniform(0, 0.6), top), (0, top + length), 0.12)]
+        if mark == "-":
+            y, length = rng.uniform(0.35, 0.72), rng.uniform(0.17, 0.7)
+            return [line(rng, (0, y), (length, y + length * rng.normal(-0.04, 0.1)), 0.04)]
+        top, bottom = rng.uniform(-0.3, 0.02), rng.uniform(1.03, 1.35)
+        return [line(rng, (rng.uniform(0.25, 0.75), top), (0, bottom), 0.025)]
+
+    def _other(self, character: str) -> list[Stroke]:
+        rng, paths = self.rng, pen_paths.OTHER_PATHS
+        if character in self.letters and (character not in paths or chance(rng, 0.6)):
+            return self.letters[character][0].strokes
+        if character == "*":  # any symbol
+            return self._from_path("*", paths[pick(rng, ["tick", "tick", "shapes", *"X#?+"])])
+        if character == "□":  # a character of a script that is built from short straight strokes
+            starts = rng.uniform(0, 0.7, (int(rng.integers(5, 12)), 2))
+            ways = [(1, 0), (1, 0), (0, 1), (0, 1), (0.6, 0.8), (-0.4, 0.8)]
+            ends = [(p + np.multiply(pick(rng, ways), rng.uniform(0.3, 1))) for p in starts]
+            return normalised(
+                [np.array([p, q.clip(0, 1)]) for p, q in zip(starts, ends, strict=True)]
+            )
+        known = character if character in paths else pick(rng, "aehmnrt")
+        strokes = self._from_path(known, paths[known])
+        size = 0.62 if known in "aemnr+" else 1
+        wider = rng.uniform(1, 1.5)
+        return [
+            stroke * [size * wider, size] + [0, (1 - size) / (1 + (known == "+"))]
+            for stroke in strokes
+        ]
+
+    def _vary(self, strokes: list[Stroke]) -> list[Stroke]:
+        """Bend, lean and hook a glyph, as no hand writes it twice alike."""
+        rng = self.rng
+        waves, phase = rng.normal(0, 3.2, (2, 2)), rng.uniform(0, 6.3, 2)
+        bend, lean = rng.normal(0, 0.035, 2), rng.normal(0, 0.06 * self.unevenness, 2)
+        skew = np.array([[1, lean[0]], [lean[1], 1]])
+        strokes = [(s + bend * np.sin(s @ waves + phase)) @ skew for s in strokes]
+        if chance(rng, self.hooks):
+            end = pick(rng, strokes)[pick(rng, [0, -1])]
+            strokes.append(line(rng, tuple(end), tuple(end + rng.normal(0, 0.09, 2)), 0.2))
+        if chance(rng, 0.025):  # gone over twice
+            strokes += [stroke + rng.normal(0, 0.035, 2) for stroke in strokes]
+        return strokes
+
+    def _sized(self, character: str) -> Glyph:
+        """The glyph at its height on the line, with its left edge at 0."""
+        rng = self.rng
+        if character in ".,-/":
+            return Glyph(self._separator(character))
+        glyph = self._digit(character) if character.isdigit() else Glyph(self._other(character))
+        size = float(np.exp(rng.normal(0, 0.085 * self.unevenness)))
+        size *= self.zero_size if character == "0" else 1
+        top = (1 - size) * rng.uniform(0.1, 1) + rng.normal(0, 0.05 * self.unevenness)
+        scale = [size * self.width * np.exp(rng.normal(0, 0.1)), size]
+        scale[1] *= self.tail if character in "34579" else 1
+        if glyph.picture is not None:  # the one stroke is the picture's diagonal
+            height, width = glyph.picture.shape
+            strokes = [np.array([[0, 0], [min(width / height, 1.6), 1]])]
+        else:
+            strokes = glyph.strokes if self.is_ruler_straight else self._vary(glyph.strokes)
+        left = min(stroke[:, 0].min() for stroke in strokes)
+        return Glyph([(stroke - [left, 0]) * scale + [0, top] for stroke in strokes], glyph.picture)
+
+    def write(self, text: str, pitch: float | None = None) -> Writing:
+        """`pitch` puts each character in the middle of a box that wide."""
+        rng, writing, pictures = self.rng, Writing(), []
+        x, before, last = 0.0, "", np.zeros((1, 2))
+        for index, character in enumerate(text):
+            if character == " ":
+                x += rng.uniform(0.25, 0.9)
+                continue
+            glyph = self._sized(character)
+            points = np.vstack(glyph.strokes)
+            width = float(points[:, 0].max())
+            gap = self.gap + rng.normal(0, 0.07 * self.unevenness)
+            if not (character + before).isalnum() or (
+                "1" in (character, before) and min(width, np.ptp(last[:, 0])) < 0.35
+            ):
+                gap = max(gap, rng.uniform(0.06, 0.22))  # or a thin mark would be lost in the next
+            if {".", ","} & {character, before} and chance(rng, 0.5):
+                gap = rng.uniform(-0.04, 0.14)  # squeezed in, as it often is
+            if "/" in (character, before):
+                gap -= rng.uniform(0, 0.15)
+            x = x + gap if pitch is None else (index + rng.normal(0.5, 0.06)) * pitch - width / 2
+            points = points + np.array([x, 0])
+            if glyph.picture is not None:
+                pictures.append((glyph.picture, points))
+            else:
+                writing.strokes += [stroke + np.array([x, 0]) for stroke in glyph.strokes]
+                is_joined = chance(rng, self.joins * (1 if before in ("0", "5") else 0.3))
+                if is_joined and pitch is None and gap < 0.45 and (before + character).isalnum():
+                    writing.strokes += [self._ligature(last, points, before)] if before else []
+            x, before, last = x + width, character, points
+        if pitch:
+            writing.divisions = [index * pitch for index in range(len(text) + 1)]
+        if pictures:
+            _paste(writing, pictures)
+        return writing
+
+    def _ligature(self, left: Stroke, right: Stroke, before: str) -> Stroke:
+        leaves_from_foot = before == "2" or before.isalpha()
+        start = left[(left @ [1, 1 if leaves_from_foot else -1.5]).argmax()]
+        end = right[(right @ [1, 0.3 if leaves_from_foot else 2]).argmin()]
+        return line(self.rng, tuple(start), tuple(end), 0.08)
+
+
+def _paste(writing: Writing, pictures: list[tuple[np.ndarray, Stroke]]) -> None:
+    corners = np.vstack([diagonal for _, diagonal in pictures])
+    origin, end = corners.min(axis=0), corners.max(axis=0)
+    width, height = np.ceil((end - origin) * _PIXELS_PER_UNIT).astype(int) + 1
+    writing.picture, writing.picture_box = Image.new("L", (width, height)), (*origin, *end)
+    for picture, diagonal in pictures:
+        corner, far = ((diagonal - origin) * _PIXELS_PER_UNIT).astype(int)
+        size = np.maximum(far - corner + 1, 1).tolist()
+        mask = Image.fromarray(picture).resize(size, Image.Resampling.BICUBIC)
+        writing.picture.paste(255, tuple(corner.tolist()), mask)
