@@ -12,7 +12,7 @@ import pages
 import lstmcli
 from lstmcli.inputs.datasets import load_dataset
 from lstmcli.network.model import OTHER
-from lstmcli.reading.evaluation import Evaluation
+from lstmcli.reading.evaluation import DigitEvaluation
 from lstmcli.reading.pool import usable_cores
 
 GENERATED = 1000  # images of each kind
@@ -77,10 +77,10 @@ def main(data: str, model_name: str = "default") -> None:
     model = lstmcli.load_model(model_name)
     print("| Data | Images | Accuracy | `ok` | Right when `ok` | Calibration error | `blank` |")
     print("| --- |" + " ---: |" * 6)
-    both_halves = Evaluation()
+    both_halves = DigitEvaluation()
     for name, images, labels, raw in sets(Path(data)):
-        evaluation = Evaluation()
-        both_halves = Evaluation() if name.endswith("tuning half") else both_halves
+        evaluation = DigitEvaluation()
+        both_halves = DigitEvaluation() if name.endswith("tuning half") else both_halves
         results = lstmcli.predict_many(images, model, usable_cores(), raw=raw)
         for label, result in zip(labels, results, strict=True):
             evaluation.add("", label, result)

@@ -3,27 +3,35 @@
 TYPE_CHECKING = False  # without importing `typing`, which would delay the command's start
 if TYPE_CHECKING:
     from lstmcli.api import (
+        Character,
         Error,
         LSTMValues,
         Model,
+        Number,
         Result,
         forward,
         load_model,
         predict,
         predict_many,
+        read,
+        read_many,
         trace,
     )
 
 __version__ = "0.1.0"
 __all__ = [
+    "Character",
     "Error",
     "LSTMValues",
     "Model",
+    "Number",
     "Result",
     "forward",
     "load_model",
     "predict",
     "predict_many",
+    "read",
+    "read_many",
     "trace",
 ]
 

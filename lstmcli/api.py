@@ -1,7 +1,7 @@
 """The Python API. Import it from `lstmcli`."""
 
-import functools
 import os
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 
@@ -10,33 +10,37 @@ from numpy.typing import ArrayLike
 
 from lstmcli.engine import tuned
 from lstmcli.errors import Error
-from lstmcli.inputs.pages import Page
+from lstmcli.inputs.pages import ALL_PAGES, Page, Selection
 from lstmcli.inputs.sources import Source
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
-from lstmcli.network.modelfile import BUNDLED, load_model
-from lstmcli.reading.batch import read_all
-from lstmcli.reading.reader import Reader
+from lstmcli.network.modelfile import BUNDLED, bundled_model, load_model
+from lstmcli.reading.batch import read_all, read_page
+from lstmcli.reading.digits import DigitReader
+from lstmcli.reading.numbers import Character, Number, NumberReader, compile_pattern
 from lstmcli.reading.result import Result
 from lstmcli.tracing.values import LSTMValues
 
 __all__ = [
+    "Character",
     "Error",
     "LSTMValues",
     "Model",
+    "Number",
     "Result",
     "forward",
     "load_model",
     "predict",
     "predict_many",
+    "read",
+    "read_many",
     "trace",
 ]
 
 ModelOrName = Model | str | os.PathLike[str] | None
-_bundled = functools.cache(load_model)
 
 
-def _resolve(model: ModelOrName) -> Model:
+def _resolve(model: ModelOrName, default: str = "default") -> Model:
     if isinstance(model, Model):
         return model
     if not isinstance(model, str | os.PathLike | None):
@@ -44,7 +48,13 @@ def _resolve(model: ModelOrName) -> Model:
             f"a model is a name, a path or what load_model gives, not {type(model).__name__}; "
             "check the order of the arguments"
         )
-    return _bundled(model or "default") if model in (None, *BUNDLED) else load_model(model or "")
+    model = model or default
+    return bundled_model(model) if model in BUNDLED else load_model(model)
+
+
+def _check_several(paths: object, function: str) -> None:
+    if isinstance(paths, str | os.PathLike):
+        raise Error(f"{function} takes several paths; put this one in a list", paths)
 
 
 def _check_jobs(jobs: int) -> None:
@@ -63,7 +73,7 @@ def predict(
     """Read the digit in a path, a PIL image or an array (uint8, or floats from 0 to 1).
 
     Raises `lstmcli.Error` if the image cannot be read."""
-    return Reader(_resolve(model), raw, ink, min_confidence).read(image)
+    return DigitReader(_resolve(model), raw, ink, min_confidence).read(image)
 
 
 def predict_many(
@@ -79,11 +89,42 @@ def predict_many(
 
     An image that cannot be read gives a result whose status is "error"."""
     _check_jobs(jobs)
-    if isinstance(paths, str | os.PathLike):
-        raise Error("predict_many takes several paths; put this one in a list", paths)
-    reader = Reader(_resolve(model), raw, ink, min_confidence)
+    _check_several(paths, "predict_many")
+    reader = DigitReader(_resolve(model), raw, ink, min_confidence)
     reader.model.check_reads_digits()
     return read_all(reader, map(Page, paths), jobs)
+
+
+def read(
+    image: Source,
+    model: ModelOrName = None,
+    *,
+    pattern: str | re.Pattern[str] | None = None,
+    ink: str = "auto",
+    min_confidence: float | None = None,
+) -> Number:
+    """Read the number in an image, as `predict` takes one, or on a file's first page.
+
+    Raises `lstmcli.Error` if the image cannot be read."""
+    reader = NumberReader(_resolve(model, "numbers"), ink, min_confidence, compile_pattern(pattern))
+    return read_page(reader, Page(image))[0]
+
+
+def read_many(
+    paths: Iterable[Source],
+    model: ModelOrName = None,
+    jobs: int = 1,
+    *,
+    pattern: str | re.Pattern[str] | None = None,
+    ink: str = "auto",
+    min_confidence: float | None = None,
+) -> Iterator[Number]:
+    """One result for every page of each image, in order and as each is ready, from `jobs`
+    processes. A page that cannot be read gives a result whose status is "error"."""
+    _check_jobs(jobs)
+    _check_several(paths, "read_many")
+    reader = NumberReader(_resolve(model, "numbers"), ink, min_confidence, compile_pattern(pattern))
+    return read_all(reader, Selection(ALL_PAGES).pages(paths), jobs)
 
 
 def trace(

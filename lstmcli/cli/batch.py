@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from lstmcli.cli import options
-from lstmcli.cli.output import emit, progress, report
+from lstmcli.cli.output import console, emit, progress, report
 from lstmcli.errors import Error
 
 if TYPE_CHECKING:
+    from rich.text import Text
+
     from lstmcli.inputs.boxes import Region
     from lstmcli.inputs.pages import PageNumbers
     from lstmcli.reading.batch import PageReader, R
@@ -159,3 +161,21 @@ def record_printer(
     return lambda results, alone: emit(
         "\n".join(format_record(result, form, fields, sys.stdout.encoding) for result in results)
     )
+
+
+def view_printer(
+    one_image: "Callable[[R, int], Text]", one_line: "Callable[[R, int | None], Text]"
+) -> "Callable[[list[R], bool], None]":
+    """A `show` for `Batch.run`, from two views that take a result and a width. A line is
+    shortened only for a terminal."""
+    screen = console()
+
+    def show(results: "list[R]", alone: bool) -> None:
+        [result] = results
+        if result.status == "error" and sys.stdout.isatty():
+            result = dataclasses.replace(result, reason=None)  # stderr has just shown it
+        width = screen.width if screen.is_terminal else None
+        view = one_image(result, screen.width) if alone else one_line(result, width)
+        screen.print(view, soft_wrap=True)
+
+    return show

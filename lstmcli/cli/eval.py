@@ -1,12 +1,21 @@
 """`lstmcli eval`."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import closing
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from lstmcli.cli import options
 from lstmcli.cli.output import console, emit, progress, report
+
+if TYPE_CHECKING:
+    import re
+
+    from lstmcli.inputs.datasets import Dataset
+    from lstmcli.reading.batch import PageReader
+    from lstmcli.reading.evaluation import DigitEvaluation, NumberEvaluation
 
 
 @click.command("eval", short_help="Score a model on labelled images.")
@@ -15,6 +24,8 @@ from lstmcli.cli.output import console, emit, progress, report
 @options.formats("json")
 @options.jobs
 @options.min_confidence
+@click.option("--digits-only", is_flag=True, help="Compare numbers without their . , - and /.")
+@options.pattern
 @options.raw
 @options.ink
 def command(
@@ -23,10 +34,12 @@ def command(
     output_format: str,
     jobs: int | None,
     min_confidence: float | None,
+    digits_only: bool,
+    pattern: "re.Pattern[str] | None",
     raw: bool,
     ink: str,
 ) -> None:
-    """Score a model on DATA, reading each image as `predict` does.
+    """Score a model on DATA, reading each image as `predict` or `read` does.
 
     DATA is a folder or zip of folders named 0 to 9 (and other, for what is no digit), a CSV
     with the columns path and label, or digits in MNIST's forms: IDX, .npz or a CSV of pixels.
@@ -34,30 +47,33 @@ def command(
     \b
     Examples:
       lstmcli eval my-digits/
-      lstmcli eval scans/labels.csv
+      lstmcli eval cells/labels.csv --model numbers
       lstmcli eval t10k-images-idx3-ubyte.gz --raw --format json
     """
     import json
 
     from lstmcli.inputs.datasets import load_dataset
-    from lstmcli.network.modelfile import load_model
-    from lstmcli.reading.batch import read_all
-    from lstmcli.reading.evaluation import Evaluation
-    from lstmcli.reading.reader import Reader
+    from lstmcli.reading.digits import DigitReader
+    from lstmcli.reading.evaluation import DigitEvaluation, NumberEvaluation
+    from lstmcli.reading.numbers import NumberReader
 
-    reader = Reader(load_model(model_name), raw, ink, min_confidence)
-    reader.model.check_reads_digits()
+    model = options.fitting_model(model_name, "default", "digit", "line")
+    reads_numbers = model.takes.kind == "line"
+    if reads_numbers and raw:
+        raise click.UsageError("--raw is for a model of single digits.")
+    if not reads_numbers:
+        if digits_only or pattern:
+            raise click.UsageError("--digits-only and --pattern need --model numbers.")
+        model.check_reads_digits()
     dataset = load_dataset(data)
     for note in dataset.notes:
         report(f"{data}: {note}")
-    evaluation, labels = Evaluation(), dataset.labels.tolist()
-    results = read_all(reader, dataset.pages(), jobs)
-    with closing(results), progress("Reading", len(labels)) as advance:
-        for index, result in enumerate(results):
-            line = dataset.rows[index].line if dataset.rows else None
-            evaluation.add(dataset.name(index), labels[index], result, line)
-            advance()
-    summary = evaluation.summary()
+    if reads_numbers:
+        reader = NumberReader(model, ink, min_confidence, pattern)
+        summary = _score(dataset, dataset.numbers, reader, NumberEvaluation(digits_only), jobs)
+    else:
+        digit_reader = DigitReader(model, raw, ink, min_confidence)
+        summary = _score(dataset, dataset.labels.tolist(), digit_reader, DigitEvaluation(), jobs)
     if output_format == "json":
         emit(json.dumps(summary))
     else:
@@ -68,3 +84,21 @@ def command(
         first = unreadable[0]
         report(f"{first['path']}: {first['reason']} ({len(unreadable)} unreadable in all)")
         sys.exit(1)
+
+
+def _score(
+    dataset: "Dataset",
+    labels: Sequence[Any],
+    reader: "PageReader[Any]",
+    evaluation: "DigitEvaluation | NumberEvaluation",
+    jobs: int | None,
+) -> dict[str, Any]:
+    from lstmcli.reading.batch import read_all
+
+    results = read_all(reader, dataset.pages(), jobs)
+    with closing(results), progress("Reading", len(labels)) as advance:
+        for index, result in enumerate(results):
+            line = dataset.rows[index].line if dataset.rows else None
+            evaluation.add(dataset.name(index), labels[index], result, line)
+            advance()
+    return evaluation.summary()

@@ -4,6 +4,7 @@ import errno
 import gc
 import io
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ import click
 
 from lstmcli import __version__
 from lstmcli.cli import eval as eval_
-from lstmcli.cli import export, import_, info, predict, trace, train, verify
+from lstmcli.cli import export, import_, info, predict, read, trace, train, verify
 from lstmcli.cli.output import report
 from lstmcli.errors import OUT_OF_MEMORY, Error, describe
 from lstmcli.text import printable
@@ -28,7 +29,7 @@ class _Signalled(BaseException):
 
 # --help lists the commands by whom they are for.
 _SECTIONS = {
-    "Reading": [predict.command, eval_.command, train.command],
+    "Reading": [predict.command, read.command, eval_.command, train.command],
     "Learning": [trace.command, info.command],
     "Porting": [import_.command, export.command, verify.command],
 }
@@ -62,6 +63,15 @@ class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _printable_usage_errors():
             return super().parse_args(ctx, args)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name = args[0]
+        is_a_path = os.path.exists(name) or os.path.splitext(name)[1]
+        if name not in self.commands and is_a_path and not ctx.resilient_parsing:
+            ctx.fail(
+                f"No such command '{name}'. To read it, run: lstmcli predict {shlex.quote(name)}"
+            )
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         outside = signal.getsignal(signal.SIGINT)

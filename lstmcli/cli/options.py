@@ -3,11 +3,14 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from lstmcli.errors import Error
+
+if TYPE_CHECKING:
+    from lstmcli.network.model import Model
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -15,16 +18,35 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(readable=False, allow_dash=True)
 OUTPUT_PATH = click.Path(readable=False, path_type=Path)
 
-model = click.option(
-    "--model",
-    "-m",
-    "model_name",
-    type=PATH,
-    default="default",
-    envvar="LSTMCLI_MODEL",
-    metavar="NAME|FILE",
-    help="default, article, or a model file. Also read from LSTMCLI_MODEL.",
-)
+
+def _model(default: str, choices: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--model",
+        "-m",
+        "model_name",
+        type=PATH,
+        default=default,
+        envvar="LSTMCLI_MODEL",
+        metavar="NAME|FILE",
+        help=f"{choices} Also read from LSTMCLI_MODEL.",
+    )
+
+
+def fitting_model(name: str, default: str, *kinds: str) -> "Model":
+    """The model of --model. One from LSTMCLI_MODEL counts only if it takes one of `kinds`."""
+    from lstmcli.network.modelfile import load_model
+
+    chosen, source = (
+        load_model(name),
+        click.get_current_context().get_parameter_source("model_name"),
+    )
+    if source is click.core.ParameterSource.ENVIRONMENT and chosen.takes.kind not in kinds:
+        return load_model(default)
+    return chosen
+
+
+model = _model("default", "A bundled model's name, such as default or article, or a model file.")
+number_model = _model("numbers", "The bundled model numbers, or a file that was tuned from it.")
 raw = click.option(
     "--raw", is_flag=True, help="Take a 28×28 image as it is (pixel/255), with no locating."
 )
@@ -87,4 +109,18 @@ min_confidence = click.option(
     callback=finite,
     metavar="P",
     help="Below this a reading is unsure. [default: the model's threshold]",
+)
+
+
+def _compiled(text: str) -> object:
+    from lstmcli.reading.numbers import compile_pattern  # here, since --help loads no NumPy
+
+    return compile_pattern(text)
+
+
+pattern = click.option(
+    "--pattern",
+    callback=parsed_by(_compiled),
+    metavar="REGEX",
+    help="Take the likeliest reading that matches this in full, such as '\\d\\d'.",
 )

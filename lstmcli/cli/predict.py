@@ -2,18 +2,17 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from lstmcli.cli import options
-from lstmcli.cli.batch import Batch, batch_options, record_printer
+from lstmcli.cli.batch import Batch, batch_options, record_printer, view_printer
 from lstmcli.cli.output import console, emit, report
 
 if TYPE_CHECKING:
-    from lstmcli.network.model import Model
     from lstmcli.reading.result import Result
 
 Show = Callable[[list["Result"], bool], None]
@@ -54,16 +53,20 @@ def command(
       lstmcli predict forms.pdf --pages all --crop 80%,5%,95%,15%
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """
-    from lstmcli.network.modelfile import load_model
-    from lstmcli.reading.reader import Reader
+    from lstmcli.reading.digits import DigitReader
     from lstmcli.render.saving import InputSaver
 
-    reader = Reader(load_model(model_name), raw, ink, min_confidence)
-    reader.model.check_reads_digits()
+    model = options.fitting_model(model_name, "default", "digit")
+    reader = DigitReader(model, raw, ink, min_confidence, previews=output_format == "rich")
+    model.check_reads_digits()
     saver = InputSaver(save_input) if save_input else None
     show: Show
     if output_format == "rich":
-        show = _view_printer(reader.model, states)
+        from lstmcli.render.prediction import one_image, one_line
+
+        show = view_printer(
+            partial(one_image, model=model, states=states), partial(one_line, states=states)
+        )
     elif output_format == "digit":
         show = _print_digit
     else:
@@ -76,7 +79,7 @@ def command(
 
     outcome = batch.run(reader, show_and_save, skip=save_input)
     if output_format == "rich" and not outcome.alone:
-        from lstmcli.render.prediction import tally
+        from lstmcli.render.listing import tally
 
         console().print(tally(outcome.statuses))
     sys.exit(outcome.exit_code)
@@ -94,21 +97,3 @@ def _print_digit(results: list["Result"], alone: bool) -> None:
     if result.status == "ok" and result.reason:
         report(f"{result.place}: {result.reason}")
     emit(str(result.digit) if result.status == "ok" else "?")
-
-
-def _view_printer(model: "Model", states: bool) -> Show:
-    from lstmcli.render.prediction import one_image, one_line
-
-    screen = console()
-
-    def show(results: list["Result"], alone: bool) -> None:
-        [result] = results
-        if result.status == "error" and sys.stdout.isatty():
-            result = replace(result, reason=None)  # stderr has just shown it
-        if not alone:
-            screen.print(one_line(result, states, screen.width), soft_wrap=True)
-        else:
-            view = one_image(result, model, states, screen.width)
-            screen.print(view, soft_wrap=True)
-
-    return show

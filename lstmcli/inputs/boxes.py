@@ -5,8 +5,31 @@ from typing import NamedTuple
 
 from lstmcli.errors import Error
 
-Box = tuple[int, int, int, int]  # left, top, right, bottom
 _EDGE = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)(%?)")
+
+
+class Box(NamedTuple):
+    """In pixels. `right` and `bottom` are just outside it."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    def grown(self, across: float, down: float) -> "Box":
+        x, y = round(across), round(down)
+        return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
+
+    def within(self, other: "Box") -> "Box":
+        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
 
 class Region(NamedTuple):
@@ -42,4 +65,4 @@ class Region(NamedTuple):
         )
         if left >= right or top >= bottom:
             raise Error(f"the part to read has no pixels on this page, which is {width}×{height}")
-        return left, top, right, bottom
+        return Box(left, top, right, bottom)

@@ -4,6 +4,7 @@ import functools
 import io
 import os
 import posixpath
+import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -68,6 +69,18 @@ class Dataset:
                     self.path,
                 )
         return np.array([_CLASSES[text] for text in self.texts], np.int64)
+
+    @property
+    def numbers(self) -> Sequence[str]:
+        """The texts, each checked to be something that the number reader can say."""
+        for row in self.rows:
+            if not re.fullmatch(f"[0-9.,/ -]*|{NOT_A_NUMBER}", row.text):
+                raise Error(
+                    f"line {row.line}: the label '{row.text[:30]}' is not a number; write digits "
+                    f"with any of . , - and /, or {NOT_A_NUMBER} for anything else",
+                    self.path,
+                )
+        return self.texts
 
 
 def load_dataset(path: str, split: arrays.Split = "test") -> Dataset:

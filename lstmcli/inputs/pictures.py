@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from lstmcli.errors import Error
-from lstmcli.inputs.boxes import Box as Box
+from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.decoding import Decoded, Size, check_size, decode_file, decode_image
 from lstmcli.inputs.flatten import from_array
 from lstmcli.inputs.pages import Page
@@ -33,7 +33,7 @@ def _scaled(box: Box, x: float, y: float, within: Size) -> Box:
     """Rounded outwards."""
     left, top, right, bottom = box
     right, bottom = min(math.ceil(right * x), within[0]), min(math.ceil(bottom * y), within[1])
-    return int(left * x), int(top * y), right, bottom
+    return Box(int(left * x), int(top * y), right, bottom)
 
 
 class Picture:
@@ -53,7 +53,7 @@ class Picture:
     def _part_of(self, upright: Size) -> tuple[Size, Box]:
         """The size of the turned page, and the part of it to read."""
         size = upright[::-1] if self._page.rotate % 180 else upright
-        return size, self._page.crop.within(*size) if self._page.crop else (0, 0, *size)
+        return size, self._page.crop.within(*size) if self._page.crop else Box(0, 0, *size)
 
     def _hold(self, area: float) -> None:
         """Hold the part with at least `area` pixels, if it has that many."""
@@ -88,7 +88,7 @@ class Picture:
         stored = part_right - part_left, part_bottom - part_top
         x, y = stored[0] / self.size[0], stored[1] / self.size[1]
         left, top, right, bottom = _scaled(box, x, y, stored)
-        return part_left + left, part_top + top, part_left + right, part_top + bottom
+        return Box(part_left + left, part_top + top, part_left + right, part_top + bottom)
 
     def view(self, box: Box, area: int) -> Pixels:
         """The pixels inside `box`, reduced to about `area` of them if there are more."""

@@ -15,6 +15,7 @@ from lstmcli.network.layers import LSTM, Bidirectional, Dense, LastStep, Layer, 
 from lstmcli.network.layers.base import Shape, shape_after, walk
 
 SIDE = 28  # of the square that a digit is fitted into
+LINE_HEIGHT = 32  # of the image that a line of writing is fitted into
 DIGITS = tuple("0123456789")
 OTHER = 10  # the label, and the output, for what is not a digit
 MAX_WEIGHT_BYTES = 256_000_000
@@ -72,6 +73,7 @@ class Model:
     min_confidence: float = 0.9  # below this a reading is unsure
     provenance: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"  # for messages; not stored in the file
+    takes_second_opinion: bool = False  # whether the number reader has a say in its digit
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(self.layers))
@@ -243,6 +245,14 @@ class Model:
             raise Error(
                 f"takes {self.takes}, and not one digit's {SIDE}×{SIDE} image; "
                 f"use another model{trace}",
+                self.name,
+            )
+
+    def check_reads_numbers(self) -> None:
+        if self.takes != Input.line(LINE_HEIGHT) or self.gives != "ctc":
+            raise Error(
+                f"takes {self.takes}, and does not read a line of writing as text; "
+                "use `numbers`, or a model that was tuned from it",
                 self.name,
             )
 

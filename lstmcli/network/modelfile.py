@@ -1,6 +1,7 @@
 """The model file: an uncompressed .npz of float32 arrays and a JSON header (docs/models.md)."""
 
 import dataclasses
+import functools
 import io
 import json
 import os
@@ -20,7 +21,7 @@ from lstmcli.network.model import Input, Model, check_size, stack
 
 FORMAT = "lstmcli-model"
 VERSION = 2
-BUNDLED = ("default", "article")
+BUNDLED = ("default", "article", "ink", "numbers")
 _NOT_OURS = "not an lstmcli model; convert other formats with `lstmcli import`"
 _ADVICE = "copy, train or import it again"
 
@@ -49,6 +50,11 @@ def load_model(source: str | os.PathLike[str] = "default") -> Model:
                 raise ValueError(error.reason) from error
 
 
+@functools.cache
+def bundled_model(name: str) -> Model:
+    return load_model(name)
+
+
 def _read_header(archive: Any) -> Json:
     header: Json = json.loads(archive["header"].tobytes()) if "header" in archive else {}
     if header.get("format") != FORMAT:
@@ -70,6 +76,7 @@ def _read_model(header: Json, archive: Any, name: str) -> Model:
         "labels": tuple(map(str, header["labels"])),
         "temperature": None if temperature is None else float(temperature),
         "min_confidence": float(header["calibration"]["min_confidence"]),
+        "takes_second_opinion": header["calibration"].get("second_opinion") is True,
         "provenance": dict(header["provenance"]),
         "name": name,
     }
@@ -143,7 +150,8 @@ def model_header(model: Model) -> Json:
         "input": model.takes._asdict() | {"mean": model.mean, "std": model.std},
         "output": {"kind": model.gives},
         "labels": model.labels,
-        "calibration": {"temperature": model.temperature, "min_confidence": model.min_confidence},
+        "calibration": {"temperature": model.temperature, "min_confidence": model.min_confidence}
+        | ({"second_opinion": True} if model.takes_second_opinion else {}),
         "provenance": model.provenance,
     }
 

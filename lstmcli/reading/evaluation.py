@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from lstmcli.network.model import OTHER
+from lstmcli.reading.numbers import Number
 from lstmcli.reading.result import STATUSES, Reading, Result
+from lstmcli.reading.transcript import SEPARATORS, is_number, same_number
 
 _BINS = 15  # of equal width, for the calibration error
 _MISTAKES = 10
@@ -47,51 +49,93 @@ class WorstMistakes:
 
 
 class Evaluation:
-    """A digit is right when the best guess is; what is no digit is right when read but not ok."""
+    """A label is met by the best guess. What is no number is right when read, but not ok."""
 
     def __init__(self) -> None:
-        self._confusion = np.zeros((OTHER + 1, _NO_GUESS + 1), int)  # label × best guess
         self._statuses: Counter[str] = Counter()
-        self._right = np.zeros(OTHER + 1, int)  # by label
-        self._right_and_ok = 0
+        self._right = self._right_and_ok = self._guesses = self._others = self._rejected = 0
         self._overconfidence = np.zeros(_BINS)  # sums of confidence - right
         self._mistakes = WorstMistakes()
         self._unreadable: list[dict[str, Any]] = []
 
-    def add(self, name: str, label: int, result: Result, line: int | None = None) -> None:
-        guessed = result.digit == label
-        right = result.status not in ("ok", "error") if label == OTHER else guessed
-        self._confusion[label, _NO_GUESS if result.digit is None else result.digit] += 1
+    def _add(
+        self,
+        name: str,
+        result: Reading,
+        confidence: float | None,
+        guessed: bool | None,
+        line: int | None,
+        **facts: Any,
+    ) -> None:
+        """`guessed` is None where the label says that there is nothing to guess."""
+        right = result.status not in ("ok", "error") if guessed is None else guessed
         self._statuses[result.status] += 1
-        self._right[label] += right
-        self._right_and_ok += guessed and result.status == "ok"
+        self._right += right
+        self._right_and_ok += right and result.status == "ok"
+        self._others += guessed is None
+        self._rejected += guessed is None and right
         if result.status == "error":
             self._unreadable.append({"path": name, "reason": result.reason})
-        if result.digit is None or result.confidence is None:
-            return
-        self._overconfidence[min(_BINS - 1, int(result.confidence * _BINS))] += (
-            result.confidence - guessed
-        )
-        if not right:
-            self._mistakes.add(
-                name, result, result.confidence, line, label=label, digit=result.digit
+        if confidence is not None:
+            self._guesses += 1
+            self._overconfidence[min(_BINS - 1, int(confidence * _BINS))] += confidence - bool(
+                guessed
             )
+            if not right:
+                self._mistakes.add(name, result, confidence, line, **facts)
+
+    def _details(self) -> dict[str, Any]:
+        return {}
 
     def summary(self) -> dict[str, Any]:
-        by_label = self._confusion.sum(axis=1)
-        count, ok = int(by_label.sum()), self._statuses["ok"]
-        guesses = self._confusion[:, :_NO_GUESS].sum()
+        count, ok = self._statuses.total(), self._statuses["ok"]
         return {
             "count": count,
-            "accuracy": _share(self._right.sum(), count),
+            "accuracy": _share(self._right, count),
             "ok_share": _share(ok, count),
             "ok_accuracy": _share(self._right_and_ok, ok),
-            "calibration_error": _share(np.abs(self._overconfidence).sum(), guesses),
+            "calibration_error": _share(np.abs(self._overconfidence).sum(), self._guesses),
             "statuses": {status: self._statuses[status] for status in STATUSES},
-            "recall": [_share(self._right[digit], by_label[digit]) for digit in range(OTHER)],
-            "confusion": self._confusion[:OTHER, :_NO_GUESS].tolist(),
-            "no_guess": self._confusion[:OTHER, _NO_GUESS].tolist(),
-            "other": {"count": int(by_label[OTHER]), "rejected": int(self._right[OTHER])},
+            **self._details(),
+            "other": {"count": self._others, "rejected": self._rejected},
             "mistakes": self._mistakes.worst_first(),
             "unreadable": self._unreadable,
         }
+
+
+class DigitEvaluation(Evaluation):
+    def __init__(self) -> None:
+        super().__init__()
+        self._confusion = np.zeros((OTHER + 1, _NO_GUESS + 1), int)  # label × best guess
+
+    def add(self, name: str, label: int, result: Result, line: int | None = None) -> None:
+        self._confusion[label, _NO_GUESS if result.digit is None else result.digit] += 1
+        guessed = None if label == OTHER else result.digit == label
+        self._add(name, result, result.confidence, guessed, line, label=label, digit=result.digit)
+
+    def _details(self) -> dict[str, Any]:
+        digits = self._confusion[:OTHER]
+        return {
+            "recall": [_share(row[digit], row.sum()) for digit, row in enumerate(digits)],
+            "confusion": digits[:, :_NO_GUESS].tolist(),
+            "no_guess": digits[:, _NO_GUESS].tolist(),
+        }
+
+
+class NumberEvaluation(Evaluation):
+    """Whole strings are compared, as `read` spells them."""
+
+    def __init__(self, digits_only: bool = False) -> None:
+        super().__init__()
+        self._ignored = dict.fromkeys(map(ord, " " + SEPARATORS * digits_only))
+
+    def _spelling(self, text: str) -> str:
+        return same_number(text.translate(self._ignored).rstrip(SEPARATORS))
+
+    def add(self, name: str, label: str, result: Number, line: int | None = None) -> None:
+        guessed = None
+        if is_number(label):
+            guessed = bool(result.text) and self._spelling(result.text or "") == self._spelling(
+                label
+            )
+        self._add(name, result, result.confidence, guessed, line, label=label, text=result.text)

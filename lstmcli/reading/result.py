@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, Self
 
+from lstmcli.errors import Error
+from lstmcli.imaging.preview import Preview
 from lstmcli.inputs.boxes import Box
 from lstmcli.network.activations import Floats
 
@@ -26,8 +28,7 @@ class Reading:
         """A kind of result that holds further boxes extends this."""
         if self.box is None:
             return self
-        left, top, right, bottom = self.box
-        return replace(self, box=list(move((left, top, right, bottom))))
+        return replace(self, box=list(move(Box(*self.box))))
 
     @property
     def place(self) -> str:
@@ -49,3 +50,14 @@ class Result(Reading):
     h: Floats | None = field(default=None, repr=False, compare=False)  # of the last layer
     c: Floats | None = field(default=None, repr=False, compare=False)
     image: Floats | None = field(default=None, repr=False, compare=False)  # the model's 28×28
+    preview: Preview | None = field(default=None, repr=False, compare=False)
+    not_a_digit: float = field(default=0.0, repr=False, compare=False)  # the eleventh score
+    # The LSTM's own digit, where the number reader's opinion went into the scores.
+    first_guess: int | None = field(default=None, repr=False, compare=False)
+
+
+def check_settings(ink: str, min_confidence: float | None) -> None:
+    if ink not in ("auto", "dark", "light"):
+        raise Error(f"ink must be 'auto', 'dark' or 'light', not {ink!r}")
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise Error(f"min_confidence must be from 0 to 1, not {min_confidence}")

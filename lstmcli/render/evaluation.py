@@ -6,7 +6,7 @@ from typing import Any
 from rich.text import Text
 
 from lstmcli.network.model import OTHER
-from lstmcli.render.prediction import tally
+from lstmcli.render.listing import tally
 from lstmcli.text import printable
 
 
@@ -43,14 +43,18 @@ def report(summary: dict[str, Any]) -> Text:
     ]
     if others := summary["other"]["count"]:
         rejected = _percent(summary["other"]["rejected"] / others)
-        lines.append(Text(f"non-digits not ok  {rejected:>8}  of {others}"))
-    if others < summary["count"]:
+        title = "non-digits not ok" if "confusion" in summary else "non-numbers not ok"
+        lines.append(Text(f"{title:19}{rejected:>8}  of {others}"))
+    if "confusion" in summary and others < summary["count"]:
         lines += [Text("\nBest guess by label", "bold"), *_confusion(summary)]
     if summary["mistakes"]:
         lines.append(Text("\nMost confident mistakes", "bold"))
     for mistake in summary["mistakes"]:
-        label = "other" if mistake["label"] == OTHER else mistake["label"]
-        reading = f"{label:>5} read as {mistake['digit']} at {mistake['confidence']:.3f}"
+        label = {OTHER: "other", "": "blank"}.get(
+            mistake["label"], printable(str(mistake["label"]))
+        )
+        guess, width = (mistake["text"], 8) if "text" in mistake else (str(mistake["digit"]), 1)
+        reading = f"{label:>{max(5, width)}} read as {guess:{width}} at {mistake['confidence']:.3f}"
         lines.append(Text(f"{reading}  {mistake['status']:7} {place_of(mistake)}"))
     if summary["unreadable"]:
         lines.append(Text("\nUnreadable, and counted as wrong", "bold"))

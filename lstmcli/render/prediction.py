@@ -1,26 +1,24 @@
 """The views of `predict`."""
 
-from collections import Counter
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import numpy as np
+from PIL import Image
 from rich.text import Text
 
+from lstmcli.imaging.preview import Preview
 from lstmcli.network.activations import Floats
-from lstmcli.network.model import Model
-from lstmcli.reading.result import STATUSES, Result
+from lstmcli.network.model import SIDE, Model
+from lstmcli.reading.result import Result
 from lstmcli.render import glyphs
+from lstmcli.render.blocks import page, prose
+from lstmcli.render.listing import STATUS_STYLES, framed, headline, list_line
 from lstmcli.text import printable
 
-STATUS_STYLES = {
-    "ok": "bold green",
-    "unsure": "bold dark_orange3",
-    "blank": "bold",
-    "several": "bold magenta",
-    "error": "bold red",
-}
 # Five rows of three cells, each row an octal digit.
 _LARGE = ("75557", "26227", "71747", "71717", "55711", "74717", "74757", "71111", "75757", "75717")
+_PHOTO_COLUMNS, _BAR_LABELS = 20, 12
 _FEW_UNITS = 8
 _STRIP_UNITS = 64
 
@@ -28,7 +26,7 @@ _STRIP_UNITS = 64
 def _large_digit(digit: int | None) -> list[str]:
     rows = "71202" if digit is None else _LARGE[digit]
     return [
-        "".join("███" if cell == "1" else "   " for cell in f"{int(row):03b}")
+        "".join("██" if cell == "1" else "  " for cell in f"{int(row):03b}")
         for row, repeat in zip(rows, (1, 2, 1, 2, 1), strict=True)
         for _ in range(repeat)
     ]
@@ -41,10 +39,10 @@ def _bars(result: Result, model: Model, width: int) -> list[Text]:
     if model.outputs > len(rows):
         rows.append(("none", max(0.0, 1 - sum(result.scores))))
     if model.temperature is not None:
-        title = "probability"
+        title = "probability" if result.first_guess is None else "with 2nd opinion"
     else:
         title = "sigmoid outputs" if "sigmoid" in model.output_activation else "uncalibrated score"
-    lines = [Text(f"      {title}", "dim"), Text()]
+    lines = [Text(f"  {title}", "dim"), Text()]
     for label, score in rows:
         style = STATUS_STYLES[result.status] if label == str(result.digit) else ""
         lines.append(Text(f"{label:>5} {score:.3f} {glyphs.bar(score, width)}", style))
@@ -78,53 +76,76 @@ def _states(h: Floats, c: Floats, every: bool, width: int) -> Iterator[Text]:
     )
 
 
-def _headline(result: Result) -> Text:
-    reading = "" if result.digit is None else f"{result.digit} at {result.confidence:.3f}"
-    return Text.assemble((f"{result.status:8}", STATUS_STYLES[result.status]), f"{reading:12}")
+def _reading(result: Result) -> str:
+    return f"{'' if result.digit is None else f'{result.digit} at {result.confidence:.3f}':12}"
 
 
-def one_image(result: Result, model: Model, states: bool, width: int) -> Text:
+def _photo(preview: Preview, style: str) -> list[Text]:
+    """A character is two pixels high. The box is drawn just outside the mark, where it can be."""
+    height, width = preview.darkness.shape
+    scale = min(_PHOTO_COLUMNS / width, SIDE / height)
+    columns, rows = max(3, round(width * scale)), max(3, round(height * scale / 2))
+    small = np.asarray(
+        Image.fromarray(preview.darkness**2).resize((columns, rows), Image.Resampling.BOX)
+    )
+    cells = [
+        [(shade, "") for shade in glyphs.shades(row)] for row in small / max(small.max(), 1e-3)
+    ]
+    left, top = (
+        max(0, round(at * side) - 1)
+        for at, side in zip(preview.mark[:2], (columns, rows), strict=True)
+    )
+    right, bottom = (
+        min(side - 1, round(at * side))
+        for at, side in zip(preview.mark[2:], (columns, rows), strict=True)
+    )
+    for y in range(top, bottom + 1):
+        for x in range(left, right + 1):
+            row, column = (y == top) - (y == bottom), (x == left) - (x == right)
+            if row or column:
+                cells[y][x] = (" ││", "─┌┐", "─└┘")[row][column], style
+    return framed("photo", [Text.assemble(*row) for row in cells], columns)
+
+
+def _side_by_side(*blocks: list[Text]) -> list[Text]:
+    widths = [max(line.cell_len for line in block) if block else 0 for block in blocks]
+    return [
+        Text().join(
+            cell + " " * (width - cell.cell_len) for cell, width in zip(row, widths, strict=True)
+        )
+        for row in zip_longest(*blocks, fillvalue=Text())
+    ]
+
+
+def one_image(result: Result, width: int, model: Model, states: bool) -> Text:
     """Within 80×24, unless `states` asks for every number."""
-    lines = [Text.assemble(_headline(result), printable(result.place))]
-    if result.reason:
-        lines.append(Text(printable(result.reason)))
+    lines = [headline(result, _reading(result)) + printable(result.place)]
+    lines += prose(printable(result.reason or ""), width)
     if result.image is not None:
-        corners, across, down = "┌┐└┘", "─", "│"
-        frame = [
-            Text(corners[0] + " the model's input ".center(28, across) + corners[1], "dim"),
-            *(
-                Text.assemble((down, "dim"), row, (down, "dim"))
-                for row in glyphs.picture(result.image)
-            ),
-            Text(corners[2] + across * 28 + corners[3], "dim"),
+        style, is_digit = (
+            STATUS_STYLES[result.status],
+            result.not_a_digit <= (result.confidence or 0),
+        )
+        digit = [
+            Text(f"{row:7}", style)
+            for row in [""] * 4 + _large_digit(result.digit if is_digit else None)
         ]
-        digit = [""] * 4 + _large_digit(result.digit)
-        beside = width >= 64
-        bars = _bars(result, model, max(4, min(20, width - (57 if beside else 13))))
-        for index, row in enumerate(frame):
-            large = digit[index] if index < len(digit) else ""
-            line = Text.assemble((f"  {large:12}", STATUS_STYLES[result.status]), row)
-            lines.append(line + bars[index] if beside and index < len(bars) else line)
-        lines += [] if beside else bars
+        photo = _photo(result.preview, style) if result.preview and width >= 76 else []
+        pictures = _side_by_side(
+            digit, photo, framed("the model's input", glyphs.picture(result.image), SIDE)
+        )
+        room = width - pictures[0].cell_len - _BAR_LABELS
+        if room >= 4:
+            lines += _side_by_side(pictures, _bars(result, model, min(20, room)))
+        else:
+            lines += pictures + _bars(result, model, max(4, min(20, width - _BAR_LABELS)))
     if result.h is not None and result.c is not None:
         lines += _states(result.h, result.c, states, width)
-    for line in lines:
-        line.rstrip()
-    return Text("\n").join(lines)
+    return page(lines)
 
 
-def one_line(result: Result, states: bool, width: int) -> Text:
-    line = Text.assemble(_headline(result), printable(result.place))
-    if result.reason:
-        line.append(f"  ({printable(result.reason)})", "dim")
+def one_line(result: Result, width: int | None, states: bool) -> Text:
+    line = list_line(result, _reading(result), width)
     if states and result.h is not None and result.c is not None:
-        return Text("\n").join([line, *_states(result.h, result.c, True, width)])
+        return Text("\n").join([line, *_states(result.h, result.c, True, width or 80)])
     return line
-
-
-def tally(counts: Counter[str]) -> Text:
-    parts = [
-        Text(f"{counts[name]} {name}", STATUS_STYLES[name]) for name in STATUSES if counts[name]
-    ]
-    total = f"{counts.total()} image{'' if counts.total() == 1 else 's'}"
-    return Text.assemble(total, ": " if parts else "", Text(", ").join(parts))

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from lstmcli.reading.result import Result
 from lstmcli.render.blocks import page, prose
-from lstmcli.render.prediction import STATUS_STYLES
+from lstmcli.render.listing import STATUS_STYLES
 from lstmcli.render.trace_arithmetic import arithmetic
 from lstmcli.render.trace_dense import dense_table
 from lstmcli.render.trace_table import table

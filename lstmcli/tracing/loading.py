@@ -10,7 +10,7 @@ from lstmcli.inputs.sequences import as_sequence, is_sequence, load_sequence
 from lstmcli.inputs.sources import Source, source_name
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE, Model
-from lstmcli.reading.reader import Reader
+from lstmcli.reading.digits import DigitReader
 from lstmcli.reading.result import Result
 
 
@@ -27,7 +27,7 @@ def load_input(source: Source, model: Model, raw: bool, ink: str) -> tuple[Float
     if isinstance(source, np.ndarray) and _holds_steps(source, model, raw, ink):
         with errors_for_path("the array"):
             return as_sequence(source, model), None
-    return Reader(model, raw, ink).model_input(source)
+    return DigitReader(model, raw, ink).model_input(source)
 
 
 def _holds_steps(array: NDArray[Any], model: Model, raw: bool, ink: str) -> bool:

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lstmcli.errors import Error, errors_for_path
-from lstmcli.imaging.locate import AREA, first_crop
 from lstmcli.inputs.datasets import Dataset
 from lstmcli.inputs.pages import Page
 from lstmcli.inputs.pictures import open_picture
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER, SIDE
+from lstmcli.reading.digits import DigitReader, digit_image
 
 
 class Examples(NamedTuple):
@@ -35,8 +35,8 @@ def join(*parts: Examples) -> Examples:
 
 
 def _model_input(page: Page, raw: bool, ink: str) -> Floats:
-    with open_picture(page, AREA) as picture:
-        image = picture.raw(ink) if raw else first_crop(picture, ink)
+    with open_picture(page, DigitReader.area) as picture:
+        image = picture.raw(ink) if raw else digit_image(picture, ink)
     if image is None:
         raise Error("no mark found")
     return image

@@ -10,14 +10,14 @@ import pytest
 import lstmcli
 from lstmcli.inputs import archives
 from lstmcli.inputs.datasets import load_dataset
-from lstmcli.reading.evaluation import Evaluation
+from lstmcli.reading.evaluation import DigitEvaluation
 from lstmcli.reading.result import Result
 from tests.drawing import sheet, write
 from tests.helpers import run
 
 
 def test_the_figures_by_hand():
-    evaluation = Evaluation()
+    evaluation = DigitEvaluation()
     for label, result in [
         (1, Result(None, "ok", 1, 0.99)),
         (1, Result(None, "ok", 7, 0.95)),

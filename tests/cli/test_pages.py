@@ -14,7 +14,7 @@ from lstmcli.inputs.pages import Page, PageNumbers, Selection
 from lstmcli.inputs.pictures import open_picture
 from lstmcli.inputs.sources import Contents
 from lstmcli.reading.batch import read_all
-from lstmcli.reading.reader import Reader
+from lstmcli.reading.digits import DigitReader
 from tests.drawing import sheet, write
 from tests.helpers import json_lines, run
 
@@ -29,7 +29,7 @@ def pages_file(path, digits=DIGITS, **how):
 
 def read(source, pages="all"):
     selected = Selection(PageNumbers.parse(pages)).pages([source])
-    return list(read_all(Reader(lstmcli.load_model()), selected, 1))
+    return list(read_all(DigitReader(lstmcli.load_model()), selected, 1))
 
 
 def pdf(page=b"", trailer=b"", *more):

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 import lstmcli
-from lstmcli.imaging import paper
 from tests.drawing import rule, sheet, write
 from tests.helpers import SEVEN
 
@@ -78,14 +77,6 @@ def test_a_stroke_along_a_line_is_kept(digit, squared):
         rule(sheet(size=(600, 800)), 50, squared, width=3), digit, 150, 250, 300, "navy", 4
     )
     assert reading(shaded(page)) == digit
-
-
-def test_a_thick_joint_is_ink_although_a_box_has_most_of_the_edges():
-    page = sheet(mode="L")
-    for inset in 10, 20, 30:
-        ImageDraw.Draw(page).rectangle([inset, inset, 200 - inset, 200 - inset], outline=0, width=3)
-    ImageDraw.Draw(page).rectangle([88, 88, 112, 112], 0)
-    assert paper.darkness(np.asarray(page)[None])[0, 100, 100] == 1
 
 
 def test_bent_lines_that_stop_at_a_margin():

@@ -1,0 +1,66 @@
+"""`lstmcli read`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from lstmcli.cli import options
+from lstmcli.cli.batch import Batch, batch_options, record_printer, view_printer
+from lstmcli.cli.output import console, emit
+
+if TYPE_CHECKING:
+    import re
+
+    from lstmcli.reading.numbers import Number
+
+_FIELDS = ("path", "page", "status", "text", "confidence", "reason")
+
+
+@click.command("read", short_help="Read the number in each image or page.")
+@options.number_model
+@options.formats("text", "tsv", "csv", "jsonl")
+@batch_options(default_pages="all")
+@options.pattern
+@options.min_confidence
+@options.ink
+def command(
+    batch: Batch,
+    model_name: str,
+    output_format: str,
+    pattern: "re.Pattern[str] | None",
+    min_confidence: float | None,
+    ink: str,
+) -> None:
+    """Read the number in each INPUT: an image, a PDF, a folder of them, or - for stdin.
+
+    A number is one line of digits, with any of . , - and / among them. Each page gets one record,
+    in order, with a status: ok, unsure, blank, several or error.
+
+    \b
+    Examples:
+      lstmcli read samples/numbers/21.5.jpg
+      lstmcli read cells/ --format csv > numbers.csv
+      lstmcli read forms.pdf --crop 70%,5%,95%,12% --pattern '\\d{5}'
+    """
+    from lstmcli.reading.numbers import NumberReader
+
+    model = options.fitting_model(model_name, "numbers", "line")
+    reader = NumberReader(model, ink, min_confidence, pattern)
+    if output_format == "rich":
+        from lstmcli.render import listing, number
+
+        outcome = batch.run(reader, view_printer(number.one_image, number.one_line))
+        if not outcome.alone:
+            console().print(listing.tally(outcome.statuses))
+    elif output_format == "text":
+        outcome = batch.run(reader, _print_text)
+    else:
+        fields = (*_FIELDS, "box", "characters") if output_format == "jsonl" else _FIELDS
+        outcome = batch.run(reader, record_printer(output_format, fields))
+    sys.exit(outcome.exit_code)
+
+
+def _print_text(results: list["Number"], alone: bool) -> None:
+    [result] = results
+    emit(str(result.text) if result.status == "ok" else "?")

@@ -1,0 +1,58 @@
+"""Finding the ink: a small network marks each pixel as writing or not."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageFilter, ImageOps
+
+from lstmcli.engine import tuned
+from lstmcli.inputs.boxes import Box
+from lstmcli.inputs.pictures import Picture
+from lstmcli.network.activations import Floats
+from lstmcli.network.modelfile import bundled_model
+
+AREA = 128 * 128  # pixels that the network sees of a larger picture
+_LEAST_AREA = 56 * 56  # a smaller picture is enlarged to this
+_LONGEST_SIDE = 4096
+_COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product, in pixels
+_DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
+_FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
+
+
+def local_contrast(image: Image.Image) -> Floats:
+    """The network's input (height, width, 4): how much darker than its surroundings each pixel
+    is in red, green and blue, and how bright those surroundings are."""
+    blurred = image.reduce(_COARSENING).filter(ImageFilter.GaussianBlur(_BLUR))
+    around = np.asarray(blurred.resize(image.size, Image.Resampling.BILINEAR), np.float32)
+    features = np.empty((image.height, image.width, 4), np.float32)
+    features[..., :3] = np.arcsinh((around - np.asarray(image)) / ((around + _DARK_LEVEL) * _FAINT))
+    features[..., 3] = around[..., 1] / 128 - 1
+    return features
+
+
+class InkMap(NamedTuple):
+    writing: Floats  # (height, width): the chance that each pixel is writing
+    colours: Floats  # (height, width, 3): what the network was shown, from 0 to 255
+    shown: Box  # the part of the picture that it covers
+
+
+def view_as_rgb(picture: Picture, box: Box, size: tuple[int, int]) -> Image.Image:
+    pixels = picture.view(box, size[0] * size[1] * 2)
+    image = Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0))
+    return image.resize(size, Image.Resampling.BICUBIC).convert("RGB")
+
+
+def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) -> InkMap:
+    """With `ink` "dark" or "light", only writing of that kind counts."""
+    model, sides = bundled_model("ink"), (box[2] - box[0], box[3] - box[1])
+    pixels, multiple = math.prod(sides), model.size_multiple[0]
+    scale = min(math.sqrt(min(max(pixels, _LEAST_AREA), area) / pixels), _LONGEST_SIDE / max(sides))
+    width, height = (multiple * max(1, int(side * scale / multiple + 0.6)) for side in sides)
+    image = view_as_rgb(picture, box, (width, height))
+    # Most writing is dark, so the network is surest of that.
+    features = local_contrast(ImageOps.invert(image) if ink == "light" else image)
+    writing = tuned.run(model, features)[..., 0]
+    if ink != "auto":
+        writing = writing * (features[..., :3].max(axis=2) > 0)
+    return InkMap(writing, np.asarray(image, np.float32), box)

@@ -1,0 +1,63 @@
+"""A line of writing as the number reader takes it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from lstmcli.errors import Error
+from lstmcli.imaging.filters import quantile
+from lstmcli.imaging.ink import view_as_rgb
+from lstmcli.imaging.marks import Line
+from lstmcli.inputs.boxes import Box
+from lstmcli.inputs.pictures import Picture
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import LINE_HEIGHT
+
+STRETCH = 1.25  # widens the line, so that even a 1 or a dot has a step to itself
+LONGEST_LINE = 100  # times its height
+_FAINTEST = 6.0  # of 255; fainter marks are not magnified any further
+
+
+class Framing(NamedTuple):
+    margin: float = 0.13  # above and below the writing, as a share of its height
+    stretch: float = STRETCH
+    is_cleaned: bool = False  # the ink finder's map in place of the photo
+
+
+class LineCrop(NamedTuple):
+    image: Floats  # (32, width): 0 is paper, and 1 full ink
+    box: Box  # in the picture, which it may overhang
+
+
+def as_darkness(grey: Floats) -> Floats:
+    """Dark ink from 0 to 255, as about 0 for the paper and 1 for the darkest ink."""
+    paper = quantile(grey, 0.7)
+    return ((paper - grey) / max(paper - quantile(grey, 0.01), _FAINTEST)).clip(-1, 1.5)
+
+
+def crop_line(picture: Picture, line: Line, framing: Framing) -> LineCrop:
+    height = line.box.height
+    if line.box.width > LONGEST_LINE * height:
+        raise Error(
+            f"the line is more than {LONGEST_LINE} times as long as it is high; "
+            "read a part of it with --crop"
+        )
+    box = line.box.grown((framing.margin + 0.15) * height, framing.margin * height)
+    width = max(16, 4 * round(LINE_HEIGHT * framing.stretch * box.width / box.height / 4))
+    seen = line.box if framing.is_cleaned else box.within(Box(0, 0, *picture.size))
+    x, y = width / box.width, LINE_HEIGHT / box.height
+    left, top = round((seen.left - box.left) * x), round((seen.top - box.top) * y)
+    left, top = min(left, width - 1), min(top, LINE_HEIGHT - 1)
+    size = (
+        min(max(1, round(seen.width * x)), width - left),
+        min(max(1, round(seen.height * y)), LINE_HEIGHT - top),
+    )
+    if framing.is_cleaned:
+        darkness = np.asarray(Image.fromarray(line.ink).resize(size, Image.Resampling.BICUBIC))
+        darkness = darkness / max(quantile(darkness, 0.99), 0.1)
+    else:
+        darkness = as_darkness(line.as_grey(np.asarray(view_as_rgb(picture, seen, size))))
+    image = np.zeros((LINE_HEIGHT, width), np.float32)
+    image[top : top + size[1], left : left + size[0]] = darkness
+    return LineCrop(image, box)
