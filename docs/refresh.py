@@ -20,6 +20,7 @@ BLOCK = re.compile(
 _DECIMAL = re.compile(r"(-?\d+\.\d+)")
 _GUESS = re.compile(r"\b(\d|none)(?= \d\.\d\d$)", re.MULTILINE)
 _UNITS = re.compile(r"(?<=Each strip has units)[\d,\s]+")
+_UNIT_LABELS = re.compile(r"^ +unit [\d\s]+", re.MULTILINE)
 _BAR = re.compile(r" [█▏▎▍▌▋▊▉]+$", re.MULTILINE)
 _CELL = re.compile(r"[·░▒▓█≡=\-▁▂▃▄▅▆▇▀]")
 
@@ -40,7 +41,7 @@ def rerun(block: re.Match[str]) -> str:
 def _words(output: str) -> list[str]:
     """What is left without all that rounding can change."""
     output = _BAR.sub("", output)
-    for pattern in _GUESS, _UNITS, _DECIMAL, _CELL:
+    for pattern in _GUESS, _UNITS, _UNIT_LABELS, _DECIMAL, _CELL:
         output = pattern.sub("#", output)
     return [" ".join(line.split()) for line in output.splitlines()]
 

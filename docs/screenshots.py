@@ -5,8 +5,10 @@ python docs/screenshots.py -o out.png [--columns 140] [--light] [--no-color] -- 
 """
 
 import argparse
+import io
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from refresh import ROOT, capture
 from rich.color import blend_rgb
@@ -15,6 +17,12 @@ from rich.console import Console
 from rich.style import Style
 from rich.terminal_theme import DEFAULT_TERMINAL_THEME, TerminalTheme
 from rich.text import Text
+
+import lstmcli
+from lstmcli.interactive.stepping import Stepper
+from lstmcli.render.trace_screen import screen
+from lstmcli.tracing.changes import Change
+from lstmcli.training.synthetic import pen_paths
 
 IMAGES = ROOT / "docs" / "images"
 SEVEN = "samples/7-ruled.jpg"
@@ -42,6 +50,8 @@ BOXES: dict[str, list[tuple[float, float, float, float]]] = {
     "┐": [(0, 0.5, 0.6, 0.55), (0.5, 0.5, 0.6, 1)],
     "└": [(0.5, 0.5, 1, 0.55), (0.5, 0, 0.6, 0.5)],
     "┘": [(0, 0.5, 0.6, 0.55), (0.5, 0, 0.6, 0.5)],
+    "┬": [(0, 0.5, 1, 0.55), (0.5, 0.5, 0.6, 1)],
+    "┴": [(0, 0.5, 1, 0.55), (0.5, 0, 0.6, 0.5)],
 }
 OPACITY = {"░": 0.25, "▒": 0.5, "▓": 0.75}
 
@@ -64,8 +74,11 @@ def draw(ansi: str, columns: int, theme: TerminalTheme) -> Image.Image:
             x, y = MARGIN + place * CELL_WIDTH, MARGIN + row * CELL_HEIGHT
             style = line.get_style_at_offset(console, place)
             colour = colour_of(style, character, theme)
-            if style.bgcolor:
-                cell = x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1
+            cell = x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1
+            if style.reverse:
+                pen.rectangle(cell, colour)
+                colour = theme.background_color
+            elif style.bgcolor:
                 pen.rectangle(cell, style.bgcolor.get_truecolor(theme, foreground=False))
             for left, top, right, bottom in BOXES.get(character, []):
                 start = x + round(left * CELL_WIDTH), y + round(top * CELL_HEIGHT)
@@ -88,6 +101,27 @@ def screenshot(
     save_small(draw(prompt + output, columns, LIGHT if light else DARK), path)
 
 
+def stepping(path: Path) -> None:
+    """The interactive trace of the article's 7, at the bar."""
+    name = "docs/images/article-7.png"
+    digit = lstmcli.predict(ROOT / name, "article", raw=True).image
+    trace = Stepper(name, lstmcli.load_model("article"), digit, Change(0)).trace
+    output = io.StringIO()
+    console = Console(file=output, force_terminal=True, color_system="256", width=80)
+    console.print(screen(trace, name, 1, 10, 80, 23), soft_wrap=True)
+    save_small(draw(output.getvalue(), 80, DARK), path)
+
+
+def handwritten(digits: str, path: Path) -> None:
+    page, rng, left = Image.new("L", (330, 150), 245), np.random.default_rng(0), 40
+    for digit in digits:
+        strokes = pen_paths.write(pen_paths.DIGIT_PATHS[int(digit)][0], rng, wobble=0.6)
+        mark = pen_paths.draw(strokes, 210, 14).reduce(3)
+        page.paste(30, (left, 35), mark)
+        left += mark.width + 8
+    page.crop((0, 0, left + 32, page.height)).save(path, optimize=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("arguments", nargs="*", help="for lstmcli")
@@ -101,9 +135,11 @@ def main() -> None:
         return
     screenshot(["predict", SEVEN], IMAGES / "predict.png")
     screenshot(["trace", SEVEN], IMAGES / "trace.png")
-    plot = IMAGES / "plot.png"
-    capture(["trace", SEVEN, "--plot", str(plot), "--force"])
-    save_small(Image.open(plot), plot)
+    stepping(IMAGES / "interactive.png")
+    handwritten("335", IMAGES / "number.png")
+    for name, options in ("plot.png", []), ("why.png", ["--why"]):
+        capture(["trace", SEVEN, *options, "--plot", str(IMAGES / name), "--force"])
+        save_small(Image.open(IMAGES / name), IMAGES / name)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ if TYPE_CHECKING:
     from lstmcli.api import (
         Character,
         Error,
+        GRUValues,
         LSTMValues,
         Model,
         Number,
@@ -22,6 +23,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Character",
     "Error",
+    "GRUValues",
     "LSTMValues",
     "Model",
     "Number",

@@ -19,11 +19,12 @@ from lstmcli.reading.batch import read_all, read_page
 from lstmcli.reading.digits import DigitReader
 from lstmcli.reading.numbers import Character, Number, NumberReader, compile_pattern
 from lstmcli.reading.result import Result
-from lstmcli.tracing.values import LSTMValues
+from lstmcli.tracing.values import VALUES_BY_TYPE, GRUValues, LSTMValues
 
 __all__ = [
     "Character",
     "Error",
+    "GRUValues",
     "LSTMValues",
     "Model",
     "Number",
@@ -129,8 +130,9 @@ def read_many(
 
 def trace(
     source: Source, model: ModelOrName = None, *, raw: bool = False, ink: str = "auto"
-) -> list[LSTMValues]:
-    """For each LSTM layer, its x, i, f, g, o, c and h as (steps, width) arrays.
+) -> list[LSTMValues | GRUValues]:
+    """For each recurrent layer, (steps, width) arrays: an LSTM's x, i, f, g, o, c and h, or a
+    GRU's x, z, r, n and h.
 
     `source` is an image, as for `predict`, or the path of a .csv or .npy sequence. docs/trace.md
     says when an array is taken as a sequence."""
@@ -138,8 +140,9 @@ def trace(
     from lstmcli.tracing.recording import record_all
 
     model = _resolve(model)
-    sequence, _ = load_input(source, model, raw, ink)
-    return [LSTMValues(**values) for values in record_all(model, sequence)]
+    item, _ = load_input(source, model, raw, ink)
+    recorded = zip(model.recurrent_layers, record_all(model, item), strict=True)
+    return [VALUES_BY_TYPE[layer.TYPE](**values) for layer, values in recorded]
 
 
 def forward(model: ModelOrName, batch: ArrayLike, jobs: int = 1) -> Floats:

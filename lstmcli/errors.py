@@ -1,6 +1,7 @@
 """The one exception that users see."""
 
 import importlib
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,8 +28,15 @@ _ADVICE: dict[type[OSError], str] = {
 }
 
 
+def samples_advice(missing: object) -> str:
+    """The examples in --help name files that exist only in a clone, or once they are written."""
+    is_a_sample = os.path.normpath(str(missing)).split(os.sep)[0] == "samples"
+    return ", or write the bundled samples with `lstmcli samples`" if is_a_sample else ""
+
+
 def describe(error: OSError) -> str:
-    return _ADVICE.get(type(error)) or error.strerror or str(error)
+    advice = samples_advice(error.filename) if isinstance(error, FileNotFoundError) else ""
+    return (_ADVICE.get(type(error)) or error.strerror or str(error)) + advice
 
 
 @contextmanager

@@ -1,7 +1,8 @@
-"""Write the toy sequence and its model: `python samples/make_toy.py`.
+"""Write the toy sequences and their models: `python samples/make_toy.py`.
 
-The shapes are the article's first example: 4 steps of 5 values, 2 units, 1 output. The weights
-are round, and chosen so that the units are easy to tell apart."""
+The shapes of `toy` are the article's first example: 4 steps of 5 values, 2 units, 1 output. The
+weights are round, and chosen so that the units are easy to tell apart. `memory` is one unit that
+must remember its first input."""
 
 from pathlib import Path
 
@@ -34,15 +35,39 @@ RECURRENT_KERNEL = [
 ]
 BIAS = [-2, 1, 2, -2, 0, 0, -1, 1]
 
+MEMORY_SEQUENCE = """\
+value,is_first
+0.8,1
+-0.2,0
+0.1,0
+-0.3,0
+0.2,0
+-0.1,0
+0.1,0
+-0.2,0
+"""
+
+# g = tanh(value + 0.9 h). The first row opens i, f is nearly 1, and o is 1, so that h = c.
+MEMORY = LSTM(
+    #          i  f  g  o
+    np.array([[0, 0, 1, 0], [12, 0, 0, 0]]),
+    np.array([[0, 0, 0.9, 0]]),
+    np.array([-6, 6, 0, 20]),
+    cell_activation="linear",
+)
+PROVENANCE = {"source": "samples/make_toy.py: round weights, not trained"}
+
 
 def write(folder: Path) -> None:
     model = stack(
         (LSTM(np.array(KERNEL), np.array(RECURRENT_KERNEL), np.array(BIAS)),),
         (Dense(np.array([[2.0], [1.0]]), np.array([-1.0]), "sigmoid"),),
-        provenance={"source": "samples/make_toy.py: round weights, not trained"},
+        provenance=PROVENANCE,
     )
     save_model(model, folder / "toy.npz")
     (folder / "toy.csv").write_text(SEQUENCE, encoding="utf-8")
+    save_model(stack((MEMORY,), (), provenance=PROVENANCE), folder / "memory.npz")
+    (folder / "memory.csv").write_text(MEMORY_SEQUENCE, encoding="utf-8")
 
 
 if __name__ == "__main__":

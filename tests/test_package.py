@@ -31,7 +31,9 @@ def test_a_wheel_runs_outside_the_checkout(tmp_path):
 
     command = python.with_name("lstmcli")
     assert output(python, "-c", "import lstmcli; print(lstmcli.__file__)").startswith(str(site))
-    assert output(command, "predict", site / "lstmcli_samples/7-ruled.jpg", "-f", "digit") == "7"
+    assert "lstmcli predict samples/7-ruled.jpg" in output(command, "samples")
+    assert output(command, "predict", "samples/7-ruled.jpg", "-f", "digit") == "7"
+    assert output(command, "read", "samples/7-ruled.jpg", "-f", "csv").split(",")[-3] == "7"
     assert (site / "lstmcli" / "py.typed").exists()
     output(command, "export", "--to", "c", "-m", "article", "-o", "c")
     assert (tmp_path / "c" / "lstm.c").exists()
@@ -48,10 +50,22 @@ def test_every_command_has_examples_and_every_option_is_documented(name):
             assert any(re.search(f"[ `]{flag}\\b", docs) for flag in option.opts), option.opts
 
 
-def test_links_in_the_docs_lead_somewhere():
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_in_the_docs_lead_to_a_file_and_its_heading():
     for page in ROOT / "README.md", ROOT / "weights/README.md", *ROOT.glob("docs/*.md"):
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors_of(target), f"{page.name}: {path}#{anchor}"
 
 
 def test_every_link_in_the_docs_is_closed():

@@ -14,8 +14,8 @@ from typing import Any, NoReturn
 import click
 
 from lstmcli import __version__
+from lstmcli.cli import draw, export, import_, info, predict, read, samples, trace, train, verify
 from lstmcli.cli import eval as eval_
-from lstmcli.cli import export, import_, info, predict, read, trace, train, verify
 from lstmcli.cli.output import report
 from lstmcli.errors import OUT_OF_MEMORY, Error, describe
 from lstmcli.text import printable
@@ -30,7 +30,7 @@ class _Signalled(BaseException):
 # --help lists the commands by whom they are for.
 _SECTIONS = {
     "Reading": [predict.command, read.command, eval_.command, train.command],
-    "Learning": [trace.command, info.command],
+    "Learning": [trace.command, draw.command, info.command, samples.command],
     "Porting": [import_.command, export.command, verify.command],
 }
 
@@ -104,6 +104,7 @@ def cli() -> None:
 
     \b
     Examples:
+      lstmcli samples
       lstmcli predict samples/7-ruled.jpg
       lstmcli predict photos/ --format csv > digits.csv
       lstmcli trace samples/7-ruled.jpg --model article

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from lstmcli.errors import Error
 from lstmcli.text import printable
 
 if TYPE_CHECKING:
@@ -22,6 +23,12 @@ def emit(line: str) -> None:
     """One record, in one write, at once."""
     sys.stdout.write(f"{line}\n")
     sys.stdout.flush()
+
+
+def check_terminal(what: str, instead: str) -> None:
+    """A full-screen view reads its keys from stdin, and draws on stderr."""
+    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)):
+        raise Error(f"{what} needs a terminal as its stdin and stderr; without one, {instead}")
 
 
 def console(stderr: bool = False) -> "Console":

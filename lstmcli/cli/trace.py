@@ -1,18 +1,41 @@
 """`lstmcli trace`."""
 
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from lstmcli.cli import options
-from lstmcli.cli.output import console, report
+from lstmcli.cli.output import check_terminal, console, report
+from lstmcli.errors import Error
 
 if TYPE_CHECKING:
     from lstmcli.network.activations import Floats
     from lstmcli.network.model import Model
+    from lstmcli.reading.numbers import Number
     from lstmcli.reading.result import Result
+    from lstmcli.tracing.changes import Change
+    from lstmcli.tracing.trace import Trace
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """What is traced."""
+
+    name: str
+    model: "Model"
+    item: "Floats"
+    result: "Result | Number | None"
+    change: "Change"
+    layer: int
+    step_count: int
+
+    def trace(self, steps: set[int]) -> "Trace":
+        from lstmcli.tracing.recording import trace_layer
+
+        return trace_layer(self.model, self.item, self.layer, steps, self.change)
 
 
 @click.command("trace", short_help="Show every gate and state, step by step.")
@@ -23,10 +46,29 @@ if TYPE_CHECKING:
     "--layer",
     type=int,
     metavar="N",
-    help="The LSTM layer, from 0. [default: the last; every one in csv and jsonl without --unit]",
+    help="The recurrent layer, from 0; a bidirectional one counts as two. "
+    "[default: the last; every one in csv and jsonl without --unit]",
 )
 @click.option("--unit", type=int, metavar="N", help="Follow one unit, from 0, in numbers.")
 @click.option("--step", type=int, metavar="N", help="Write out one step's arithmetic, from 1.")
+@click.option("--interactive", is_flag=True, help="Step through it with the arrow keys.")
+@click.option("--why", is_flag=True, help="Map which parts of a digit speak for the answer.")
+@click.option("--erase-rows", metavar="1-11", help="What if these rows of the input were all 0?")
+@click.option(
+    "--set",
+    "held",
+    multiple=True,
+    metavar="GATE=VALUE",
+    help="What if this gate of the layer always had this value, as in f=1? Can be repeated.",
+)
+@click.option(
+    "--zero-unit",
+    "zeroed",
+    type=int,
+    multiple=True,
+    metavar="N",
+    help="What if this unit's h were 0 at every step? Can be repeated.",
+)
 @click.option(
     "--plot", type=options.OUTPUT_PATH, metavar="FILE.png", help="Also draw heat maps, for a slide."
 )
@@ -40,47 +82,87 @@ def command(
     layer: int | None,
     unit: int | None,
     step: int | None,
+    interactive: bool,
+    why: bool,
+    erase_rows: str | None,
+    held: tuple[str, ...],
+    zeroed: tuple[int, ...],
     plot: Path | None,
     force: bool,
     raw: bool,
     ink: str,
 ) -> None:
-    """Show what each step of INPUT does to the LSTM's gates and states.
+    """Show what each step of INPUT does to the model's gates and states.
 
-    INPUT is an image, whose 28 rows are the steps, - for an image on stdin, or a .csv or .npy
-    sequence with a row for each step. In csv and jsonl, --layer, --unit and --step select.
+    INPUT is an image, - for an image on stdin, or a .csv or .npy sequence with a row for each
+    step. A digit's steps are its 28 rows. With --model numbers, they are the columns of a line.
+
+    A what-if is shown beside the plain run. In csv and jsonl you get the changed run alone, and
+    --layer, --unit and --step select from it.
 
     \b
     Examples:
       lstmcli trace samples/7-ruled.jpg
-      lstmcli trace samples/7-ruled.jpg --model article --plot gates.png
+      lstmcli trace samples/7-ruled.jpg --interactive
+      lstmcli trace samples/7-ruled.jpg --why --plot why.png
+      lstmcli trace samples/7-ruled.jpg --erase-rows 1-11
       lstmcli trace samples/toy.csv --model samples/toy.npz --unit 0 --step 2
+      lstmcli trace total.png --model numbers
       lstmcli trace samples/7-ruled.jpg --format csv > steps.csv
     """
+    if (why or interactive) and output_format != "rich":
+        raise click.UsageError(f"--why and --interactive have no {output_format} format.")
+    if why and (interactive or held or zeroed or {layer, unit, step, erase_rows} != {None}):
+        raise click.UsageError(
+            "--why asks about the whole model as it is, so leave out --interactive, --layer, "
+            "--unit, --step and any what-if."
+        )
+    if interactive:
+        check_terminal("`trace --interactive`", "leave the option out to print the trace")
     if plot:
         _check_plot(plot, path, force)
     import numpy as np
 
-    from lstmcli.network.modelfile import load_model
+    from lstmcli.tracing.loading import check_traceable
+    from lstmcli.tracing.recording import step_count
 
-    model = load_model(model_name)
-    model.check_is_stack("trace")
+    model = options.fitting_model(model_name, "default", "digit", "line", "sequence")
+    check_traceable(model)
     layers = model.recurrent_layers
     shown = len(layers) - 1 if layer is None else layer
     _check_index("layer", shown, range(len(layers)), "the model's recurrent layers")
-    _check_index("unit", unit, range(layers[shown].units), f"layer {shown}'s units")
-    sequence, result = _read(path, model, raw, ink)
-    _check_index("step", step, range(1, len(sequence) + 1), "the input's steps")
+    for option, index in ("unit", unit), *(("zero-unit", each) for each in zeroed):
+        _check_index(option, index, range(layers[shown].units), f"layer {shown}'s units")
+    change = _change(model, shown, erase_rows, held, zeroed)
+    item, result = _read(path, model, raw, ink)
+    subject = _Subject(path, model, item, result, change, shown, step_count(model, item, shown))
+    _check_index("step", step, range(1, subject.step_count + 1), f"layer {shown}'s steps")
+    for rows in change.erased_rows:
+        _check_index("erase-rows", rows[-1], range(1, len(item) + 1), "the input's rows")
+
     with np.errstate(all="ignore"):  # an overflow is reported with its step
+        if why:
+            _show_why(subject, plot, force)
+            return
         if plot:
-            _save_plot(plot, force, model, sequence, path, shown, unit)
-        if output_format == "rich":
-            _show(model, sequence, path, result, shown, unit, step)
-        else:
+            from lstmcli.render import trace_plot
+
+            trace = subject.trace(trace_plot.plotted_steps(subject.step_count))
+            _save(plot, trace_plot.plot(trace, path, unit), force)
+        if interactive:
+            from lstmcli.interactive.stepping import Stepper, SteppingApp
+
+            SteppingApp(Stepper(path, model, item, change, unit or 0, step or 1)).run_or_fail()
+        elif output_format != "rich":
             from lstmcli.render.trace_records import records
 
             only = layer if unit is None else shown
-            sys.stdout.writelines(records(output_format, model, sequence, only, unit, step))
+            changed = change.apply(model, item)
+            sys.stdout.writelines(records(output_format, *changed, only, unit, step))
+        elif step is not None:
+            _show_step(subject, unit, step)
+        else:
+            _show_steps(subject, unit, is_narrowed=layer is not None or unit is not None)
 
 
 def _check_plot(plot: Path, path: str, force: bool) -> None:
@@ -99,57 +181,93 @@ def _check_index(option: str, index: int | None, valid: range, what: str) -> Non
         raise click.BadParameter(message, param_hint=f"--{option}")
 
 
-def _read(path: str, model: "Model", raw: bool, ink: str) -> tuple["Floats", "Result | None"]:
+def _change(
+    model: "Model", layer: int, rows: str | None, held: tuple[str, ...], zeroed: tuple[int, ...]
+) -> "Change":
+    from lstmcli.tracing.changes import Change, parse_held_gate, parse_rows
+
+    try:
+        erased = () if rows is None else parse_rows(rows)
+    except Error as error:
+        raise click.BadParameter(f"{error}.", param_hint="--erase-rows") from None
+    try:
+        gates = dict(parse_held_gate(text, model.recurrent_layers[layer]) for text in held)
+    except Error as error:
+        raise click.BadParameter(f"{error}.", param_hint="--set") from None
+    return Change(layer, erased, gates, tuple(dict.fromkeys(zeroed)))
+
+
+def _read(
+    path: str, model: "Model", raw: bool, ink: str
+) -> tuple["Floats", "Result | Number | None"]:
     from lstmcli.inputs.paths import read_stdin
     from lstmcli.tracing.loading import load_input
 
-    sequence, result = load_input(read_stdin() if path == "-" else path, model, raw, ink)
+    item, result = load_input(read_stdin() if path == "-" else path, model, raw, ink)
     if result and result.status in ("blank", "several"):
         report(f"{path}: {result.status}, but traced anyway: {result.reason}")
     elif result and result.status == "ok" and result.reason:
         report(f"{path}: {result.reason}")
-    elif not sequence.any():
+    elif not item.any():
         report(f"{path}: blank, but traced anyway: every value is 0")
-    return sequence, result
+    return item, result
 
 
-def _save_plot(
-    file: Path,
-    force: bool,
-    model: "Model",
-    sequence: "Floats",
-    name: str,
-    layer: int,
-    unit: int | None,
-) -> None:
+def _save(file: Path, picture: bytes, force: bool) -> None:
     from lstmcli.files import write_atomically
-    from lstmcli.render.trace_plot import plot, plotted_steps
-    from lstmcli.tracing.recording import trace_layer
 
-    trace = trace_layer(model, sequence, layer, plotted_steps(len(sequence)))
-    write_atomically({file: plot(trace, name, unit)}, force)
+    write_atomically({file: picture}, force)
     report(f"wrote {file}")
 
 
-def _show(
-    model: "Model",
-    sequence: "Floats",
-    name: str,
-    result: "Result | None",
-    layer: int,
-    unit: int | None,
-    step: int | None,
-) -> None:
-    from lstmcli.render.trace import every_step, one_step
-    from lstmcli.render.trace_table import shown_steps
-    from lstmcli.tracing.recording import trace_layer
+def _show_why(subject: _Subject, plot: Path | None, force: bool) -> None:
+    from lstmcli.render.trace_heading import verdict
+    from lstmcli.render.trace_plot import plot_why
+    from lstmcli.render.trace_why import why
+    from lstmcli.tracing.occlusion import weigh_pixels
 
+    if not subject.model.reads_digits or subject.item.shape != (28, 28):
+        raise Error(
+            "--why needs one digit, and a model that reads digits; ask with --erase-rows instead",
+            subject.name,
+        )
+    evidence, screen = weigh_pixels(subject.model, subject.item), console()
+    if plot:
+        _save(plot, plot_why(evidence, subject.name), force)
+    ending = verdict(subject.result, subject.model, evidence.scores, screen.width)
+    screen.print(why(evidence, subject.name, screen.width), *ending, sep="\n", soft_wrap=True)
+
+
+def _show_step(subject: _Subject, unit: int | None, step: int) -> None:
+    from lstmcli.render.trace import one_step
+    from lstmcli.render.trace_table import shown_steps
+
+    steps = shown_steps(subject.model, subject.step_count) | {step - 1, step, step + 1}
     screen = console()
-    steps = shown_steps(len(sequence))
-    if step is None:
-        trace = trace_layer(model, sequence, layer, steps)
-        view = every_step(trace, name, unit, result, screen.width)
-    else:
-        trace = trace_layer(model, sequence, layer, steps | {step - 1, step})
-        view = one_step(trace, name, unit, step, screen.width)
+    view = one_step(subject.trace(steps), subject.name, unit, step, screen.width)
     screen.print(view, soft_wrap=True)
+
+
+def _show_steps(subject: _Subject, unit: int | None, is_narrowed: bool) -> None:
+    from lstmcli.render.trace import every_step
+    from lstmcli.render.trace_heading import verdict
+    from lstmcli.render.trace_line import whole_line
+    from lstmcli.render.trace_table import shown_steps
+    from lstmcli.render.trace_what_if import side_by_side
+    from lstmcli.tracing.recording import trace_layer
+    from lstmcli.tracing.trace import last_directions
+
+    screen, model, name = console(), subject.model, subject.name
+    steps = shown_steps(model, subject.step_count)
+    trace = subject.trace(steps)
+    if subject.change:
+        plain = trace_layer(model, subject.item, subject.layer, steps)
+        screen.print(side_by_side(plain, trace, name, unit, screen.width), soft_wrap=True)
+        return
+    if model.takes.kind == "line" and not is_narrowed:
+        others = [trace_layer(model, subject.item, n, steps) for n in last_directions(model)[:-1]]
+        view = whole_line([*others, trace], name, screen.width)
+    else:
+        view = every_step(trace, name, unit, screen.width)
+    ending = verdict(subject.result, model, trace.scores, screen.width)
+    screen.print(view, *ending, sep="\n", soft_wrap=True)

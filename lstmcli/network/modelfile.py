@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import lstmcli_weights
-from lstmcli.errors import Error, errors_for_path, parsing
+from lstmcli.errors import Error, errors_for_path, parsing, samples_advice
 from lstmcli.files import write_atomically
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import KINDS, LSTM, Dense, Layer, load_kind
@@ -35,7 +35,8 @@ def load_model(source: str | os.PathLike[str] = "default") -> Model:
     name = os.fspath(source)
     path = Path(lstmcli_weights.__file__).with_name(f"{name}.npz") if source in BUNDLED else name
     if not os.path.lexists(path):
-        raise Error(f"no such model; name a model file, or one of: {', '.join(BUNDLED)}", name)
+        choices = ", ".join(BUNDLED) + samples_advice(name)
+        raise Error(f"no such model; name a model file, or one of: {choices}", name)
     with errors_for_path(name), open(path, "rb") as file, parsing("model file", _ADVICE):
         if file.read(2) != b"PK":
             raise Error(_NOT_OURS if file.tell() else f"the file is empty; {_ADVICE}")

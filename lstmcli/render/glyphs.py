@@ -39,6 +39,12 @@ def picture(image: Floats) -> list[str]:
     return ["".join(" ▀▄█"[cell] for cell in row) for row in ink[::2] + 2 * ink[1::2]]
 
 
+def upright_bar(share: float, height: int) -> str:
+    """A character for each line, from the top."""
+    eighths = round(share * height * 8)
+    return "".join(f" {_LEVELS}"[min(8, max(0, eighths - 8 * n))] for n in reversed(range(height)))
+
+
 def bar(share: float, width: int) -> str:
     whole, eighths = divmod(round(share * width * 8), 8)
     return ("█" * whole + _EIGHTHS[eighths].strip()).ljust(width)

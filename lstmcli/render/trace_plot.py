@@ -1,7 +1,8 @@
-"""The picture of `trace --plot`: eight heat maps on a 16:9 slide, with the steps going down."""
+"""The pictures of `trace --plot`: heat maps on a 16:9 slide, with the steps going down."""
 
 import io
 import math
+import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,12 +10,18 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.network.activations import Floats
-from lstmcli.tracing.recording import Trace, colour_range
+from lstmcli.network.model import Model
+from lstmcli.render.trace_table import guess_title
+from lstmcli.render.trace_why import contest, method
+from lstmcli.tracing.occlusion import Evidence
+from lstmcli.tracing.ranking import rank_units
+from lstmcli.tracing.trace import Trace, colour_range, output_names
 
 _SIZE = 1920, 1080
 _MAP = 392, 336  # a whole number of pixels for each of 28 rows and columns
 _FIRST_MAP = 96, 160
 _PITCH = 464, 470
+_WHY_SIDE, _WHY_PITCH = 532, 598
 _MOST_UNITS = 12  # as many as there is room to label
 _INK, _FAINT = (30, 30, 35), (105, 105, 112)
 
@@ -73,7 +80,8 @@ def _draw(image: Image.Image, panel: _Panel, steps: list[int], left: int, top: i
     _write(image, (left - 8, top - 12), "step", 17, "rs")
     for n, y in _ticks(len(steps), 10, height):
         _write(image, (left - 8, top + y), str(steps[n]), 17, "rm")
-    for n, x in _ticks(len(panel.labels), _MOST_UNITS, width):
+    is_short = max(map(len, panel.labels)) == 1
+    for n, x in _ticks(len(panel.labels), _MOST_UNITS * (1 + is_short), width):
         _write(image, (left + x, bottom + 22), panel.labels[n], 16, "ms")
     _write(image, (left, bottom + 52), panel.axis, 18)
     _paint(image, np.linspace(0, 1, 140)[None], colours, (right - 180, bottom + 39), (140, 14))
@@ -83,7 +91,6 @@ def _draw(image: Image.Image, panel: _Panel, steps: list[int], left: int, top: i
 
 
 def _panels(trace: Trace, units: list[int]) -> list[_Panel]:
-    features = list(map(str, range(trace.model.inputs)))
     maps = [
         _Panel(
             f"{name}: {meaning}",
@@ -94,13 +101,31 @@ def _panels(trace: Trace, units: list[int]) -> list[_Panel]:
         )
         for name, meaning in trace.recurrent.MEANINGS.items()
     ]
-    title, axis = ("guess", "digit") if trace.model.reads_digits else ("output", "output")
-    x, y = trace.inputs, trace.guesses
-    return [
-        _Panel("input", x, colour_range(x), "column", features, _GREYS),
-        *maps,
-        _Panel(f"{title} so far *", y, colour_range(y), axis, trace.output_names),
-    ]
+    features = list(map(str, range(trace.inputs.shape[1])))
+    title, axis = "input" if trace.inputs_are_the_models else "x: the layer's input", "column"
+    if trace.model.takes.kind == "line":
+        title, axis, features = "the line, turned clockwise", "row", features[::-1]
+    panels = [_Panel(title, trace.inputs, trace.input_range, axis, features, _GREYS), *maps]
+    if (y := trace.guesses) is not None:
+        title = " ".join(guess_title(trace)).strip() + " *" * (not trace.answers_every_step)
+        axis = "digit" if trace.model.reads_digits else "output"
+        panels.append(_Panel(title, y, colour_range(y), axis, output_names(trace.model)))
+    return panels
+
+
+def _slide(name: str, model: Model, subtitle: str) -> Image.Image:
+    image = Image.new("RGB", _SIZE, "white")
+    # The built-in font has little beyond ASCII.
+    title = f"{Path(name).name} through {Path(model.name).name}"
+    _write(image, (_FIRST_MAP[0], 58), title.encode("ascii", "replace").decode(), 38)
+    _write(image, (_FIRST_MAP[0], 96), subtitle, 22)
+    return image
+
+
+def _png(image: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def plot(trace: Trace, name: str, unit: int | None) -> bytes:
@@ -109,21 +134,57 @@ def plot(trace: Trace, name: str, unit: int | None) -> bytes:
     if unit is not None:
         units, which = [unit], f"unit {unit} of {count}"
     elif count > _MOST_UNITS:
-        units = trace.ranked_units()[:_MOST_UNITS]
-        which = f"the top {_MOST_UNITS} of {count} units, {trace.ranking}"
-    if len(trace.steps) < trace.steps[-1]:
-        which += f"; {len(trace.steps)} of {trace.steps[-1]:,} steps, evenly spread"
-    image = Image.new("RGB", _SIZE, "white")
+        ranking = rank_units(trace)
+        units = ranking.units[:_MOST_UNITS]
+        which = f"the top {_MOST_UNITS} of {count} units, {ranking.method}"
+    if len(trace.steps) < trace.step_count:
+        which += f"; {len(trace.steps)} of {trace.step_count:,} steps, evenly spread"
+    if trace.change:
+        which += f". What if: {trace.change}"
+    kind = type(trace.recurrent).__name__
+    image = _slide(name, trace.model, f"{kind} {trace.layer_name}: {which}")
     left, top = _FIRST_MAP
-    # The built-in font has little beyond ASCII.
-    title = f"{Path(name).name} through {Path(trace.model.name).name}"
-    _write(image, (left, 58), title.encode("ascii", "replace").decode(), 38)
-    _write(image, (left, 96), f"LSTM layer {trace.layer}: {which}", 22)
     for index, panel in enumerate(_panels(trace, units)):
         row, place = divmod(index, 4)
         _draw(image, panel, trace.steps, left + place * _PITCH[0], top + row * _PITCH[1])
-    note = "* What the output layer would give had the input ended there; not the model's belief."
-    _write(image, (left + 3 * _PITCH[0] + _MAP[0], _SIZE[1] - 22), note, 18, "rs")
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG")
-    return buffer.getvalue()
+    if trace.guesses is not None and not trace.answers_every_step:
+        note = (
+            "* What the output layer would give had the steps ended there; not the model's belief."
+        )
+        _write(image, (left + 3 * _PITCH[0] + _MAP[0], _SIZE[1] - 22), note, 18, "rs")
+    return _png(image)
+
+
+def plot_why(evidence: Evidence, name: str) -> bytes:
+    names, ink = output_names(evidence.model), evidence.image.clip(0, 1)
+    limit = float(np.abs(evidence.effects).max())
+    shares = evidence.effects / (limit or 1)
+    maps = [
+        ("the model's input", ink, _GREYS),
+        (f"speaks for {names[evidence.answer]}", shares, _SIGNED[2:]),
+        (f"speaks for {names[evidence.rival]}", -shares, _SIGNED[2::-1]),
+    ]
+    image = _slide(name, evidence.model, contest(evidence))
+    top = _FIRST_MAP[1] + 40
+    bottom = top + _WHY_SIDE
+    for index, (title, values, colours) in enumerate(maps):
+        left = _FIRST_MAP[0] + index * _WHY_PITCH
+        _write(image, (left, top - 14), title, 30)
+        _paint(image, values, colours, (left, top), (_WHY_SIDE, _WHY_SIDE))
+        if index:
+            _outline_ink(image, ink, left, top)
+            _write(image, (left, bottom + 44), "0", 20)
+            _paint(
+                image, np.linspace(0, 1, 200)[None], colours, (left + 22, bottom + 28), (200, 18)
+            )
+            _write(image, (left + 232, bottom + 44), f"{limit:.2f} of the lead", 20)
+    for index, line in enumerate(textwrap.wrap(method(evidence), 130)):
+        _write(image, (_FIRST_MAP[0], bottom + 140 + 40 * index), line, 26)
+    return _png(image)
+
+
+def _outline_ink(image: Image.Image, ink: Floats, left: int, top: int) -> None:
+    cell = _WHY_SIDE // len(ink)
+    inked = np.kron(ink > 0.3, np.ones((cell, cell), bool))
+    edges = (inked != np.roll(inked, 1, 0)) | (inked != np.roll(inked, 1, 1))
+    image.paste(_FAINT, (left, top), Image.fromarray(edges))

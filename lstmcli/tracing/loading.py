@@ -6,28 +6,53 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lstmcli.errors import Error, errors_for_path
+from lstmcli.inputs.pages import Page
 from lstmcli.inputs.sequences import as_sequence, is_sequence, load_sequence
 from lstmcli.inputs.sources import Source, source_name
 from lstmcli.network.activations import Floats
+from lstmcli.network.layers.base import shape_after
 from lstmcli.network.model import SIDE, Model
+from lstmcli.reading.batch import read_page
 from lstmcli.reading.digits import DigitReader
+from lstmcli.reading.numbers import Number, NumberReader
 from lstmcli.reading.result import Result
 
 
-def load_input(source: Source, model: Model, raw: bool, ink: str) -> tuple[Floats, Result | None]:
-    """(steps, inputs) as pixel/255, and the verdict of `predict` where it has one."""
-    if model.takes.kind not in ("digit", "sequence"):
-        raise Error(
-            f"takes {model.takes}, and `trace` follows a digit or a sequence; use another model",
-            model.name,
-        )
+def check_traceable(model: Model) -> None:
+    if not model.recurrent_layers:
+        raise Error("has no recurrent layer for `trace` to follow; use another model", model.name)
+
+
+def load_input(
+    source: Source, model: Model, raw: bool, ink: str
+) -> tuple[Floats, Result | Number | None]:
+    """What the model is fed before its scaling, and the verdict of `predict` or `read` on it."""
+    check_traceable(model)
     name = source_name(source)
+    if model.takes.kind in ("line", "page"):
+        return _load_line(source, model, raw, ink)
     if name and is_sequence(name):
-        return load_sequence(name, model), None
-    if isinstance(source, np.ndarray) and _holds_steps(source, model, raw, ink):
-        with errors_for_path("the array"):
-            return as_sequence(source, model), None
-    return DigitReader(model, raw, ink).model_input(source)
+        sequence = load_sequence(name, model)
+    elif isinstance(source, np.ndarray) and _holds_steps(source, model, raw, ink):
+        with errors_for_path(name := "the array"):
+            sequence = as_sequence(source, model)
+    else:
+        return DigitReader(model, raw, ink).model_input(source)
+    with errors_for_path(name):
+        shape_after(model.layers, sequence.shape)  # some layers need so many steps
+    return sequence, None
+
+
+def _load_line(source: Source, model: Model, raw: bool, ink: str) -> tuple[Floats, Number]:
+    reader = NumberReader(model, ink)
+    if raw:
+        raise Error(
+            "reads a line of writing, and raw input is for a digit; leave it out", model.name
+        )
+    result = read_page(reader, Page(source))[0]
+    if result.image is None:
+        raise Error(f"has no one line to trace: {result.reason}", result.path)
+    return result.image[..., None], result
 
 
 def _holds_steps(array: NDArray[Any], model: Model, raw: bool, ink: str) -> bool:

@@ -1,18 +1,27 @@
-"""Following one input through a model: the values on the way, and the units that matter."""
+"""Running a model on one input, and keeping the values on the way."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from lstmcli.engine import plain
-from lstmcli.network.activations import ACTIVATIONS, Floats
-from lstmcli.network.layers import Recurrent
+from lstmcli.errors import Error
+from lstmcli.network.activations import Floats
+from lstmcli.network.layers import Layer, Recurrent
+from lstmcli.network.layers.base import Container, apply_all, shape_after
 from lstmcli.network.layers.recurrent import Values
-from lstmcli.network.model import OTHER, Model
+from lstmcli.network.model import Model
 from lstmcli.network.scores import scores
+from lstmcli.tracing.changes import Change
+from lstmcli.tracing.trace import Stage, Trace, colour_range, position_of
+
+_MOST_HELD_VALUES = 200_000_000  # 800 MB
+
+
+def step_count(model: Model, item: Floats, layer: int) -> int:
+    """A recurrent layer's steps, which a convolution or a pooling before it makes fewer."""
+    return shape_after(model.layers[: position_of(model, layer)], item.shape)[0]
 
 
 def record_all(model: Model, item: Floats) -> list[Values]:
@@ -24,108 +33,127 @@ def record_all(model: Model, item: Floats) -> list[Values]:
     return layers
 
 
-def checked_run(model: Model, sequence: Floats) -> Iterator[tuple[int, list[Values]]]:
-    """Each step's number, from 1, and the values of each layer."""
-    for step, layers in enumerate(plain.stream(model, sequence), 1):
-        for layer, values in zip(model.recurrent_layers, layers, strict=True):
-            # A gate that overflows takes a state with it.
-            model.check_finite(f"at step {step}", *(values[name] for name in ("x", *layer.STATES)))
-        yield step, layers
+def step_by_step(model: Model, item: Floats) -> Iterator[tuple[int, int, Values]]:
+    """The step from 1, the layer, and its values. Only a stack can give them in flat memory."""
+    layers = model.recurrent_layers
+    if model.is_stack:
+        for step, now in enumerate(plain.stream(model, item), 1):
+            for layer, values in zip(layers, now, strict=True):
+                _check_step(model, layer, step, values)
+            yield from ((step, index, values) for index, values in enumerate(now))
+        return
+    counts = [step_count(model, item, index) for index in range(len(layers))]
+    widths = (layer.inputs + len(layer.MEANINGS) * layer.units for layer in layers)
+    if (
+        held := sum(n * width for n, width in zip(counts, widths, strict=True))
+    ) > _MOST_HELD_VALUES:
+        raise Error(
+            f"its records for this input have {held:,} values, past the limit of "
+            f"{_MOST_HELD_VALUES:,}; trace a part of the input",
+            model.name,
+        )
+    recorded = record_all(model, item)
+    for row, index in itertools.product(range(max(counts)), range(len(layers))):
+        if row < counts[index]:
+            yield row + 1, index, {name: rows[row] for name, rows in recorded[index].items()}
 
 
-class DenseStep(NamedTuple):
-    products: Floats  # input @ kernel
-    sums: Floats  # with the bias
-    outputs: Floats  # after the activation
+def _check_step(model: Model, layer: Recurrent, step: int, values: Values) -> None:
+    # A gate that overflows takes a state with it.
+    model.check_finite(f"at step {step}", *(values[name] for name in ("x", *layer.STATES)))
 
 
-def dense_steps(model: Model, h: Floats) -> list[DenseStep]:
-    steps = []
-    for layer in model.denses:
-        products = h @ layer.kernel
-        sums = products + layer.bias
-        h = ACTIVATIONS[layer.activation](sums)
-        steps.append(DenseStep(products, sums, h))
-    return steps
+def _run(
+    model: Model, item: Floats, shown: int, steps: set[int]
+) -> tuple[dict[int, Values], Floats]:
+    """The values of layer `shown` at `steps`, and what the last recurrent layer passes on."""
+    kept: dict[int, Values] = {}
+    directions = enumerate(model.reads_backward)
+
+    def apply(layer: Layer, x: Floats) -> Floats:
+        if not isinstance(layer, Recurrent):
+            return layer.combine(x, apply) if isinstance(layer, Container) else layer.apply(x)
+        index, is_backward = next(directions)
+        h, now = np.empty((len(x), layer.units), np.float32), layer.zero_state()
+        for row, fed in enumerate(x):
+            step = len(x) - row if is_backward else row + 1
+            now = {"x": fed, **layer.step(fed, now)}
+            _check_step(model, layer, step, now)
+            h[row] = now["h"]
+            if index == shown and step in steps:
+                kept[step] = now
+        return h
+
+    x = model.scale(item)
+    for layer in model.layers[: position_of(model, -1) + 1]:
+        x = apply(layer, x)
+    return kept, x
 
 
-def colour_range(values: Floats) -> tuple[float, float]:
-    """The ends of a colour scale that holds `values`: from 0, or even about 0."""
-    limit = max(1.0, float(np.abs(values).max()))
-    return -limit if values.min() < 0 else 0, limit
+def _answers_so_far(
+    model: Model, tail: Sequence[Stage], count: int, rows: list[int]
+) -> Floats | None:
+    """The outputs, had the steps ended at each of `rows`. None if the model needs the end first."""
+    first = next(n for n, stage in enumerate(tail) if not stage.layer.IS_PER_STEP)
+    read_out, x, _ = tail[first]
+    takes_any_length = read_out.IS_READ_OUT and read_out.steps_for(1) == 1
+    if any(model.reads_backward) or not takes_any_length or len(x) != count:
+        return None
+    read = np.stack([read_out.apply(x[: row + 1]) for row in rows])
+    return apply_all((stage.layer for stage in tail[first + 1 :]), read)
 
 
-@dataclass(frozen=True)
-class Trace:
-    """One layer at some of the steps. The last step is always among them."""
-
-    model: Model
-    layer: int
-    steps: list[int]  # from 1
-    inputs: Floats  # (steps, inputs), before the model's scaling
-    values: Values  # of (steps, width) arrays
-    final_h: Floats  # of the last layer
-    guesses: Floats  # (steps, outputs): the scores, or the outputs if they are not digits
-
-    @property
-    def is_last_layer(self) -> bool:
-        return self.layer == len(self.model.recurrent_layers) - 1
-
-    @property
-    def recurrent(self) -> Recurrent:
-        return self.model.recurrent_layers[self.layer]
-
-    @property
-    def units(self) -> int:
-        return self.recurrent.units
-
-    @property
-    def output_names(self) -> list[str]:
-        digits = self.model.reads_digits
-        return ["none" if digits and n >= OTHER else str(n) for n in range(self.model.outputs)]
-
-    def ranked_units(self) -> list[int]:
-        """The layer's units, those that matter most first. `ranking` says how."""
-        model, h = self.model, self.final_h
-        if not self.is_last_layer:
-            onward = np.abs(model.recurrent_layers[self.layer + 1].kernel).sum(axis=1)
-            effects = np.abs(self.values["h"]).mean(axis=0) * onward
-        elif model.denses:
-            # Row n lacks unit n. The sums are compared, since a sure softmax hardly moves.
-            without = dense_steps(model, h - np.diag(h))[-1].sums  # (units, outputs)
-            changes = without - dense_steps(model, h)[-1].sums
-            if model.reads_digits:
-                lead = changes[:, self.guesses[-1].argmax()] - changes.mean(axis=1)
-                changes = lead[:, None]
-            effects = np.abs(changes).sum(axis=1)
-        else:
-            effects = np.abs(h)
-        return [int(unit) for unit in np.argsort(-effects, kind="stable")]
-
-    @property
-    def ranking(self) -> str:
-        if not self.is_last_layer:
-            return f"by mean |h| times the size of their weights into layer {self.layer + 1}"
-        moved = "the answer's lead" if self.model.reads_digits else "the outputs"
-        return f"by how far zeroing each one's final h moves {moved}"
-
-    def colour_range(self, name: str, units: list[int]) -> tuple[float, float]:
-        """The ends of the colour scale for a gate or a state."""
-        low, high = colour_range(self.values[name][:, units])
-        if name == "c" and self.recurrent.settings["cell_activation"] == "tanh":
-            high = min(math.ceil(high), 3)  # tanh is flat by then; a runaway c would pale the rest
-        return -high if low or name in "gch" else 0, high
+def _inputs_by_step(model: Model, item: Floats, count: int) -> Floats | None:
+    """(count, width). None if the layer's steps are not the input's."""
+    if model.takes.kind == "line":
+        columns = item.mean(axis=2).clip(0, 1)[::-1].T  # the line, turned clockwise
+        return np.stack([part.mean(axis=0) for part in np.array_split(columns, count)])
+    return item if len(item) == count else None
 
 
-def trace_layer(model: Model, sequence: Floats, layer: int, steps: set[int]) -> Trace:
-    """Run every step, but keep only those in `steps` and the last."""
-    wanted = steps | {len(sequence)}
-    kept = {step: layers for step, layers in checked_run(model, sequence) if step in wanted}
-    shown = [layers[layer] for layers in kept.values()]
-    values = {name: np.stack([now[name] for now in shown]) for name in shown[0]}
-    last_h = np.stack([layers[-1]["h"] for layers in kept.values()])
-    outputs = plain.read_out(model, last_h)
+@np.errstate(all="ignore")  # an overflow is reported with its step
+def trace_layer(
+    model: Model, item: Floats, layer: int, steps: set[int], change: Change | None = None
+) -> Trace:
+    """Run every step, but keep only the first, the last and those in `steps`."""
+    if change:
+        model, item = change.apply(model, item)
+    count = step_count(model, item, layer)
+    kept, h = _run(model, item, layer, steps | {1, count})
+    order = sorted(kept)
+    rows = [step - 1 for step in order]
+    values = {name: np.stack([kept[step][name] for step in order]) for name in kept[1]}
+
+    tail, outputs = [], h
+    for later in model.layers[position_of(model, -1) + 1 :]:
+        tail.append(Stage(later, outputs, outputs := later.apply(outputs)))
     model.check_finite("in the Dense layers", outputs)
-    guesses = scores(model, outputs) if model.reads_digits else outputs
-    inputs = sequence[[step - 1 for step in kept]]
-    return Trace(model, layer, list(kept), inputs, values, last_h[-1], guesses)
+    if outputs.ndim == 1:
+        guesses = _answers_so_far(model, tail, count, rows)
+    else:
+        is_reversed = sum(each.REVERSES for each in model.layers) % 2
+        guesses = outputs[:: -1 if is_reversed else 1][rows] if len(outputs) == count else None
+    if guesses is not None:
+        model.check_finite("in the Dense layers", guesses)
+    if model.reads_digits or model.gives == "ctc":
+        outputs = scores(model, outputs)
+        guesses = None if guesses is None else scores(model, guesses)
+
+    by_step = _inputs_by_step(model, item, count)
+    inputs = values["x"] if by_step is None else by_step[rows]
+    return Trace(
+        model=model,
+        item=item,
+        change=change or Change(layer),
+        layer=layer,
+        step_count=count,
+        steps=order,
+        inputs=inputs,
+        inputs_are_the_models=by_step is not None,
+        input_range=colour_range(inputs),
+        values=values,
+        guesses=guesses,
+        last_h=h,
+        tail=tail,
+        scores=outputs,
+    )

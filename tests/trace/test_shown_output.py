@@ -13,6 +13,8 @@ TEXTS = [page.read_text(encoding="utf-8") for page in PAGES]
 BLOCKS = [block for text in TEXTS for block in BLOCK.finditer(text)]
 ARTICLE_SEVEN = ROOT / "docs" / "images" / "article-7.png"
 SHOWN = """\
+      unit 89
+           237
    1│ ▓█ │ ▒▓░▒▒ --░·· 4 0.31
    2│ ░▓ │ ▒▒▒░█ ≡=░-░ 7 0.66
 Each strip has units 82, 93, 7: the top 3 of 128
@@ -38,6 +40,7 @@ def test_every_mark_has_a_block():
         ("▒▓░▒▒", "▒▒░▒▒", True),
         ("███▍", "███▌", True),
         ("82, 93", "93, 82", True),
+        ("89\n           237", "98\n           327", True),
         ("5.5749", "5.5752", False),
         ("5.5749", "5.575", False),
         ("▒▓░▒▒", "█████", False),
@@ -61,8 +64,9 @@ def test_the_articles_model_forgets_the_top_of_its_seven():
     np.testing.assert_allclose(stem.h[-1], ARTICLE["cases"][0]["h"][-1], atol=0.01)
 
 
-def test_the_toy_is_what_its_script_writes(tmp_path):
+@pytest.mark.parametrize("toy", ["toy", "memory"])
+def test_a_toy_is_what_its_script_writes(toy, tmp_path):
     make_toy.write(tmp_path)
-    assert (tmp_path / "toy.csv").read_text() == (SAMPLES / "toy.csv").read_text()
-    with np.load(tmp_path / "toy.npz") as made, np.load(SAMPLES / "toy.npz") as kept:
+    assert (tmp_path / f"{toy}.csv").read_text() == (SAMPLES / f"{toy}.csv").read_text()
+    with np.load(tmp_path / f"{toy}.npz") as made, np.load(SAMPLES / f"{toy}.npz") as kept:
         np.testing.assert_equal(dict(made), dict(kept))

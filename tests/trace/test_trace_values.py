@@ -15,6 +15,7 @@ from lstmcli.cli.trace import command
 from lstmcli.network.layers import LSTM, Dense
 from lstmcli.network.model import digit_labels, stack
 from lstmcli.network.modelfile import save_model
+from lstmcli.tracing.ranking import rank_units
 from lstmcli.tracing.recording import trace_layer
 from tests.helpers import ARTICLE, SAMPLES, SEVEN, json_lines, random_model, run
 
@@ -148,8 +149,8 @@ def test_units_are_ranked_by_their_effect():
     dense = Dense(kernel, np.zeros(10), "softmax")
     model = stack((first, second), (dense,), labels=digit_labels(10))
     ones = np.ones((2, 1), np.float32)
-    assert trace_layer(model, ones, 0, {1}).ranked_units() == [1, 2, 0]
-    assert trace_layer(model, ones, 1, {1}).ranked_units() == [2, 1, 0]
+    assert rank_units(trace_layer(model, ones, 0, {1})).units == [1, 2, 0]
+    assert rank_units(trace_layer(model, ones, 1, {1})).units == [2, 1, 0]
 
 
 def test_an_overflow_is_an_error_that_names_its_step(tmp_path):

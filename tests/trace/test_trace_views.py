@@ -15,6 +15,7 @@ from lstmcli.render.trace_plot import plot, plotted_steps
 from lstmcli.render.trace_table import shown_steps
 from lstmcli.tracing.recording import trace_layer
 from tests.helpers import ARTICLE, random_model
+from tests.trace.support import decimals
 
 CASE = ARTICLE["cases"][0]
 PIXELS = np.array(CASE["pixels"], np.float32).reshape(28, 28) / 255
@@ -22,19 +23,15 @@ ARTICLE_MODEL = lstmcli.load_model("article")
 
 
 def traced(model, sequence, layer=0):
-    return trace_layer(model, sequence, layer, shown_steps(len(sequence)))
+    return trace_layer(model, sequence, layer, shown_steps(model, len(sequence)))
 
 
 def view(model, sequence, width=80, unit=None):
-    return every_step(traced(model, sequence), "in", unit, None, width).plain
+    return every_step(traced(model, sequence), "in", unit, width).plain
 
 
 def noise(steps, features):
     return np.random.default_rng(0).normal(size=(steps, features)).astype(np.float32)
-
-
-def decimals(line):
-    return [float(cell) for cell in re.findall(r"-?\d+\.\d+", line)]
 
 
 def step_lines(text):
@@ -80,8 +77,18 @@ def test_calibrated_scores_follow_the_stated_formula():
 def test_strips_can_be_read_from_the_legend_without_colour(width, count):
     model = random_model(units=(40,))
     text = view(model, PIXELS, width)
-    units = re.search(r"has units ([\d,\s]+): the top (\d+) of 40, by", " ".join(text.split()))
+    units = re.search(
+        r"has units ([\d,\s]+), written .*: the top (\d+) of 40, by", " ".join(text.split())
+    )
     assert int(units[2]) == count
+    lines = text.splitlines()
+    top = next(n for n, line in enumerate(lines) if line.lstrip().startswith("unit "))
+    first = step_lines(text)[0].rindex("│") + 2
+    for start in range(first, first + 6 * (count + 1), count + 1):
+        above = [
+            int(lines[top].ljust(width)[n] + lines[top + 1][n]) for n in range(start, start + count)
+        ]
+        assert above == [int(unit) for unit in units[1].split(",")]
     (values,) = lstmcli.trace(PIXELS, model, raw=True)
     strips = zip(*(line.split("│")[2].split()[:6] for line in step_lines(text)), strict=True)
     for name, strip in zip("ifgoch", strips, strict=True):

@@ -1,0 +1,1 @@
+"""The full-screen views, which take the mouse and the keys."""
