@@ -29,7 +29,7 @@ _RAGGED_CHUNK = 32  # lines of different lengths at a time, all padded to the lo
 Run = Callable[[Floats, Values], tuple[Floats, Values]]  # as `Recurrent.run`
 
 
-def _tuned_run(layer: Recurrent) -> Run:
+def tuned_run(layer: Recurrent) -> Run:
     return TunedLSTM(layer).run if isinstance(layer, LSTM) and layer.is_standard else layer.run
 
 
@@ -38,7 +38,7 @@ class _Engine:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._runs = {layer: _tuned_run(layer) for layer in model.recurrent_layers}
+        self._runs = {layer: tuned_run(layer) for layer in model.recurrent_layers}
         self._stack = model.recurrent_layers if model.is_stack else ()
         self._after_blank_rows = functools.cache(self._run_blank_rows)
 
