@@ -3,6 +3,7 @@
 TYPE_CHECKING = False  # without importing `typing`, which would delay the command's start
 if TYPE_CHECKING:
     from lstmcli.api import (
+        Cell,
         Character,
         Error,
         GRUValues,
@@ -10,17 +11,20 @@ if TYPE_CHECKING:
         Model,
         Number,
         Result,
+        Table,
         forward,
         load_model,
         predict,
         predict_many,
         read,
         read_many,
+        read_tables,
         trace,
     )
 
 __version__ = "0.1.0"
 __all__ = [
+    "Cell",
     "Character",
     "Error",
     "GRUValues",
@@ -28,12 +32,14 @@ __all__ = [
     "Model",
     "Number",
     "Result",
+    "Table",
     "forward",
     "load_model",
     "predict",
     "predict_many",
     "read",
     "read_many",
+    "read_tables",
     "trace",
 ]
 

@@ -10,18 +10,20 @@ from numpy.typing import ArrayLike
 
 from lstmcli.engine import tuned
 from lstmcli.errors import Error
-from lstmcli.inputs.pages import ALL_PAGES, Page, Selection
+from lstmcli.inputs.pages import ALL_PAGES, TURNS, Page, PageNumbers, Selection
 from lstmcli.inputs.sources import Source
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.network.modelfile import BUNDLED, bundled_model, load_model
 from lstmcli.reading.batch import read_all, read_page
+from lstmcli.reading.cells import Cell, Table, tables_of
 from lstmcli.reading.digits import DigitReader
 from lstmcli.reading.numbers import Character, Number, NumberReader, compile_pattern
 from lstmcli.reading.result import Result
 from lstmcli.tracing.values import VALUES_BY_TYPE, GRUValues, LSTMValues
 
 __all__ = [
+    "Cell",
     "Character",
     "Error",
     "GRUValues",
@@ -29,12 +31,14 @@ __all__ = [
     "Model",
     "Number",
     "Result",
+    "Table",
     "forward",
     "load_model",
     "predict",
     "predict_many",
     "read",
     "read_many",
+    "read_tables",
     "trace",
 ]
 
@@ -126,6 +130,37 @@ def read_many(
     _check_several(paths, "read_many")
     reader = NumberReader(_resolve(model, "numbers"), ink, min_confidence, compile_pattern(pattern))
     return read_all(reader, Selection(ALL_PAGES).pages(paths), jobs)
+
+
+def read_tables(
+    source: Source,
+    model: ModelOrName = None,
+    *,
+    pages: str = "all",
+    columns: str | None = None,
+    rotate: int | None = None,
+    pattern: str | re.Pattern[str] | None = None,
+    ink: str = "auto",
+    min_confidence: float | None = None,
+) -> Iterator[Table]:
+    """The tables of an image or a PDF, a page at a time and each page's largest first. `pages`
+    and `columns` are written as "1,3-5". Without `rotate`, each page is turned upright.
+
+    Raises `lstmcli.Error` on reaching a page that cannot be read."""
+    from lstmcli.reading.tables import TableReader, parse_columns  # `predict` needs none of it
+
+    if rotate not in (None, *TURNS):
+        raise Error(f"rotate must be 0, 90, 180 or 270, not {rotate!r}")
+    reader = TableReader(
+        _resolve(model, "numbers"),
+        ink,
+        min_confidence,
+        compile_pattern(pattern),
+        None if columns is None else parse_columns(str(columns)),
+        may_turn=rotate is None,
+    )
+    chosen = Selection(PageNumbers.parse(str(pages)), rotate or 0).pages([source])
+    return (table for page in chosen for table in tables_of(read_page(reader, page)))
 
 
 def trace(

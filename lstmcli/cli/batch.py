@@ -103,7 +103,9 @@ class Batch:
         return Outcome(statuses, code, alone)
 
 
-def batch_options(default_pages: str | None) -> Callable[[Callable[..., None]], Any]:
+def batch_options(
+    default_pages: str | None, strict: str = "every status is ok"
+) -> Callable[[Callable[..., None]], Any]:
     """Adds the options that make a `Batch`, and passes it to the command as `batch`."""
     shared = [
         click.argument("inputs", nargs=-1, type=options.PATH, metavar="INPUT..."),
@@ -136,7 +138,7 @@ def batch_options(default_pages: str | None) -> Callable[[Callable[..., None]], 
             help="Read only this part of the turned page, in pixels, or with % after each.",
         ),
         options.jobs,
-        click.option("--strict", is_flag=True, help="Exit with 3 unless every status is ok."),
+        click.option("--strict", is_flag=True, help=f"Exit with 3 unless {strict}."),
     ]
 
     def decorate(command: Callable[..., None]) -> Any:

@@ -14,7 +14,19 @@ from typing import Any, NoReturn
 import click
 
 from lstmcli import __version__
-from lstmcli.cli import draw, export, import_, info, predict, read, samples, trace, train, verify
+from lstmcli.cli import (
+    draw,
+    export,
+    import_,
+    info,
+    predict,
+    read,
+    samples,
+    table,
+    trace,
+    train,
+    verify,
+)
 from lstmcli.cli import eval as eval_
 from lstmcli.cli.output import report
 from lstmcli.errors import OUT_OF_MEMORY, Error, describe
@@ -29,7 +41,7 @@ class _Signalled(BaseException):
 
 # --help lists the commands by whom they are for.
 _SECTIONS = {
-    "Reading": [predict.command, read.command, eval_.command, train.command],
+    "Reading": [predict.command, read.command, table.command, eval_.command, train.command],
     "Learning": [trace.command, draw.command, info.command, samples.command],
     "Porting": [import_.command, export.command, verify.command],
 }

@@ -54,12 +54,12 @@ def command(
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """
     from lstmcli.reading.digits import DigitReader
-    from lstmcli.render.saving import InputSaver
+    from lstmcli.render.saving import PictureSaver
 
     model = options.fitting_model(model_name, "default", "digit")
     reader = DigitReader(model, raw, ink, min_confidence, previews=output_format == "rich")
     model.check_reads_digits()
-    saver = InputSaver(save_input) if save_input else None
+    saver = PictureSaver(save_input, "--save-input") if save_input else None
     show: Show
     if output_format == "rich":
         from lstmcli.render.prediction import one_image, one_line
@@ -75,7 +75,7 @@ def command(
     def show_and_save(results: list["Result"], alone: bool) -> None:
         show(results, alone)
         if saver:
-            saver.save(results[0])
+            saver.save_input(results[0])
 
     outcome = batch.run(reader, show_and_save, skip=save_input)
     if output_format == "rich" and not outcome.alone:

@@ -84,7 +84,24 @@ class Components(NamedTuple):
     boxes: Array  # (parts, 4): left, top, right, bottom
 
 
+class Runs(NamedTuple):
+    """The same parts as stretches of rows, in reading order, which is less to hold."""
+
+    rows: Array
+    lefts: Array
+    lengths: Array
+    labels: Array
+    boxes: Array
+
+
 def components(mask: Mask) -> Components:
+    rows, lefts, lengths, labels, boxes = runs(mask)
+    return Components(
+        np.repeat(rows, lengths), _ranges(lefts, lengths), np.repeat(labels, lengths), boxes
+    )
+
+
+def runs(mask: Mask) -> Runs:
     height, width = mask.shape
     stride = width + 2
     padded = np.zeros((height, stride), bool)
@@ -114,9 +131,7 @@ def components(mask: Mask) -> Components:
     np.minimum.at(boxes[0], labels, lefts)
     np.maximum.at(boxes[2], labels, lefts + lengths)
     np.maximum.at(boxes[3], labels, rows + 1)
-    return Components(
-        np.repeat(rows, lengths), _ranges(lefts, lengths), np.repeat(labels, lengths), boxes.T
-    )
+    return Runs(rows, lefts, lengths, labels, boxes.T)
 
 
 def _ranges(starts: Array, lengths: Array) -> Array:

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from lstmcli.errors import Error
-from lstmcli.inputs.boxes import Box
+from lstmcli.inputs.boxes import Box, Region
 from lstmcli.inputs.decoding import Decoded, Size, check_size, decode_file, decode_image
 from lstmcli.inputs.flatten import from_array
 from lstmcli.inputs.pages import Page
@@ -82,6 +83,20 @@ class Picture:
             image = image.resize((round(image.width * x), round(image.height * y)))
         self._image = image
 
+    @property
+    def rotate(self) -> int:
+        return self._page.rotate
+
+    def turn(self, degrees: int) -> None:
+        """Turn the page further clockwise. The part to read stays the same piece of paper."""
+        (width, height), part = self.page_size, self._part
+        for _ in range(degrees // 90):
+            part = Box(height - part.bottom, part.left, height - part.top, part.right)
+            width, height = height, width
+        crop = Region(part) if self._page.crop else None
+        self._page = replace(self._page, rotate=(self.rotate + degrees) % 360, crop=crop)
+        self._hold(self._image.width * self._image.height)
+
     def on_page(self, box: Box) -> Box:
         """From this picture's pixels to those of the whole turned page."""
         part_left, part_top, part_right, part_bottom = self._part
@@ -121,6 +136,11 @@ class Picture:
         if values is None:
             values = np.asarray(self._image.convert("L"), np.float32) / 255
         return 1 - values if ink == "dark" else values
+
+
+def picture_of(image: Image.Image) -> Picture:
+    """For an RGB or grey image that we made ourselves, such as a flattened cell."""
+    return Picture(Page(image), lambda shrink: Decoded(image, image.size), 1)
 
 
 @contextmanager

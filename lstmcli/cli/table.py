@@ -1,0 +1,206 @@
+"""`lstmcli table`."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from lstmcli.cli import options
+from lstmcli.cli.batch import Batch, batch_options, record_printer
+from lstmcli.cli.output import console, emit, report
+from lstmcli.errors import Error
+
+if TYPE_CHECKING:
+    import re
+
+    from lstmcli.inputs.pages import PageNumbers
+    from lstmcli.reading.cells import Cell
+
+Show = Callable[[list["Cell"]], None]
+_FIELDS = ("path", "page", "table", "row", "column", "status", "text", "confidence", "reason")
+
+
+def _columns(text: str) -> "PageNumbers":
+    from lstmcli.reading.tables import parse_columns  # here, since --help loads no NumPy
+
+    return parse_columns(text)
+
+
+@click.command("table", short_help="Read every cell of each page's tables.")
+@options.number_model
+@options.formats("csv", "tsv", "jsonl")
+@click.option(
+    "--output",
+    "-o",
+    type=options.OUTPUT_PATH,
+    metavar="FILE",
+    help="Write the grids to FILE.xlsx or FILE.csv.",
+)
+@click.option(
+    "--overlay",
+    type=options.OUTPUT_PATH,
+    metavar="DIR",
+    help="Save each page as a new PNG in DIR, with its cells and readings drawn on it.",
+)
+@click.option(
+    "--columns",
+    callback=options.parsed_by(_columns),
+    metavar="2-8,10",
+    help="Read only these columns, counted from 1.",
+)
+@batch_options(default_pages="all", strict="every cell is ok, blank or words")
+@options.pattern
+@options.min_confidence
+@options.ink
+@options.force
+def command(
+    batch: Batch,
+    model_name: str,
+    output_format: str,
+    output: Path | None,
+    overlay: Path | None,
+    columns: "PageNumbers | None",
+    pattern: "re.Pattern[str] | None",
+    min_confidence: float | None,
+    ink: str,
+    force: bool,
+) -> None:
+    """Read the tables in each INPUT: a photo, a scan, a PDF, a folder of them, or - for stdin.
+
+    Every cell is ok, unsure, blank or several. A page with no ruled table is read by its lines of
+    writing. A sideways or upside-down page is turned by itself, unless you give --rotate.
+
+    \b
+    Examples:
+      lstmcli table samples/tables/marks.jpg -o marks.xlsx
+      lstmcli table sheets/ --columns 3-6 --pattern '\\d\\d?' --overlay seen/
+      lstmcli table register.pdf --pages 2-5 --format csv > register.csv
+    """
+    if output and output.suffix.lower() not in (".csv", ".xlsx"):
+        raise click.BadParameter("the name must end in .xlsx or .csv.", param_hint="'--output'")
+    from lstmcli.files import check_writable
+    from lstmcli.reading.tables import TableReader
+
+    rotate_source = click.get_current_context().get_parameter_source("rotate")
+    reader = TableReader(
+        options.fitting_model(model_name, "numbers", "line"),
+        ink,
+        min_confidence,
+        pattern,
+        columns,
+        may_turn=rotate_source is click.core.ParameterSource.DEFAULT,
+        keeps_pictures=output is not None and output.suffix.lower() == ".xlsx",
+        keeps_photo=overlay is not None,
+    )
+    if output:
+        check_writable(output, force, [*batch.inputs, *filter(None, [batch.files_from])])
+    with ExitStack() as stack:
+        shows = [_overlay_saver(overlay)] if overlay else []
+        shows += [stack.enter_context(_grid_file(output, force))] if output else []
+        shows += [_note_printer(batch.rotate), stack.enter_context(_printer(output_format))]
+
+        def show(cells: list["Cell"], alone: bool) -> None:
+            for each in shows:
+                each(cells)
+
+        outcome = batch.run(reader, show, skip=overlay)
+    sys.exit(outcome.exit_code)
+
+
+def _note_printer(rotate: int) -> Show:
+    """What a grid cannot show goes to stderr, whatever the format."""
+    from lstmcli.reading.cells import tables_of
+    from lstmcli.reading.tables import doubt_note, turn_note
+
+    def show(cells: list["Cell"]) -> None:
+        first = cells[0]
+        if first.rotate not in (None, rotate):
+            report(f"{first.place}: {turn_note(first.rotate or 0)}")
+        if first.table is None and first.status == "blank":
+            report(f"{first.place}: {first.reason}")
+        for table in tables_of(cells):
+            if table.doubt:
+                report(f"{first.place}, table {table.number}: {doubt_note(table.doubt)}")
+
+    return show
+
+
+@contextmanager
+def _printer(form: str) -> Iterator[Show]:
+    if form == "csv":
+        yield _csv_writer(emit)
+    elif form == "rich":
+        from lstmcli.reading.cells import tables_of
+        from lstmcli.render import table as view
+
+        screen, kinds = console(), Counter[str]()
+
+        def show(cells: list["Cell"]) -> None:
+            kinds.update(map(view.kind_of, cells))
+            for table in tables_of(cells):
+                width = screen.width if screen.is_terminal else None
+                screen.print(view.grid(table, width), soft_wrap=True)
+
+        yield show
+        screen.print(view.tally(kinds), soft_wrap=True)
+    else:
+        records = record_printer(form, (*_FIELDS, "box", "rotate") if form == "jsonl" else _FIELDS)
+        yield lambda cells: records(cells, False)
+
+
+def _csv_writer(write_line: Callable[[str], None]) -> Show:
+    from lstmcli.reading.cells import tables_of
+    from lstmcli.render.grid_text import as_csv
+
+    between = ""
+
+    def show(cells: list["Cell"]) -> None:
+        nonlocal between
+        for table in tables_of(cells):
+            write_line(between + as_csv(table))
+            between = "\n"
+
+    return show
+
+
+@contextmanager
+def _grid_file(path: Path, force: bool) -> Iterator[Show]:
+    """Written at the end, and only if there was a table, so that a failed run replaces nothing."""
+    import tempfile
+
+    from lstmcli.files import write_atomically
+    from lstmcli.reading.cells import tables_of
+
+    contents = b""
+    if path.suffix.lower() == ".csv":
+        lines: list[str] = []
+        yield _csv_writer(lines.append)
+        contents = "".join(f"{line}\n" for line in lines).encode()
+    else:
+        from lstmcli.render.workbook import Workbook
+
+        with tempfile.TemporaryDirectory(prefix="lstmcli-") as folder:
+            book = Workbook(Path(folder))
+            yield lambda cells: book.add(tables_of(cells))
+            contents = b"" if book.is_empty else book.finish()
+    if not contents:
+        raise Error("was not written, since no table was found", path)
+    write_atomically({path: contents}, force)
+    report(f"wrote {path}")
+
+
+def _overlay_saver(folder: Path) -> Show:
+    from lstmcli.render.overlay import overlay
+    from lstmcli.render.saving import PictureSaver
+
+    saver = PictureSaver(folder, "--overlay")
+
+    def show(cells: list["Cell"]) -> None:
+        if page := overlay(cells):
+            saver.save(page, cells[0])
+
+    return show

@@ -1,0 +1,205 @@
+"""Reading a page of tables: find the grids, turn the page upright, and read every cell."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from lstmcli.errors import Error
+from lstmcli.imaging.cells import Cutout, cut_cells
+from lstmcli.imaging.grids import find_grids
+from lstmcli.imaging.mesh import Grid, Span, bounds, view_around
+from lstmcli.imaging.unruled import grid_of_writing
+from lstmcli.inputs.pages import PageNumbers
+from lstmcli.inputs.pictures import Picture
+from lstmcli.network.model import Model
+from lstmcli.reading import layout
+from lstmcli.reading.cells import Cell
+from lstmcli.reading.entries import Entry, read_entries, turn_needed
+from lstmcli.reading.result import check_settings
+
+_PHOTO_AREA = 2_500_000  # pixels of the page that are kept for an overlay
+_ENOUGH_TO_TURN = 48  # written cells, from which a sample tells which way up the page is
+_DARK_PAGE = 110  # of 255; on a darker page the lines may be light
+_BLANK = "no table and no writing found; if there is some, crop closer to it"
+
+
+class _Read(NamedTuple):
+    grid: Grid
+    entries: list[Entry]
+
+    @property
+    def sure_digits(self) -> int:
+        return sum(len(each.cell.text or "") for each in self.entries if each.cell.status == "ok")
+
+    @property
+    def is_written(self) -> bool:
+        return any(entry.is_written for entry in self.entries)
+
+
+def parse_columns(text: str) -> PageNumbers:
+    """From a list such as `2-8,10`, as pages are written."""
+    try:
+        return PageNumbers.parse(text)
+    except Error:
+        raise Error("give columns from 1, as numbers and rising ranges such as 2-8,10") from None
+
+
+def turn_note(degrees: int) -> str:
+    return f"the page was turned {degrees} degrees clockwise to be read"
+
+
+def doubt_note(doubt: str) -> str:
+    return f"the grid is in doubt, since {doubt}; check its rows and columns with --overlay"
+
+
+@dataclass(frozen=True)
+class TableReader:
+    model: Model
+    ink: str = "auto"
+    min_confidence: float | None = None  # None for the model's own
+    pattern: re.Pattern[str] | None = None
+    columns: PageNumbers | None = None  # None for all
+    may_turn: bool = True
+    keeps_pictures: bool = False  # of the cells that are not `ok`
+    keeps_photo: bool = False
+
+    result_type = Cell
+    area = 3_000_000
+
+    def __post_init__(self) -> None:
+        check_settings(self.ink, self.min_confidence)
+        self.model.check_reads_numbers()
+
+    def _grids(self, picture: Picture) -> tuple[list[Grid], str]:
+        """The ruled grids, and the ink that they are drawn in."""
+        grids = find_grids(picture, self.ink == "light")
+        if not grids and self.ink == "auto":
+            whole = bounds(np.array([(0, 0), picture.size]), picture)
+            if picture.view(whole, 1000).mean() < _DARK_PAGE and (
+                grids := find_grids(picture, True)
+            ):
+                return grids, "light"
+        return grids, self.ink
+
+    def _columns(self, grid: Grid) -> list[int]:
+        count = grid.shape[1]
+        return [n - 1 for n in self.columns.among(count)] if self.columns else list(range(count))
+
+    def _cut(self, picture: Picture, grid: Grid, ink: str) -> Iterator[list[Cutout]]:
+        columns = self._columns(grid)
+        return cut_cells(picture, grid, ink, columns) if columns else iter([])
+
+    def _read(self, grid: Grid, bands: Iterator[list[Cutout]]) -> _Read:
+        threshold = (
+            self.model.min_confidence if self.min_confidence is None else self.min_confidence
+        )
+        entries = [
+            entry
+            for band in bands
+            for entry in read_entries(
+                self.model, band, threshold, self.pattern, self.keeps_pictures
+            )
+        ]
+        return _Read(grid, entries)
+
+    def _read_grids(
+        self, picture: Picture, grids: list[Grid], ink: str, may_turn: bool
+    ) -> list[_Read] | int:
+        """Or else the degrees by which the page must be turned first."""
+        cuts = [self._cut(picture, grid, ink) for grid in grids]
+        written: list[Cutout] = []
+        for index, grid in enumerate(grids if may_turn else []):
+            # Which columns are wanted depends on which way up the page is.
+            seen, every = [], cut_cells(picture, grid, ink, range(grid.shape[1]))
+            while len(written) < _ENOUGH_TO_TURN and (band := next(every, None)) is not None:
+                seen.append(band)
+                written += [cutout for cutout in band if cutout.photo]
+            if not self.columns:
+                cuts[index] = itertools.chain(seen, every)
+        if written and (degrees := turn_needed(self.model, written)):
+            return degrees
+        return list(map(self._read, grids, cuts))
+
+    def _read_page(self, picture: Picture, may_turn: bool) -> list[_Read] | int:
+        grids, ink = self._grids(picture)
+        ruled = self._read_grids(picture, grids, ink, may_turn)
+        if isinstance(ruled, int):
+            return ruled
+        if any(each.is_written for each in ruled):
+            if not self.columns:  # tiles, or a frame, are no table beside one that is filled in
+                ruled = [each for each in ruled if each.is_written]
+            if not layout.is_misfit(ruled[0].entries):
+                return ruled
+        elif ruled and self.columns:
+            return ruled
+        grid = grid_of_writing(picture, self.ink)
+        lines = self._read_grids(picture, [grid] if grid else [], self.ink, may_turn)
+        if isinstance(lines, int) or not ruled:
+            return lines
+        return max(ruled, lines, key=lambda tables: sum(each.sure_digits for each in tables))
+
+    def read_picture(self, picture: Picture) -> list[Cell]:
+        tables, note = self._read_page(picture, self.may_turn), None
+        if isinstance(tables, int):
+            picture.turn(tables)
+            note = turn_note(tables)
+            tables = self._read_page(picture, False)
+            assert not isinstance(tables, int)
+        if tables and not any(each.entries for each in tables):
+            count = max(each.grid.shape[1] for each in tables)
+            raise Error(f"its table has {count} column{'s' * (count > 1)}, and none of --columns")
+        photo = _photo(picture) if self.keeps_photo else None
+        cells = [
+            cell
+            for number, table in enumerate(tables, 1)
+            for cell in self._cells(picture, table, number, photo)
+        ]
+        return [
+            replace(
+                cell,
+                rotate=picture.rotate,
+                photo=photo,
+                reason="; ".join(filter(None, [cell.reason, note])) or None,
+            )
+            for cell in cells or [Cell(None, "blank", reason=_BLANK)]
+        ]
+
+    def _cells(
+        self, picture: Picture, table: _Read, number: int, photo: Image.Image | None
+    ) -> Iterator[Cell]:
+        """One for every place in the wanted columns, row by row."""
+        grid, doubt = table.grid, layout.doubt_about(*table)
+        entries = layout.with_words_marked(table.entries)
+        entry_at = {place: entry for entry in entries for place in entry.span.places()}
+        for place in itertools.product(range(grid.shape[0]), self._columns(grid)):
+            entry = entry_at.get(place)
+            if entry and entry.span[:2] == place:
+                cell, corners = entry.cell, grid.corners(entry.span)
+            else:
+                cell = Cell(None, "blank", reason="part of a merged cell, read at its first place")
+                corners = grid.corners(Span(*place))
+            if doubt and cell.status == "ok":
+                cell = replace(cell, status="unsure", reason=doubt_note(doubt))
+            if photo and entry and entry.span[:2] == place:
+                outline = corners * photo.size / picture.size
+                cell = replace(cell, outline=[(x, y) for x, y in outline.tolist()])
+            yield replace(
+                cell,
+                table=number,
+                row=place[0] + 1,
+                column=place[1] + 1,
+                box=list(bounds(corners, picture)),
+                doubt=doubt,
+                picture=None if cell.status == "ok" else cell.picture,
+            )
+
+
+def _photo(picture: Picture) -> Image.Image:
+    scale = math.sqrt(_PHOTO_AREA / math.prod(picture.size))
+    return view_around(picture, np.array([(0, 0), picture.size]), scale)[0]

@@ -1,0 +1,17 @@
+"""A table's cells as plain text, laid out as the page has them."""
+
+from lstmcli.reading.cells import Cell, Table
+from lstmcli.render.records import csv_field
+
+
+def cell_text(cell: Cell) -> str:
+    """`12` if it is ok, `12?` if it is unsure, `?` for other writing, and nothing if blank."""
+    if cell.status in ("ok", "blank"):
+        return cell.text or ""
+    return f"{'' if cell.is_words else cell.text or ''}?"
+
+
+def as_csv(table: Table) -> str:
+    """A row of one empty cell is quoted, since an empty line is what comes between tables."""
+    rows = (",".join(csv_field(cell_text(cell)) for cell in row) for row in table.rows)
+    return "\n".join(row or '""' for row in rows)

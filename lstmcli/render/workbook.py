@@ -1,0 +1,122 @@
+"""Tables as an Excel workbook: a sheet each, with the pictures of what was not read for sure."""
+
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+from PIL import Image
+
+from lstmcli.reading.cells import Cell, Table
+from lstmcli.render.grid_text import cell_text
+from lstmcli.text import printable
+
+_LONGEST_NAME = 31  # characters that Excel allows a sheet
+_EXACT_DIGITS = 15  # that a spreadsheet's number keeps
+# In pixels.
+_PLAIN_ROW, _PICTURE_ROW, _COLUMN, _DIGIT, _PADDING = 20, 44, 56, 8, 2
+_SHADE = "#FFE699"
+
+
+def as_number(text: str) -> tuple[float, int] | None:
+    """The value and its decimal places, unless a number would lose something of the text: a
+    leading zero, a dash, a slash, or a comma that may as well divide thousands."""
+    found = re.fullmatch(r"-?(0|[1-9][0-9]*)(?:([.,])([0-9]+))?", text)
+    if not found:
+        return None
+    whole, mark, decimals = found[1], found[2], found[3] or ""
+    may_be_thousands = mark == "," and len(decimals) == 3 and len(whole) <= 3 and whole != "0"
+    value = float(text.replace(",", "."))
+    loses_its_sign = text[0] == "-" and not value
+    if may_be_thousands or loses_its_sign or len(whole + decimals) > _EXACT_DIGITS:
+        return None
+    return value, len(decimals)
+
+
+class Workbook:
+    """Pictures wait in `folder` until the end, so that a long run does not hold them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._file = folder, io.BytesIO()
+        self._book = xlsxwriter.Workbook(self._file, {"tmpdir": str(folder)})
+        self._formats: dict[tuple[str, bool], Any] = {}
+        self._names = {"history"}  # Excel keeps that one for itself
+        self._pictures = 0
+
+    def _name(self, table: Table) -> str:
+        stem = "stdin" if table.path in (None, "-") else Path(table.path or "").stem
+        stem = re.sub(r"[\[\]:*?/\\'\ufffe-\U0010ffff]", "_", printable(stem)).strip() or "table"
+        place = f" p{table.page}" * (table.page > 1) + f" t{table.number}" * (table.number > 1)
+        name, copy = stem[: _LONGEST_NAME - len(place)] + place, 1
+        while name.lower() in self._names:
+            copy += 1
+            end = f"{place} ({copy})"
+            name = stem[: _LONGEST_NAME - len(end)] + end
+        self._names.add(name.lower())
+        return name
+
+    def _format(self, shown_as: str, is_shaded: bool) -> Any:
+        if (shown_as, is_shaded) not in self._formats:
+            style = {"num_format": shown_as, "align": "right", "valign": "vcenter"}
+            style |= {"bg_color": _SHADE} if is_shaded else {}
+            self._formats[shown_as, is_shaded] = self._book.add_format(style)
+        return self._formats[shown_as, is_shaded]
+
+    def _write(self, sheet: Any, row: int, column: int, cell: Cell) -> None:
+        if cell.status == "blank" or cell.is_words:
+            return
+        if number := as_number(cell.text or ""):
+            shown_as = f"0.{'0' * number[1]}" if number[1] else "0"
+            # A typed correction should show as it was typed.
+            is_plain = cell.needs_checking or (not number[1] and abs(number[0]) < 1e10)
+            style = self._format("General" if is_plain else shown_as, cell.needs_checking)
+            sheet.write_number(row, column, number[0], style)
+        else:
+            style = self._format("@" if cell.text else "General", cell.needs_checking)
+            sheet.write_string(row, column, cell.text or cell_text(cell), style)
+
+    def _insert(self, sheet: Any, row: int, column: int, cell: Cell) -> int:
+        """Puts its picture at the left of the cell, and gives the width that this takes."""
+        assert cell.picture
+        self._pictures += 1
+        path = self._folder / f"{self._pictures}.jpg"
+        path.write_bytes(cell.picture)
+        width, height = Image.open(io.BytesIO(cell.picture)).size
+        scale = (_PICTURE_ROW - 2 * _PADDING) / height
+        options = {"x_scale": scale, "y_scale": scale, "x_offset": _PADDING, "y_offset": _PADDING}
+        sheet.insert_image(
+            row, column, str(path), options | {"object_position": 1, "description": cell.reason}
+        )
+        return round(width * scale) + 2 * _PADDING
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._book.worksheets()
+
+    def add(self, tables: list[Table]) -> None:
+        for table in tables:
+            self._add_sheet(table)
+
+    def _add_sheet(self, table: Table) -> None:
+        sheet = self._book.add_worksheet(self._name(table))
+        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        sheet.fit_to_pages(1, 0)
+        widths = [_COLUMN] * len(table.rows[0])
+        for row, cells in enumerate(table.rows):
+            for column, cell in enumerate(cells):
+                self._write(sheet, row, column, cell)
+                width = 0 if cell.is_words else _DIGIT * (len(cell.text or "?") + 1)
+                width += self._insert(sheet, row, column, cell) if cell.picture else 0
+                widths[column] = max(widths[column], width)
+            has_pictures = any(cell.picture for cell in cells)
+            sheet.set_row_pixels(row, _PICTURE_ROW if has_pictures else _PLAIN_ROW)
+        for column, width in enumerate(widths):
+            sheet.set_column_pixels(column, column, width)
+        if table.doubt:
+            note = f"Check the rows and columns against the page: {table.doubt}."
+            sheet.write_string(len(table.rows) + 1, 0, note)
+
+    def finish(self) -> bytes:
+        self._book.close()
+        return self._file.getvalue()
