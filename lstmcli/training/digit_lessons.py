@@ -1,0 +1,111 @@
+"""What the bundled digit model learns from: real digits, generated ones, and the ink finder's
+own view of generated pages."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from lstmcli.imaging.fit import fit
+from lstmcli.imaging.ink import find_ink
+from lstmcli.imaging.marks import find_lines
+from lstmcli.inputs.boxes import Box
+from lstmcli.inputs.pictures import open_picture
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import DIGITS, OTHER
+from lstmcli.training.augment import augment
+from lstmcli.training.examples import Examples, join
+from lstmcli.training.recipes import DEFAULT
+from lstmcli.training.synthetic import flourishes, nondigits, pens
+from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
+from lstmcli.training.synthetic.entries import Entry, extent, other_entry
+from lstmcli.training.synthetic.glyphs import Glyphs
+from lstmcli.training.synthetic.pages import make_page
+from lstmcli.training.synthetic.writing import Hand, printed
+
+_WRITTEN, _PHOTOGRAPHED, _NONDIGITS = 90_000, 24_000, 12_000
+_PAGE_SHAPES = ((128, 128), (144, 112), (96, 96), (64, 64), (64, 64), (48, 64))
+_SAME_MARK = 0.65  # the overlap of two boxes, over their union
+
+Example = tuple[Floats, int]
+
+
+def _examples(made: list[Example]) -> Examples:
+    images, labels = zip(*made, strict=True)
+    return Examples(np.stack(images), np.array(labels))
+
+
+def _written(rng: Rng, glyphs: Glyphs) -> Example:
+    digit = pick(rng, DIGITS)
+    if chance(rng, 0.14):
+        entry = other_entry(rng, glyphs)
+    elif chance(rng, 0.08):
+        entry = Entry(printed(rng, glyphs, digit), digit, rng.normal(0, 0.04), [])
+    else:
+        hand = Hand(rng, glyphs, own_pen=chance(rng, 0.15), straightness=0.08)
+        hand.path_share = 0 if hand.own_pen else 0.65
+        entry = Entry(hand.write(digit), digit, rng.normal(0.05, 0.12), [])
+        if digit == "0" and chance(rng, 0.7 if hand.own_pen else 0.08):
+            entry.writing.strokes += flourishes.slash(rng, entry.writing.box())
+    matrix = pens.leaning(entry.slant, rng.normal(0, 0.07))
+    corner, span = extent(entry, matrix)
+    scale = 48 / span.max()
+    place = pens.Placement(matrix * scale, 5 - corner * scale)
+    share = rng.uniform(0.07, 0.14) if entry.writing.picture else log_uniform(rng, 0.035, 0.17)
+    ink = pens.cover(entry.writing, place, (58, 58), max(1.2, scale * share))
+    rows, columns = np.nonzero(ink > 0.2 * ink.max())
+    ink = ink[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    return fit(ink), int(entry.label) if entry.label in DIGITS else OTHER
+
+
+def _photographed(rng: Rng, glyphs: Glyphs) -> Example | None:
+    """None if the ink finder took another mark, or lost too much of this one."""
+    kind = pick(rng, ["digit"] * 6 + ["notebook"] * 3 + ["other"])
+    page = make_page(rng, glyphs, pick(rng, _PAGE_SHAPES), kind)
+    rows, columns = np.nonzero(page.ink > 0.4)
+    if page.label is None or not len(rows) or np.ptp(rows) < 20:
+        return None
+    with open_picture(page.image, page.ink.size) as picture:
+        lines = find_lines(find_ink(picture, Box(0, 0, *picture.size)))
+    if not lines:
+        return None
+    true, found = (
+        Box(columns.min(), rows.min(), columns.max() + 1, rows.max() + 1),
+        lines[0].body_box,
+    )
+    both = found.within(true)
+    shared = max(0, both.width) * max(0, both.height)
+    if shared < _SAME_MARK * (true.width * true.height + found.width * found.height - shared):
+        return None
+    return fit(lines[0].body), int(page.label) if page.label in DIGITS else OTHER
+
+
+def make_digits(rng: Rng, glyphs: Glyphs, as_published: Examples) -> Examples:
+    """`as_published` are digits in MNIST's own form, which `--raw` must go on reading."""
+    scanned = [
+        (fit(glyph.picture / np.float32(255)), int(digit))
+        for alphabet in glyphs.digit_sets.values()
+        for digit, written in alphabet.items()
+        for glyph in written[:1500]
+        if glyph.picture is not None
+    ]
+    written = [_written(rng, glyphs) for _ in range(_WRITTEN)]
+    photographed = [made for _ in range(_PHOTOGRAPHED) if (made := _photographed(rng, glyphs))]
+    others = nondigits.make(_NONDIGITS, as_published.images[:9999], rng)
+    return join(
+        as_published,
+        _examples(scanned + written + photographed),
+        Examples(others, np.full(_NONDIGITS, OTHER)),
+    )
+
+
+class DigitLessons:
+    def __init__(self, examples: Examples) -> None:
+        self._examples = examples
+
+    def loss(self, network: nn.Module, rng: Rng) -> Tensor:
+        batch = self._examples.take(rng.integers(len(self._examples.labels), size=DEFAULT.batch))
+        images, labels = map(torch.from_numpy, batch)
+        untouched = torch.rand(len(labels), 1, 1) < 0.3
+        logits = network(torch.where(untouched, images, augment(images)))
+        return cross_entropy(logits, labels, label_smoothing=DEFAULT.label_smoothing)

@@ -1,0 +1,85 @@
+"""Train one of the bundled models. README.md beside this file has the commands and the data.
+
+Run it again with the same --work folder, and it goes on from its last checkpoint."""
+
+import dataclasses
+import gc
+from pathlib import Path
+
+import click
+import numpy as np
+import torch
+
+from lstmcli import __version__
+from lstmcli.inputs.datasets import load_dataset
+from lstmcli.network.modelfile import load_model, save_model
+from lstmcli.training.calibration import calibrate
+from lstmcli.training.digit_lessons import DigitLessons, make_digits
+from lstmcli.training.examples import Examples, prepare, split
+from lstmcli.training.ink_network import InkLessons, InkNetwork
+from lstmcli.training.long_run import LongRun
+from lstmcli.training.network import Network
+from lstmcli.training.number_network import NumberLessons, NumberNetwork
+from lstmcli.training.sources import load_glyphs
+
+# Steps, and the highest learning rate.
+SCHEDULES = {"ink": (20_000, 4e-3), "numbers": (22_000, 2.5e-3), "default": (11_000, 2e-3)}
+# Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
+NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.9}
+
+
+def digits(glyphs, mnist: str, cache: Path) -> tuple[Examples, Examples]:
+    """For training and for calibration."""
+    rng = np.random.default_rng(0)
+    if not cache.exists():
+        published = prepare(load_dataset(mnist, "train"), True, "auto", lambda count, error: None)
+        images, labels = make_digits(rng, glyphs, published)
+        np.savez(cache, images=np.rint(images * 255).astype(np.uint8), labels=labels)
+    with np.load(cache) as saved:
+        examples = Examples(saved["images"] / np.float32(255), saved["labels"])
+    return split(examples, np.random.default_rng(0))
+
+
+@click.command(help=__doc__)
+@click.argument("name", type=click.Choice(list(SCHEDULES)))
+@click.argument("data", nargs=-1, required=True)
+@click.option("--work", type=Path, default="build/training", help="Holds the checkpoints.")
+@click.option("--fonts", type=Path, default="/usr/share/fonts")
+@click.option("--steps", type=int, help="In place of the usual number.")
+@click.option("--output", "-o", type=Path, help="In place of the bundled file.")
+def main(name, data, work, fonts, steps, output):
+    torch.manual_seed(0)
+    work.mkdir(parents=True, exist_ok=True)
+    glyphs = load_glyphs(list(data), fonts, work / "glyphs.pickle")
+    gc.freeze()  # or every collection would walk through all the glyphs
+    usual_steps, learning_rate = SCHEDULES[name]
+    steps = steps or usual_steps
+    provenance = {
+        "made_by": f"lstmcli {__version__} weights/train.py",
+        "generated_from": list(glyphs.digit_sets),
+        "steps": steps,
+    }
+    if name == "default":
+        start = load_model("default")
+        provenance["init"] = {"name": "default", "provenance": start.provenance}
+        training, held_out = digits(glyphs, data[0], work / "digits.npz")
+        network, lessons = Network(start), DigitLessons(training)
+    elif name == "ink":
+        network, lessons = InkNetwork(), InkLessons(glyphs)
+    else:
+        network, lessons = NumberNetwork(), NumberLessons(glyphs)
+
+    run = LongRun(network, work / f"{name}.pt", learning_rate)
+    for loss in run.train(lessons.loss, steps, seed=0):
+        print(f"step {run.step} of {steps}: loss {loss:.4f}", flush=True)
+
+    model = dataclasses.replace(run.average.to_model(), provenance=provenance)
+    if name == "default":
+        model = dataclasses.replace(calibrate(model, held_out), takes_second_opinion=True)
+    elif name == "numbers":
+        model = dataclasses.replace(model, **NUMBERS_CALIBRATION)
+    save_model(model, output or Path(__file__).with_name(f"{name}.npz"))
+
+
+if __name__ == "__main__":
+    main()
