@@ -13,7 +13,7 @@ Rng = np.random.Generator
 _PENS = ((20, 20, 25), (25, 40, 140), (60, 70, 160), (170, 35, 45), (95, 95, 100))
 
 
-def _mark(digit: Digit, height: float) -> Image.Image:
+def mark_of(digit: Digit, height: float) -> Image.Image:
     image = Image.fromarray(digit)
     image = image.crop(image.getbbox())
     scale = height / max(image.size)
@@ -21,11 +21,11 @@ def _mark(digit: Digit, height: float) -> Image.Image:
     return image.resize(size, Image.Resampling.BICUBIC)
 
 
-def _paste(page: Image.Image, ink: tuple[int, ...], mark: Image.Image, x: float, y: float) -> None:
+def paste(page: Image.Image, ink: tuple[int, ...], mark: Image.Image, x: float, y: float) -> None:
     page.paste(ink, (round(x - mark.width / 2), round(y - mark.height / 2)), mark)
 
 
-def _photograph(pixels: NDArray[np.floating], noise: float, rng: Rng) -> Image.Image:
+def photograph(pixels: NDArray[np.floating], noise: float, rng: Rng) -> Image.Image:
     noisy = pixels + rng.normal(0, noise, (*pixels.shape[:2], 1))
     saved = io.BytesIO()
     Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(saved, "JPEG", quality=85)
@@ -37,7 +37,7 @@ def form_box(digits: list[Digit], rng: Rng, scribbled: bool = False) -> Image.Im
     that each side is lost one time in three."""
     height = int(rng.integers(60, 200))
     size = height * rng.uniform(0.5, 0.75)
-    marks = [_mark(digit, size * (0.8 if len(digits) > 1 else 1)) for digit in digits]
+    marks = [mark_of(digit, size * (0.8 if len(digits) > 1 else 1)) for digit in digits]
     gap = size * rng.uniform(-0.05, 0.25)
     written = sum(mark.width + gap for mark in marks) - gap
     width = round(max(height * rng.uniform(0.75, 1.1), written + 0.3 * height))
@@ -52,17 +52,17 @@ def form_box(digits: list[Digit], rng: Rng, scribbled: bool = False) -> Image.Im
     x, y = np.array(page.size) / 2 + rng.uniform(-0.08, 0.08, 2) * height
     left = x - written / 2
     for mark in marks:
-        _paste(page, ink, mark, left + mark.width / 2, y)
+        paste(page, ink, mark, left + mark.width / 2, y)
         left += mark.width + gap
     if scribbled:
         zigzag = rng.uniform(0, 9, (int(rng.integers(8, 16)), 2))
-        _paste(page, ink, pen_paths.draw([zigzag], round(size), max(1.5, size * 0.05)), x, y)
+        paste(page, ink, pen_paths.draw([zigzag], round(size), max(1.5, size * 0.05)), x, y)
 
     page = page.rotate(rng.uniform(-3, 3), Image.Resampling.BICUBIC, fillcolor=paper)
     page = page.filter(ImageFilter.GaussianBlur(rng.uniform(0.3, 0.5 + height / 150)))
     margins = np.where(rng.random(4) < 1 / 3, rng.uniform(-0.08, 0, 4), rng.uniform(0, 0.2, 4))
     page = page.crop(tuple(np.rint(box + margins * height * [-1, -1, 1, 1]).astype(int).tolist()))
-    return _photograph(np.asarray(page, np.float32), rng.uniform(0, 5), rng)
+    return photograph(np.asarray(page, np.float32), rng.uniform(0, 5), rng)
 
 
 def ruled_page(digit: int, rng: Rng) -> Image.Image:
@@ -92,10 +92,10 @@ def ruled_page(digit: int, rng: Rng) -> Image.Image:
 
     strokes = pen_paths.write(rng.choice(pen_paths.DIGIT_PATHS[digit]), rng, 0.6)
     layer = Image.new("L", (width, height))
-    _paste(layer, (255,), pen_paths.draw(strokes, size, rng.uniform(2.5, 6)), width / 2, height / 2)
+    paste(layer, (255,), pen_paths.draw(strokes, size, rng.uniform(2.5, 6)), width / 2, height / 2)
     cover = np.asarray(layer.filter(ImageFilter.GaussianBlur(0.9)), np.float32)[..., None] / 255
     absorbed = 1 - np.array(_PENS[rng.integers(len(_PENS))], np.float32) / 255
     light *= 1 - cover * absorbed * rng.uniform(0.6, 1)
     shadow = np.tanh((rng.normal() * dx + rng.normal() * dy + rng.normal(0, 200)) / 80)
     shade = rng.uniform(150, 230) * (1 - rng.uniform(0, 0.25) * (1 + shadow))
-    return _photograph(light * shade[..., None], 3, rng)
+    return photograph(light * shade[..., None], 3, rng)

@@ -20,7 +20,7 @@ _FAINTEST = 6.0  # of 255; fainter marks are not magnified any further
 
 
 class Framing(NamedTuple):
-    margin: float = 0.13  # above and below the writing, as a share of its height
+    margin: float = 0.1  # above and below the writing, as a share of its height
     stretch: float = STRETCH
     is_cleaned: bool = False  # the ink finder's map in place of the photo
 

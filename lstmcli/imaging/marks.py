@@ -18,7 +18,8 @@ _MOST_PIECES, _MOST_LINES = 300, 6
 # Gaps, as shares of the line's height.
 _NEXT_CHARACTER = 3.0
 _NEXT_SPECK = 0.8
-_SAME_CHARACTER = 0.3
+_SAME_CHARACTER = 0.3  # to a low piece, such as the bar of a 5
+_BROKEN_STROKE = 0.17  # to a tall one; lines of writing are further apart
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,9 @@ class _Pieces:
             size, is_low = np.maximum(height, self.heights), self.heights < 0.45 * height
             is_level = -down > np.where(is_low, -0.1, 0.45) * np.minimum(height, self.heights)
             reach = np.where(is_low | ~self.is_sure, _NEXT_SPECK, _NEXT_CHARACTER) * size
-            is_part = np.maximum(across, down) < np.where(is_low, _SAME_CHARACTER, 0.08) * size
+            is_part = (
+                np.maximum(across, down) < np.where(is_low, _SAME_CHARACTER, _BROKEN_STROKE) * size
+            )
             joining = free & ~chosen & (is_part | (is_level & (across < reach)))
             if not joining.any():
                 break

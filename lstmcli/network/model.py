@@ -120,7 +120,7 @@ class Model:
             kept[build] = build(self)
         return cast(Derived, kept[build])
 
-    @property
+    @functools.cached_property
     def size_multiple(self) -> tuple[int, int]:
         """An image whose height and width are multiples of these divides evenly in every layer."""
         return _multiple(self.layers, 0), _multiple(self.layers, 1)

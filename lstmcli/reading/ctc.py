@@ -3,15 +3,14 @@
 A path picks one label a step. It collapses to a text by merging repeats and then dropping the
 blanks, so "1 1 - 1" reads "11". A text's probability is the sum over all of its paths."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from heapq import nlargest
 
 import numpy as np
 
 from lstmcli.network.activations import Floats
 
 BLANK = 0
+_BEAM = 20  # texts that are followed at a time
 
 
 def collapse(path: Sequence[int], labels: Sequence[str]) -> str:
@@ -19,27 +18,34 @@ def collapse(path: Sequence[int], labels: Sequence[str]) -> str:
     return "".join(labels[label] for label in merged if label != BLANK)
 
 
-def likeliest_texts(
-    scores: Floats, labels: Sequence[str], beam: int = 24, least: float = 5e-4
-) -> dict[str, float]:
-    """A prefix beam search over `scores` (steps, labels). It keeps `beam` texts, and passes over
-    scores below `least`, so each probability is a lower bound."""
+def likeliest_texts(scores: Floats, labels: Sequence[str], least: float = 2e-3) -> dict[str, float]:
+    """A prefix beam search over `scores` (steps, labels). It drops whatever is under `least` times
+    the likeliest, so each probability is a lower bound, and exact if `least` is 0."""
     prefixes = {"": [1.0, 0.0]}  # the chance of its paths that end in a blank, and of the others
-    for step in scores.tolist():
-        likely = [(labels[n], p) for n, p in enumerate(step) if n != BLANK and p > least]
-        grown: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
-        for text, (closed, open_) in prefixes.items():
-            grown[text][0] += (closed + open_) * step[BLANK]
-            for character, p in likely:
-                if text.endswith(character):
+    best = 1.0
+    for blank, *step in scores.tolist():
+        likely = [(labels[n], p) for n, p in enumerate(step, 1) if p > least / 4]
+        grown = {
+            text: [(closed + open_) * blank, 0.0] for text, (closed, open_) in prefixes.items()
+        }
+        for character, p in likely:
+            for text, (closed, open_) in prefixes.items():
+                if text[-1:] == character:
                     grown[text][1] += open_ * p
-                    grown[text + character][1] += closed * p
+                    longer = closed * p
                 else:
-                    grown[text + character][1] += (closed + open_) * p
+                    longer = (closed + open_) * p
+                if longer > least * best / 4 or text + character in grown:
+                    grown.setdefault(text + character, [0.0, 0.0])[1] += longer
         prefixes = grown
-        if len(grown) > beam:
-            prefixes = dict(nlargest(beam, grown.items(), key=lambda item: item[1][0] + item[1][1]))
-    return {text: sum(chances) for text, chances in prefixes.items() if sum(chances)}
+        if likely:
+            chances = sorted((closed + open_ for closed, open_ in grown.values()), reverse=True)
+            best = chances[0]
+            floor = max(least * best, chances[_BEAM] if least and len(chances) > _BEAM else 0)
+            prefixes = {
+                text: both for text, both in grown.items() if both[0] + both[1] > floor
+            } or grown
+    return {text: closed + open_ for text, (closed, open_) in prefixes.items()}
 
 
 def align(scores: Floats, text: Sequence[int]) -> list[int]:

@@ -19,8 +19,8 @@ from lstmcli.reading.ctc import likeliest_texts
 
 NO_NUMBER = "#"  # the reader's label for a word, a letter, a fraction or a crossing-out
 SEPARATORS = ".,-/"
-_CERTAIN = 0.99  # short of this, the line is framed in other ways too, and the results averaged
-_OTHER_FRAMINGS = (Framing(0.06, 1.1), Framing(0.22, 1.45), Framing(0.13, 1.25, is_cleaned=True))
+_CERTAIN = 0.75  # short of this, the line is framed in other ways too, and the results averaged
+_OTHER_FRAMINGS = (Framing(0.04, 1.05), Framing(0.16, 1.45), Framing(0.1, 1.25, is_cleaned=True))
 _RIVAL_HEIGHTS = (0.5, 2.5)  # of the chosen line's; a number of such a height is a second one
 _WHOLE_AT_THE_EDGE = 0.8  # of the chosen line's height; less of a cut line is not mostly in view
 

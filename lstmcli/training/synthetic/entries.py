@@ -65,7 +65,7 @@ def number_entry(rng: Rng, glyphs: Glyphs, text: str, own_pen: float = 0.15) -> 
     """`own_pen` is the chance that real digits keep the pen that they were written with."""
     writing, slant = _set_down(rng, glyphs, _spaced(rng, text), own_pen)
     box, trimmings = writing.box(), []
-    if text == "0" and chance(rng, 0.2):
+    if text == "0" and chance(rng, 0.35):
         writing.strokes += flourishes.slash(rng, box)
     if not writing.divisions:
         if chance(rng, 0.09):

@@ -14,19 +14,24 @@ from lstmcli.training.synthetic.papers import Sheet
 from lstmcli.training.synthetic.writing import Hand, Writing
 
 _EMPTY_SHARE, _OTHER_SHARE = 0.015, 0.13
+_DIGIT_SHARE = 0.08  # one digit in a thick pen, as `predict` is often given
 
 
 def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     """The reader's input (32, width), and its label."""
-    is_other = chance(rng, _OTHER_SHARE)
-    entry = other_entry(rng, glyphs) if is_other else number_entry(rng, glyphs, texts.number(rng))
+    if chance(rng, _OTHER_SHARE):
+        entry = other_entry(rng, glyphs)
+    elif chance(rng, _DIGIT_SHARE):
+        entry = number_entry(rng, glyphs, pick(rng, "0000011123456789"), own_pen=0.7)
+    else:
+        entry = number_entry(rng, glyphs, texts.number(rng))
     length = max(1.0, entry.writing.box()[2])
     tilt = rng.normal(0, min(0.08, 0.17 / length)) * (not entry.writing.divisions)
     matrix = pens.leaning(entry.slant, tilt)
     with_trimmings = chance(rng, 0.3)
     corner, span = extent(entry, matrix, with_trimmings)
-    is_loose = chance(rng, 0.15)
-    margins = rng.uniform(0.0, 0.55 if is_loose else 0.24, 4) * max(span[1], 0.8)
+    is_loose = chance(rng, 0.1)
+    margins = rng.uniform(0.0, 0.5 if is_loose else 0.2, 4) * max(span[1], 0.8)
     margins[::2] += rng.uniform(0.05, 0.9 if is_loose else 0.3, 2)
     if chance(rng, 0.06):  # the cut went through the writing
         margins[pick(rng, [1, 3])] = -rng.uniform(0, 0.1)
@@ -35,7 +40,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     place = pens.Placement(matrix * scale, (margins[:2] - corner) * scale)
     shape = (LINE_HEIGHT, max(16, 4 * round((span[0] + margins[0] + margins[2]) * scale[0] / 4)))
 
-    pen_width = max(0.7, size * log_uniform(rng, 0.04, 0.16))
+    pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, 0.16))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
     inked = Writing(
         entry.writing.strokes + entry.trimmings, entry.writing.picture, entry.writing.picture_box
@@ -49,7 +54,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     if chance(rng, 0.14):  # a drawing or a clean scan
         photo = camera.photograph(rng, 1 - ink[None], 0.7, 1.3, 0)
     else:
-        ink *= pens.pressure(rng, shape, size)
+        ink *= pens.pressure(rng, shape, size) ** 0.7
         if chance(rng, 0.012):
             ink *= pens.dot_matrix(rng, shape, rng.uniform(2, 3))
         photo = _on_paper(rng, entry, place, ink, size, pen_width)
@@ -80,12 +85,12 @@ def _on_paper(
     shape, points = (len(ink), ink.shape[1]), place(entry.writing.outline())
     sheet = Sheet(rng, shape, [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()], size)
     strength = log_uniform(rng, 0.2, 0.95)
-    paper = camera.lighting(rng, shape, strength)
+    paper = camera.lighting(rng, shape, 0.7 * strength)
     divisions = [float(place(np.array([x, 0.5]))[0]) for x in entry.writing.divisions]
     if divisions or chance(rng, 0.35):
         frame = sheet.frame(pen_width * log_uniform(rng, 0.35, 1.2), divisions, chance(rng, 0.3))
         paper *= 1 - frame * min(1, strength * log_uniform(rng, 0.25, 1.4))
-    if chance(rng, 0.25):
+    if chance(rng, 0.2):
         paper *= 1 - sheet.ruling(pen_width) * strength * log_uniform(rng, 0.12, 0.8)
     elif chance(rng, 0.25):
         paper *= 1 - sheet.guilloche() * strength * rng.uniform(0.1, 0.5)

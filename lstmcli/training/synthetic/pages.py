@@ -22,7 +22,7 @@ from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.writing import Hand, Writing, line
 
 # A "notebook" digit is large and fine, on lines that are about as dark as it is.
-_KINDS = {"digit": 41, "notebook": 17, "number": 19, "other": 6, "sheet": 6, "empty": 11}
+_KINDS = {"digit": 39, "notebook": 17, "number": 21, "other": 6, "sheet": 6, "empty": 11}
 _TIGHT_SHARES = {"digit": 0.12, "number": 0.3, "other": 0.1}  # cut to the writing
 _FRAMED_SHARES = {"number": 0.5, "empty": 0.5, "notebook": 0}
 _THINNEST_TARGET = 1.6  # pixels; a finer stroke is marked this wide, so that it stays whole
@@ -73,9 +73,10 @@ class _Scene:
             return Entry(hand.write(text), text, rng.normal(0, 0.05), [])
         if self.kind == "number":
             text = texts.number(rng)[: int(2 + 3 * width / height)].rstrip(".,-/")
-            text = "1" + text[1:] if chance(rng, 0.25) else text
+            if chance(rng, 0.35):  # a thin mark beside a digit is the easiest to lose
+                text = pick(rng, ["1{}", "1{}", "1{}", "{}1", "-{}", ".{}"]).format(text[-1])
         entry = number_entry(rng, self.glyphs, text, own_pen=0.35)
-        if self.kind == "digit" and not self.is_tight and chance(rng, 0.13):
+        if self.kind == "digit" and not self.is_tight and chance(rng, 0.17):
             trimming = pick(rng, [flourishes.ring, flourishes.ring, flourishes.underline])
             entry = entry._replace(trimmings=trimming(rng, entry.writing.box()))
         return entry._replace(trimmings=[]) if self.kind in ("sheet", "empty") else entry
@@ -102,6 +103,8 @@ class _Scene:
             scale = np.minimum(fill, fill.min() * pick(rng, [1, 1.3, 2])) * rng.uniform(0.88, 1.03)
         centring = pick(rng, [1, 3, 6])
         where = rng.beta(centring, centring, 2)
+        if self.kind == "number" and chance(rng, 0.35):  # against the picture's side
+            where[0] = pick(rng, [0, 0, 1]) + rng.normal(0, 0.02)
         offset = (room - span * scale) * where - (corner - 0.03) * scale
         return float(scale[1]), pens.Placement(matrix * scale, offset)
 
@@ -166,6 +169,8 @@ class _Scene:
             ends = ((side, start), (side + rng.normal(0, 0.006), start + rng.uniform(0.3, 0.9)))
             strokes.append(line(rng, *ends, 0)[:, :: pick(rng, [1, 1, -1])] * self.shape[::-1])
         width = min(self.shape) * log_uniform(rng, 0.012, 0.09)
+        if self.kind != "empty":  # or it could not be told from a 1 that belongs to the number
+            width = min(width, 0.5 * self.pen_width)
         return pens.cover(Writing(strokes), pens.IN_PIXELS, self.shape, width)
 
     def show_through(self) -> Floats:

@@ -99,7 +99,8 @@ class Hand:
         if mark == ".":
             y = rng.uniform(0.45, 0.8) if chance(rng, 0.2) else rng.uniform(0.8, 1.05)
             turn = np.linspace(0, 7, 6) + rng.uniform(0, 6)
-            radii = rng.uniform(0.01, 0.06, 2) * pick(rng, [0.3, 1])
+            # One too small to see would teach that a gap means a dot.
+            radii = rng.uniform(0.022, 0.06, 2)
             return [np.stack([np.cos(turn) + 1, np.sin(turn)], 1) * radii + [0, y]]
         if mark == ",":
             top, length = rng.uniform(0.68, 0.98), rng.uniform(0.2, 0.55)
@@ -181,8 +182,8 @@ class Hand:
                 "1" in (character, before) and min(width, np.ptp(last[:, 0])) < 0.35
             ):
                 gap = max(gap, rng.uniform(0.06, 0.22))  # or a thin mark would be lost in the next
-            if {".", ","} & {character, before} and chance(rng, 0.5):
-                gap = rng.uniform(-0.04, 0.14)  # squeezed in, as it often is
+            if {".", ","} & {character, before} and chance(rng, 0.4):
+                gap = rng.uniform(0.04, 0.16)  # squeezed in, as it often is
             if "/" in (character, before):
                 gap -= rng.uniform(0, 0.15)
             x = x + gap if pitch is None else (index + rng.normal(0.5, 0.06)) * pitch - width / 2
