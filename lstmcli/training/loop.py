@@ -129,4 +129,8 @@ class Trainer:
                 "accuracy": round(score.accuracy, 4),
             },
         }
-        return dataclasses.replace(calibrate(model, self._hard_validation), provenance=provenance)
+        return dataclasses.replace(
+            calibrate(model, self._hard_validation),
+            provenance=provenance,
+            takes_second_opinion=False,
+        )

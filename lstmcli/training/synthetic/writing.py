@@ -75,15 +75,15 @@ class Hand:
         self.is_ruler_straight = not self.own_pen and chance(rng, straightness)
         if self.is_ruler_straight:
             self.path_share, self.hooks = 1, 0
-        self._paths: dict[str, str] = {}
+        self.habits: dict[str, str] = {}  # the pen path that it last took for each character
 
     def _from_path(self, character: str, paths: list[str]) -> list[Stroke]:
-        if character not in self._paths or chance(self.rng, 0.25):
-            self._paths[character] = pick(self.rng, paths)
+        if character not in self.habits or chance(self.rng, 0.25):
+            self.habits[character] = pick(self.rng, paths)
         wobble = (
             self.rng.uniform(0, 0.35) if self.is_ruler_straight else self.rng.uniform(0.3, 1.25)
         )
-        return normalised(pen_paths.write(self._paths[character], self.rng, wobble))
+        return normalised(pen_paths.write(self.habits[character], self.rng, wobble))
 
     def _digit(self, digit: str) -> Glyph:
         rng = self.rng

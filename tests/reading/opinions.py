@@ -1,0 +1,22 @@
+"""The number reader's opinions, made by hand, so that the verdicts are tested without weights."""
+
+import numpy as np
+
+from lstmcli.imaging.lines import LineCrop
+from lstmcli.imaging.marks import Line
+from lstmcli.inputs.boxes import Box
+from lstmcli.reading.transcript import Transcript
+
+LABELS = ("", *"0123456789.,-/#")
+BOX = Box(0, 0, 120, 32)
+
+
+def opinion(texts):
+    """Its steps emit the likeliest text, a character every five steps from the third."""
+    steps = np.full((30, len(LABELS)), 1e-4, np.float32)
+    steps[:, 0] = 1
+    for index, character in enumerate(max(texts, key=texts.get)):
+        steps[2 + 5 * index, [0, LABELS.index(character)]] = 1e-4, 1
+    ink = np.ones((32, 120), np.float32)
+    line = Line(ink, ink, BOX, BOX, np.ones(3), is_cut=False, is_dust=False)
+    return Transcript(line, LineCrop(ink, BOX), steps, texts)

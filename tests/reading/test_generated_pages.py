@@ -1,0 +1,50 @@
+"""Seeded pages guard the bundled weights. They hold pen paths alone, and many are very hard."""
+
+import numpy as np
+import pytest
+
+import lstmcli
+from lstmcli.imaging.ink import find_ink
+from lstmcli.inputs.boxes import Box
+from lstmcli.inputs.pictures import open_picture
+from lstmcli.training.synthetic.glyphs import Glyphs
+from lstmcli.training.synthetic.pages import make_page
+
+
+def pages(kind, count, shape=(128, 128)):
+    rng = np.random.default_rng(2026)
+    made = (make_page(rng, Glyphs(), shape, kind) for _ in range(count))
+    return [page for page in made if page.label is not None or kind == "sheet"]
+
+
+def test_the_ink_finder_marks_the_writing():
+    overlaps = []
+    for page in pages("digit", 40):
+        with open_picture(page.image, page.ink.size) as picture:
+            found = find_ink(picture, Box(0, 0, 128, 128)).writing
+        overlaps.append(2 * (found * page.ink).sum() / (found**2 + page.ink**2).sum())
+    assert np.median(overlaps) > 0.9
+
+
+@pytest.mark.parametrize(("kind", "least"), [("digit", 0.85), ("notebook", 0.7)])
+def test_digits_are_read_and_seldom_wrong_when_ok(kind, least):
+    read = [(lstmcli.predict(page.image), int(page.label)) for page in pages(kind, 100)]
+    assert np.mean([result.digit == label for result, label in read]) >= least
+    assert sum(result.status == "ok" and result.digit != label for result, label in read) <= 3
+
+
+def test_numbers_are_read_and_seldom_taken_for_one_digit():
+    made = [page for page in pages("number", 100, (64, 160)) if len(page.label) > 1]
+    read = [(lstmcli.read(page.image).text or "", page.label) for page in made]
+    assert np.mean([a.replace(",", ".") == b.replace(",", ".") for a, b in read]) >= 0.65
+    assert sum(lstmcli.predict(page.image).status == "ok" for page in made) <= 3
+
+
+def test_empty_pages_are_blank():
+    statuses = [lstmcli.predict(page.image).status for page in pages("empty", 60)]
+    assert statuses.count("blank") >= 55
+    assert statuses.count("ok") <= 1
+
+
+def test_what_is_no_number_is_seldom_ok():
+    assert sum(lstmcli.read(page.image).status == "ok" for page in pages("other", 60)) <= 3
