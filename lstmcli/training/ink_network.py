@@ -18,18 +18,8 @@ from lstmcli.training.synthetic.pages import make_page
 _CHANNELS = (16, 24, 32, 48)  # at a half, a quarter, an eighth and a sixteenth of the size
 _SHAPES = (
     *((128, 128), (128, 128), (144, 112), (144, 112), (112, 144), (96, 96), (96, 96), (80, 80)),
-    *(
-        (64, 64),
-        (64, 64),
-        (48, 48),
-        (64, 96),
-        (48, 80),
-        (64, 112),
-        (64, 192),
-        (80, 48),
-        (96, 32),
-        (112, 32),
-    ),
+    *((64, 64), (64, 64), (48, 48), (64, 96), (48, 80), (64, 112), (64, 192), (48, 240)),
+    *((80, 48), (96, 32), (112, 32), (176, 96)),
 )
 _BATCH_PIXELS = 150_000
 _REMEMBERED, _FRESH_SHARE = 3000, 0.45  # making a page costs about as much as learning from it

@@ -19,6 +19,8 @@ LABELS = ("", *DIGITS, *SEPARATORS, NO_NUMBER)  # the first is CTC's blank
 _COLUMNS_PER_STEP = 4
 _BATCH, _BATCHES_SORTED = 32, 12
 _REMEMBERED, _FRESH_SHARE = 30_000, 0.6  # making a line costs half as much as learning from it
+# Twice as fast where the processor has it, and far slower where it is emulated.
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class NumberNetwork(nn.Module):
@@ -38,9 +40,10 @@ class NumberNetwork(nn.Module):
     def forward(self, lines: Tensor) -> Tensor:
         """(count, 32, width) to the logits (width / 4, count, labels)."""
         folded = functional.pixel_unshuffle(lines[:, None], 2)
-        maps = self.convolutions(folded.contiguous(memory_format=torch.channels_last))
-        steps = self.dense(maps.permute(3, 0, 2, 1).flatten(2)).relu()
-        logits: Tensor = self.head(self.lstm(steps)[0])
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.training and _HAS_BFLOAT16):
+            maps = self.convolutions(folded.contiguous(memory_format=torch.channels_last))
+            steps = self.dense(maps.permute(3, 0, 2, 1).flatten(2)).relu()
+        logits: Tensor = self.head(self.lstm(steps.float())[0])
         return logits
 
     def to_model(self) -> Model:

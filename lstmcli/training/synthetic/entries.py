@@ -52,18 +52,22 @@ def _spaced(rng: Rng, text: str) -> str:
     return text.strip()
 
 
-def _set_down(rng: Rng, glyphs: Glyphs, text: str, own_pen: float) -> tuple[Writing, float]:
+def _set_down(
+    rng: Rng, glyphs: Glyphs, text: str, own_pen: float, straightness: float = 0.05
+) -> tuple[Writing, float]:
     if chance(rng, 0.13):
         return printed(rng, glyphs, text), rng.normal(0, 0.04)
-    hand = Hand(rng, glyphs, chance(rng, own_pen))
+    hand = Hand(rng, glyphs, chance(rng, own_pen), straightness)
     if len(text) > 1 and " " not in text and chance(rng, 0.05):
         return hand.write(text, rng.uniform(1, 1.6)), rng.normal(0.03, 0.06)
     return hand.write(text), rng.normal(0.05, 0.1) if chance(rng, 0.65) else rng.normal(0.25, 0.2)
 
 
-def number_entry(rng: Rng, glyphs: Glyphs, text: str, own_pen: float = 0.15) -> Entry:
+def number_entry(
+    rng: Rng, glyphs: Glyphs, text: str, own_pen: float = 0.15, straightness: float = 0.05
+) -> Entry:
     """`own_pen` is the chance that real digits keep the pen that they were written with."""
-    writing, slant = _set_down(rng, glyphs, _spaced(rng, text), own_pen)
+    writing, slant = _set_down(rng, glyphs, _spaced(rng, text), own_pen, straightness)
     box, trimmings = writing.box(), []
     if text == "0" and chance(rng, 0.35):
         writing.strokes += flourishes.slash(rng, box)
@@ -72,7 +76,7 @@ def number_entry(rng: Rng, glyphs: Glyphs, text: str, own_pen: float = 0.15) -> 
             writing.strokes += flourishes.closing_mark(rng, box)
         elif chance(rng, 0.06) and len(text) < 5:
             trimmings = flourishes.ring(rng, box)
-        if chance(rng, 0.07) and not trimmings:
+        if chance(rng, 0.08) and not trimmings:
             trimmings = flourishes.underline(rng, box)
     return Entry(writing, text, slant, trimmings)
 

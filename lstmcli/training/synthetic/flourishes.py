@@ -14,7 +14,14 @@ def underline(rng: Rng, box: list[float]) -> list[Stroke]:
     left, right = left - reach - rng.uniform(-0.05, 0.3), right + reach + rng.uniform(-0.05, 0.3)
     y, rise = bottom + rng.uniform(0.13, 0.35), rng.normal(0, 0.035)
     rows = [y, y + rng.uniform(0.1, 0.2)][: 1 + chance(rng, 0.15)]
-    return [line(rng, (left, row + rise), (right, row - rise), 0.012) for row in rows]
+    strokes = [line(rng, (left, row + rise), (right, row - rise), 0.012) for row in rows]
+    if chance(rng, 0.3):  # and a clerk's cross, to say that it has been checked
+        x = pick(rng, [right + rng.uniform(-0.1, 0.3), rng.uniform(left, right)])
+        centre = np.array([x, y + rng.uniform(0.2, 0.5) - 0.2 * (x > right)])
+        for angle in rng.uniform(-0.2, 0.9) + np.array([0, rng.uniform(1.1, 2)]):
+            arm = np.array([np.cos(angle), np.sin(angle)]) * rng.uniform(0.15, 0.4)
+            strokes.append(line(rng, tuple(centre - arm), tuple(centre + arm), 0.04))
+    return strokes
 
 
 def ring(rng: Rng, box: list[float]) -> list[Stroke]:

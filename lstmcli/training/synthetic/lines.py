@@ -1,5 +1,8 @@
 """Lines of writing for the number reader, cut out as the ink finder would cut them."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 from PIL import Image
 
@@ -7,7 +10,7 @@ from lstmcli.imaging.lines import STRETCH, as_darkness
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import LINE_HEIGHT
 from lstmcli.training.synthetic import camera, pens, texts
-from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick, smooth_noise
+from lstmcli.training.synthetic.chance import Rng, Shape, chance, log_uniform, pick, smooth_noise
 from lstmcli.training.synthetic.entries import Entry, extent, number_entry, other_entry
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.papers import Sheet
@@ -30,7 +33,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     matrix = pens.leaning(entry.slant, tilt)
     with_trimmings = chance(rng, 0.3)
     corner, span = extent(entry, matrix, with_trimmings)
-    is_loose = chance(rng, 0.1)
+    is_loose = chance(rng, 0.15)
     margins = rng.uniform(0.0, 0.5 if is_loose else 0.2, 4) * max(span[1], 0.8)
     margins[::2] += rng.uniform(0.05, 0.9 if is_loose else 0.3, 2)
     if chance(rng, 0.06):  # the cut went through the writing
@@ -42,10 +45,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
 
     pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, 0.16))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
-    inked = Writing(
-        entry.writing.strokes + entry.trimmings, entry.writing.picture, entry.writing.picture_box
-    )
-    ink = pens.cover(inked, place, shape, pen_width * nib**0.5, nib)
+    ink = _inked(rng, entry, place, shape, pen_width * nib**0.5, nib)
     label = entry.label
     if chance(rng, _EMPTY_SHARE):
         ink, label = ink * 0, ""
@@ -61,12 +61,25 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     return _cut_by_the_edge(rng, photo, (margins * np.tile(scale, 2)).tolist()), label
 
 
+def _inked(
+    rng: Rng, entry: Entry, place: pens.Placement, shape: Shape, width: float, nib: float
+) -> Floats:
+    """A dot is a touch of the pen, and often fainter than the strokes."""
+    writing, strokes = entry.writing, entry.writing.strokes + entry.trimmings
+    if "." not in entry.label or chance(rng, 0.55):
+        return pens.cover(replace(writing, strokes=strokes), place, shape, width, nib)
+    are_dots = [np.ptp(stroke, axis=0).max() < 0.13 for stroke in strokes]
+    dots, rest = (list(compress(strokes, are)) for are in (are_dots, np.logical_not(are_dots)))
+    faint = pens.cover(Writing(dots), place, shape, width * 0.8, nib) * rng.uniform(0.3, 0.8)
+    return np.maximum(pens.cover(replace(writing, strokes=rest), place, shape, width, nib), faint)
+
+
 def _neighbours(
     rng: Rng,
     glyphs: Glyphs,
     entry: Entry,
     place: pens.Placement,
-    shape: tuple[int, int],
+    shape: Shape,
     width: float,
 ) -> Floats:
     """The feet or heads of the line above or below."""

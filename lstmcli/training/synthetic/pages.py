@@ -23,7 +23,7 @@ from lstmcli.training.synthetic.writing import Hand, Writing, line
 
 # A "notebook" digit is large and fine, on lines that are about as dark as it is.
 _KINDS = {"digit": 39, "notebook": 17, "number": 21, "other": 6, "sheet": 6, "empty": 11}
-_TIGHT_SHARES = {"digit": 0.12, "number": 0.3, "other": 0.1}  # cut to the writing
+_TIGHT_SHARES = {"digit": 0.12, "number": 0.35, "other": 0.1}  # cut to the writing
 _FRAMED_SHARES = {"number": 0.5, "empty": 0.5, "notebook": 0}
 _THINNEST_TARGET = 1.6  # pixels; a finer stroke is marked this wide, so that it stays whole
 
@@ -51,6 +51,8 @@ class _Scene:
             share = rng.uniform(0.06, 0.13)
         self.pen_width = max(self.size * share, rng.uniform(0.3, 1))
         self.is_clean = chance(rng, 0.27)  # drawn on a screen, or scanned to pure tones
+        if self.is_tight and kind == "number":
+            self.is_clean = chance(rng, 0.45)
         if kind == "notebook":
             self.pen_width, self.is_clean = log_uniform(rng, 0.33, 1.6), chance(rng, 0.12)
         points = self.place(np.vstack([self.entry.writing.outline(), *self.entry.trimmings]))
@@ -74,8 +76,9 @@ class _Scene:
         if self.kind == "number":
             text = texts.number(rng)[: int(2 + 3 * width / height)].rstrip(".,-/")
             if chance(rng, 0.35):  # a thin mark beside a digit is the easiest to lose
-                text = pick(rng, ["1{}", "1{}", "1{}", "{}1", "-{}", ".{}"]).format(text[-1])
-        entry = number_entry(rng, self.glyphs, text, own_pen=0.35)
+                text = text if width > 2 * height else text[-1]
+                text = pick(rng, ["1{}", "1{}", "1{}", "{}1", "{}1", "-{}", ".{}"]).format(text)
+        entry = number_entry(rng, self.glyphs, text, own_pen=0.3, straightness=0.2)
         if self.kind == "digit" and not self.is_tight and chance(rng, 0.17):
             trimming = pick(rng, [flourishes.ring, flourishes.ring, flourishes.underline])
             entry = entry._replace(trimmings=trimming(rng, entry.writing.box()))
@@ -269,6 +272,8 @@ def _printing(scene: _Scene, pen: Floats, contrast: float) -> Floats:
 
 
 def make_page(rng: Rng, glyphs: Glyphs, shape: Shape, kind: str | None = None) -> Page:
+    if kind is None and shape[1] > 1.6 * shape[0] and chance(rng, 0.5):
+        kind = "number"
     scene = _Scene(rng, glyphs, shape, kind or pick_weighted(rng, _KINDS))
     covered, target, is_alone = scene.ink()
     thinness = min(1, scene.pen_width)

@@ -69,6 +69,7 @@ class Hand:
         self.unevenness = rng.uniform(0.3, 1.3)
         self.zero_size = rng.uniform(0.55, 0.9) if chance(rng, 0.25) else 1
         self.tail = rng.uniform(1.1, 1.45) if chance(rng, 0.15) else 1  # of 3, 4, 5, 7 and 9
+        self.one_lean = rng.uniform(0, 0.35) if chance(rng, 0.2) else 0  # beyond the other digits'
         self.joins = rng.uniform(0.3, 1) if chance(rng, 0.2) else 0
         self.hooks = rng.uniform(0.2, 0.7) if chance(rng, 0.3) else 0
         # Some hands, and most mice, make strokes as straight as a ruled line.
@@ -85,10 +86,11 @@ class Hand:
         )
         return normalised(pen_paths.write(self.habits[character], self.rng, wobble))
 
-    def _digit(self, digit: str) -> Glyph:
+    def _digit(self, digit: str, is_alone: bool) -> Glyph:
         rng = self.rng
         if self.digits is None or chance(rng, self.path_share):
-            paths = pen_paths.DIGIT_PATHS[int(digit)]
+            hasty = [] if is_alone else pen_paths.HASTY_PATHS.get(int(digit), [])
+            paths = pen_paths.DIGIT_PATHS[int(digit)] + hasty
             is_plain = chance(rng, 0.4 if digit == "1" else 0.1)  # the first path is the commonest
             return Glyph(self._from_path(digit, paths[:1] if is_plain else paths))
         glyph = pick(rng, (pick(rng, self.sets) if chance(rng, 0.15) else self.digits)[digit])
@@ -97,7 +99,7 @@ class Hand:
     def _separator(self, mark: str) -> list[Stroke]:
         rng = self.rng
         if mark == ".":
-            y = rng.uniform(0.45, 0.8) if chance(rng, 0.2) else rng.uniform(0.8, 1.05)
+            y = rng.uniform(0.45, 0.8) if chance(rng, 0.25) else rng.uniform(0.8, 1.05)
             turn = np.linspace(0, 7, 6) + rng.uniform(0, 6)
             # One too small to see would teach that a gap means a dot.
             radii = rng.uniform(0.022, 0.06, 2)
@@ -106,7 +108,7 @@ class Hand:
             top, length = rng.uniform(0.68, 0.98), rng.uniform(0.2, 0.55)
             return [line(rng, (length * rng.uniform(0, 0.6), top), (0, top + length), 0.12)]
         if mark == "-":
-            y, length = rng.uniform(0.35, 0.72), rng.uniform(0.17, 0.7)
+            y, length = rng.uniform(0.35, 0.72), log_uniform(rng, 0.14, 0.8)
             return [line(rng, (0, y), (length, y + length * rng.normal(-0.04, 0.1)), 0.04)]
         top, bottom = rng.uniform(-0.3, 0.02), rng.uniform(1.03, 1.35)
         return [line(rng, (rng.uniform(0.25, 0.75), top), (0, bottom), 0.025)]
@@ -147,12 +149,13 @@ class Hand:
             strokes += [stroke + rng.normal(0, 0.035, 2) for stroke in strokes]
         return strokes
 
-    def _sized(self, character: str) -> Glyph:
+    def _sized(self, character: str, is_alone: bool) -> Glyph:
         """The glyph at its height on the line, with its left edge at 0."""
         rng = self.rng
         if character in ".,-/":
             return Glyph(self._separator(character))
-        glyph = self._digit(character) if character.isdigit() else Glyph(self._other(character))
+        is_digit = character.isdigit()
+        glyph = self._digit(character, is_alone) if is_digit else Glyph(self._other(character))
         size = float(np.exp(rng.normal(0, 0.085 * self.unevenness)))
         size *= self.zero_size if character == "0" else 1
         top = (1 - size) * rng.uniform(0.1, 1) + rng.normal(0, 0.05 * self.unevenness)
@@ -163,6 +166,8 @@ class Hand:
             strokes = [np.array([[0, 0], [min(width / height, 1.6), 1]])]
         else:
             strokes = glyph.strokes if self.is_ruler_straight else self._vary(glyph.strokes)
+            if character == "1":
+                strokes = [stroke @ np.array([[1, 0], [-self.one_lean, 1]]) for stroke in strokes]
         left = min(stroke[:, 0].min() for stroke in strokes)
         return Glyph([(stroke - [left, 0]) * scale + [0, top] for stroke in strokes], glyph.picture)
 
@@ -174,10 +179,12 @@ class Hand:
             if character == " ":
                 x += rng.uniform(0.25, 0.9)
                 continue
-            glyph = self._sized(character)
+            glyph = self._sized(character, len(text) == 1)
             points = np.vstack(glyph.strokes)
             width = float(points[:, 0].max())
             gap = self.gap + rng.normal(0, 0.07 * self.unevenness)
+            if before in ("5", "7", "4") and character.isdigit() and chance(rng, 0.15):
+                gap -= rng.uniform(0, 0.2)  # its bar reaches over the next digit
             if not (character + before).isalnum() or (
                 "1" in (character, before) and min(width, np.ptp(last[:, 0])) < 0.35
             ):
