@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from lstmcli.training.synthetic import camera, pen_paths, pens
-from lstmcli.training.synthetic.glyphs import Glyphs
+from lstmcli.training.synthetic.glyphs import Glyph, Glyphs, normalised
 from lstmcli.training.synthetic.papers import Sheet
 from lstmcli.training.synthetic.writing import Hand
 
@@ -23,19 +23,21 @@ SAMPLES = {
 }
 
 
+class SchoolHand(Hand):
+    """Writes every digit in its commonest form."""
+
+    def _digit(self, digit: str, is_alone: bool) -> Glyph:
+        path = pen_paths.DIGIT_PATHS[int(digit)][0]
+        return Glyph(normalised(pen_paths.write(path, self.rng, 0.4)))
+
+
 def sample(
     text: str, ink: tuple[float, ...], printed: str, rng: np.random.Generator
 ) -> Image.Image:
-    hand = Hand(rng, Glyphs())
-    hand.width, hand.gap, hand.unevenness, hand.joins, hand.hooks, hand.zero_size = (
-        0.9,
-        0.24,
-        0.5,
-        0,
-        0,
-        1,
-    )
-    hand.habits = {str(digit): paths[0] for digit, paths in pen_paths.DIGIT_PATHS.items()}
+    hand = SchoolHand(rng, Glyphs())
+    hand.width, hand.gap, hand.unevenness = 0.9, 0.24, 0.5
+    hand.joins = hand.hooks = hand.one_lean = 0
+    hand.zero_size = hand.tail = 1
     writing = hand.write(text, 1.2 if printed == "comb" else None)
     place = pens.Placement(pens.leaning(0.08, 0) * SIZE, np.array([0.9, 0.7]) * SIZE)
     shape = (round(2.4 * SIZE), round((writing.box()[2] + 1.8) * SIZE))

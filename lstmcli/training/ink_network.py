@@ -22,7 +22,7 @@ _SHAPES = (
     *((80, 48), (96, 32), (112, 32), (176, 96)),
 )
 _BATCH_PIXELS = 150_000
-_REMEMBERED, _FRESH_SHARE = 3000, 0.45  # making a page costs about as much as learning from it
+_REMEMBERED, _FRESH_SHARE = 3000, 0.35  # making a page costs about as much as learning from it
 
 
 class _Level(nn.Module):

@@ -18,7 +18,7 @@ from lstmcli.training.synthetic.lines import make_line
 LABELS = ("", *DIGITS, *SEPARATORS, NO_NUMBER)  # the first is CTC's blank
 _COLUMNS_PER_STEP = 4
 _BATCH, _BATCHES_SORTED = 32, 12
-_REMEMBERED, _FRESH_SHARE = 30_000, 0.6  # making a line costs half as much as learning from it
+_REMEMBERED, _FRESH_SHARE = 40_000, 0.35  # making a line costs more than learning from it
 # Twice as fast where the processor has it, and far slower where it is emulated.
 _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
