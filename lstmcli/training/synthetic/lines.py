@@ -14,15 +14,19 @@ from lstmcli.training.synthetic.chance import Rng, Shape, chance, log_uniform, p
 from lstmcli.training.synthetic.entries import Entry, extent, number_entry, other_entry
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.papers import Sheet
-from lstmcli.training.synthetic.writing import Hand, Writing
+from lstmcli.training.synthetic.writing import Hand, Writing, printed
 
 _EMPTY_SHARE, _OTHER_SHARE = 0.015, 0.13
 _DIGIT_SHARE = 0.08  # one digit in a thick pen, as `predict` is often given
+_DEFOCUSED_SHARE = 0.06  # print that a phone was held too close to
 
 
 def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     """The reader's input (32, width), and its label."""
-    if chance(rng, _OTHER_SHARE):
+    if is_defocused := chance(rng, _DEFOCUSED_SHARE):
+        text = str(rng.integers(10)) if chance(rng, 0.75) else str(rng.integers(1000))
+        entry = Entry(printed(rng, glyphs, text), text, rng.normal(0, 0.04), [])
+    elif chance(rng, _OTHER_SHARE):
         entry = other_entry(rng, glyphs)
     elif chance(rng, _DIGIT_SHARE):
         entry = number_entry(rng, glyphs, pick(rng, "0000011123456789"), own_pen=0.7)
@@ -51,7 +55,11 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
         ink, label = ink * 0, ""
     if chance(rng, 0.1):
         ink = np.maximum(ink, _neighbours(rng, glyphs, entry, place, shape, pen_width))
-    if chance(rng, 0.14):  # a drawing or a clean scan
+    if is_defocused:
+        spread = (camera.blur(ink, size * 0.03) * rng.uniform(1, 3)).clip(0, 1)
+        ink = camera.blur(spread, size * rng.uniform(0.05, 0.125), log_uniform(rng, 1, 1.55))
+        photo = _on_paper(rng, entry, place, ink / max(ink.max(), 0.1), size, pen_width)
+    elif chance(rng, 0.14):  # a drawing or a clean scan
         photo = camera.photograph(rng, 1 - ink[None], 0.7, 1.3, 0)
     else:
         ink *= pens.pressure(rng, shape, size) ** 0.7

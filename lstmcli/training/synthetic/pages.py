@@ -315,6 +315,8 @@ def make_page(rng: Rng, glyphs: Glyphs, shape: Shape, kind: str | None = None) -
     else:
         image *= camera.lighting(rng, shape, min(1, 0.35 + 2 * contrast))
         noise = min(log_uniform(rng, 0.002, 0.025), contrast * float(image.mean()) / 9)
+        if scene.entry.writing.picture and contrast > 0.25 and chance(rng, 0.15):  # out of focus
+            image = camera.blur(image, min(4, scene.size * rng.uniform(0.05, 0.12)))
         photo = camera.photograph(rng, image, softest, coarsest, noise)
     if chance(rng, 0.15):
         photo = ImageOps.grayscale(photo).convert("RGB") if contrast > 0.15 else photo

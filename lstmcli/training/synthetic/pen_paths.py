@@ -248,6 +248,8 @@ DIGIT_PATHS = {
         "60 21 03 24 62/62 65 69",
         "72 50 21 23 53 72/72 66 48 09",
         "60 31 23 43 61/61 46 49 68",
+        "70 30 12 34 63/63 76 58 29 07",
+        "80 41 22 34 63/63 67 49 18 16",
     ],
 }
 # These are digits only among other digits. Alone, they would as soon be a C, a U or a P.

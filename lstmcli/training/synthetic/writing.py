@@ -100,6 +100,9 @@ class Hand:
         rng = self.rng
         if mark == ".":
             y = rng.uniform(0.45, 0.8) if chance(rng, 0.25) else rng.uniform(0.8, 1.05)
+            if chance(rng, 0.25):  # a dab of a moving pen
+                angle, length = rng.uniform(-1.2, 1.2), rng.uniform(0.07, 0.25)
+                return [line(rng, (0, y), (length * np.cos(angle), y + length * np.sin(angle)), 0)]
             turn = np.linspace(0, 7, 6) + rng.uniform(0, 6)
             # One too small to see would teach that a gap means a dot.
             radii = rng.uniform(0.022, 0.06, 2)
@@ -108,7 +111,7 @@ class Hand:
             top, length = rng.uniform(0.68, 0.98), rng.uniform(0.2, 0.55)
             return [line(rng, (length * rng.uniform(0, 0.6), top), (0, top + length), 0.12)]
         if mark == "-":
-            y, length = rng.uniform(0.35, 0.72), log_uniform(rng, 0.14, 0.8)
+            y, length = rng.uniform(0.35, 0.72), log_uniform(rng, 0.18, 0.8)
             return [line(rng, (0, y), (length, y + length * rng.normal(-0.04, 0.1)), 0.04)]
         top, bottom = rng.uniform(-0.3, 0.02), rng.uniform(1.03, 1.35)
         return [line(rng, (rng.uniform(0.25, 0.75), top), (0, bottom), 0.025)]
