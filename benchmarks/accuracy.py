@@ -1,6 +1,5 @@
-"""The table in docs/accuracy.md: `python benchmarks/accuracy.py DATA [MODEL]`."""
+"""The tables in docs/accuracy.md: `python benchmarks/accuracy.py DATA [MODEL]`."""
 
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pages
+import traits
+from data_sets import is_for_tuning, labelled, mnist_digits, unpacked
 
 import lstmcli
 from lstmcli.inputs.datasets import load_dataset
@@ -15,25 +16,17 @@ from lstmcli.network.model import OTHER
 from lstmcli.reading.evaluation import DigitEvaluation
 from lstmcli.reading.pool import usable_cores
 
-GENERATED = 1000  # images of each kind
-
-
-def is_for_tuning(path: Path) -> bool:
-    if path.parent.parent.name == "drawings":
-        return path.name[0] in "ace"
-    return int(re.findall(r"\d+", path.name)[0]) % 2 == 1
+GENERATED, WITH_A_TRAIT = 1000, 100  # images of each kind
 
 
 def sets(data: Path) -> Iterator[tuple[str, list[Any], list[int], bool]]:
     """Name, images, labels, and whether they are taken raw."""
     for name in "photos", "scans", "drawings", "letters":
-        files = sorted(path for path in (data / "dev" / name).rglob("*") if path.is_file())
+        files = dict(zip(*labelled(data, name), strict=True))
         for half, wanted in ("tuning half", True), ("other half", False):
             paths = [path for path in files if is_for_tuning(path) == wanted]
-            labels = [OTHER if name == "letters" else int(path.parent.name) for path in paths]
-            yield f"{name}, {half}", paths, labels, False
-    mnist = load_dataset(str(data / "mnist" / "t10k-images-idx3-ubyte.gz"))
-    digits, labels = list(mnist.sources()), mnist.labels.tolist()
+            yield f"{name}, {half}", paths, [files[path] for path in paths], False
+    digits, labels = mnist_digits(data)
     yield "MNIST test, `--raw`", digits, labels, True
     yield "MNIST test, located", digits, labels, False
     usps = load_dataset(str(data / "usps-test.npz"))
@@ -73,6 +66,33 @@ def check_forms(folder: Path, model: Any) -> None:
     print(f"\nforms: {len(paths) - len(wrong)} of {len(paths)} as named", *wrong)
 
 
+def awkward_sets(data: Path) -> Iterator[tuple[str, list[Any], list[int]]]:
+    (digits, labels), rng = mnist_digits(data), np.random.default_rng(0)
+    for trait in *traits.READABLE, *traits.NO_SINGLE_DIGIT:
+        images, truth = zip(*traits.examples(trait, digits, labels, WITH_A_TRAIT, rng), strict=True)
+        truth = truth if trait in traits.READABLE else [OTHER] * len(truth)
+        yield trait.__name__.replace("_", " "), list(images), list(truth)
+    for folder in sorted((data / "traits").iterdir()):
+        paths = sorted(folder.iterdir())
+        names = [path.name.split("-")[0] for path in paths]
+        yield f"`traits/{folder.name}`", paths, [int(n) if n.isdigit() else OTHER for n in names]
+    with unpacked(data, "logbook") as rows:
+        paths = [path for path, label in rows if sum(map(str.isdigit, label)) > 1]
+        yield "`logbook`, two or more digits", paths, [OTHER] * len(paths)
+
+
+def print_traits(data: Path, model: Any) -> None:
+    print("\n| Trait | Images | `ok` and right | `ok` and wrong | `blank` |")
+    print("| --- |" + " ---: |" * 4)
+    for name, images, labels in awkward_sets(data):
+        results = list(lstmcli.predict_many(images, model, usable_cores()))
+        ok, blank = (np.array([r.status == status for r in results]) for status in ("ok", "blank"))
+        right = np.equal([result.digit for result in results], labels)
+        cells = [f"{each.mean():.1%}" for each in (ok & right, ok & ~right, blank)]
+        cells[0] = "" if set(labels) == {OTHER} else cells[0]
+        print(f"| {name} | {len(labels):,} | {' | '.join(cells)} |", flush=True)
+
+
 def main(data: str, model_name: str = "default") -> None:
     model = lstmcli.load_model(model_name)
     print("| Data | Images | Accuracy | `ok` | Right when `ok` | Calibration error | `blank` |")
@@ -88,6 +108,7 @@ def main(data: str, model_name: str = "default") -> None:
         print(row(name, evaluation.summary()), flush=True)
         if name.endswith("other half"):
             print(row(name.replace("other half", "all"), both_halves.summary()))
+    print_traits(Path(data), model)
     check_forms(Path(data) / "forms", model)
 
 

@@ -1,4 +1,4 @@
-"""Made-up test images around real digits: a form's boxes, and hard pages of ruled paper."""
+"""Made-up test images around real digits: a form's boxes, fractions, and hard ruled pages."""
 
 import io
 
@@ -63,6 +63,20 @@ def form_box(digits: list[Digit], rng: Rng, scribbled: bool = False) -> Image.Im
     margins = np.where(rng.random(4) < 1 / 3, rng.uniform(-0.08, 0, 4), rng.uniform(0, 0.2, 4))
     page = page.crop(tuple(np.rint(box + margins * height * [-1, -1, 1, 1]).astype(int).tolist()))
     return photograph(np.asarray(page, np.float32), rng.uniform(0, 5), rng)
+
+
+def mixed_fraction(digits: list[Digit], labels: list[int], rng: Rng) -> Image.Image:
+    """A mark such as 2½, with its half slanted or stacked."""
+    whole = digits[rng.integers(len(digits))]
+    one, two = (digits[rng.choice(np.flatnonzero(np.equal(labels, n)))] for n in (1, 2))
+    page, ink = Image.new("RGB", (220, 150), (244, 243, 238)), _PENS[rng.integers(len(_PENS))]
+    paste(page, ink, mark_of(whole, 80), 60, 75)
+    x, size, slant = rng.uniform(130, 150), rng.uniform(32, 48), rng.choice([0, 20])
+    paste(page, ink, mark_of(one, size), x - slant, 47)
+    paste(page, ink, mark_of(two, size), x + slant, 103)
+    bar = [x - 22, 75 + 1.7 * slant, x + 22, 73 - 1.7 * slant]
+    ImageDraw.Draw(page).line(bar, ink, int(rng.integers(3, 7)))
+    return photograph(np.asarray(page, np.float32), 2, rng)
 
 
 def ruled_page(digit: int, rng: Rng) -> Image.Image:

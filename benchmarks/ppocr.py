@@ -1,4 +1,4 @@
-"""The peer: PP-OCR's recogniser as `rapidocr` ships it, on one thread, held to the ten digits."""
+"""The peer: PP-OCR's recogniser as `rapidocr` ships it, on one thread, held to our characters."""
 
 from importlib.metadata import files
 from pathlib import Path
@@ -7,7 +7,10 @@ import numpy as np
 import onnxruntime
 from PIL import Image, ImageOps
 
+from lstmcli.reading.ctc import collapse
+
 HEIGHT, NARROWEST, WIDEST = 48, 96, 320
+CHARACTERS = "0123456789.,-/"
 
 
 class Recogniser:
@@ -17,9 +20,16 @@ class Recogniser:
         options.intra_op_num_threads = 1
         self.session = onnxruntime.InferenceSession(str(model.locate()), options)
         characters = self.session.get_modelmeta().custom_metadata_map["character"].splitlines()
-        self.columns = [1 + characters.index(digit) for digit in "0123456789"]  # 0 is CTC's blank
+        self.columns = [0, *(1 + characters.index(each) for each in CHARACTERS)]  # 0 is the blank
 
-    def read(self, path: Path) -> int:
+    def read_digit(self, path: Path) -> str:
+        return str(self._scores(path)[:, 1:11].max(axis=0).argmax())
+
+    def read_number(self, path: Path) -> str:
+        best = self._scores(path).argmax(axis=1).tolist()
+        return collapse(best, ["", *CHARACTERS]).rstrip(".,-/")
+
+    def _scores(self, path: Path) -> np.ndarray:
         upright = ImageOps.exif_transpose(Image.open(path)).convert("RGBA")
         page = Image.new("RGB", upright.size, "white")
         page.paste(upright, mask=upright)
@@ -28,4 +38,4 @@ class Recogniser:
         planes = line.transpose(2, 0, 1)[::-1] / 127.5 - 1  # blue, green, red, from -1 to 1
         padded = np.pad(planes, [(0, 0), (0, 0), (0, max(0, NARROWEST - width))])
         [[scores]] = self.session.run(None, {self.session.get_inputs()[0].name: padded[None]})
-        return int(scores[:, self.columns].max(axis=0).argmax())
+        return scores[:, self.columns]

@@ -1,4 +1,4 @@
-"""The table in docs/speed.md: `python benchmarks/speed.py DATA [SECTION...]`. Linux only.
+"""The tables in docs/speed.md: `python benchmarks/speed.py DATA [SECTION...]`. Linux only.
 
 Every figure is the median ratio over rounds that run the two sides one after the other."""
 
@@ -17,8 +17,10 @@ from pathlib import Path
 import exported_c
 import numpy as np
 import onnxruntime
+from data_sets import labelled, unpacked
 from PIL import Image
 from threadpoolctl import threadpool_limits
+from whole_numbers import is_right
 
 import lstmcli
 from lstmcli.inputs.datasets import load_dataset
@@ -102,38 +104,44 @@ def forward(data: Path) -> Figures:
             best = min((16, 32, 64, 128, 256, 1024), key=lambda size: seconds(partial(trial, size)))
             with threadpool_limits(1, user_api="blas"):
                 figure = ratio(partial(prepare(model, images, threads), best), ours, 3)
-            yield f"`forward` speed over {name}'s (batch {best}), threads: {threads}", figure
+            yield f"`forward` against {name} (batches of {best}), threads: {threads}", figure
 
 
 def peer(data: Path) -> Figures:
     from ppocr import Recogniser
 
     recogniser = Recogniser()
-    for name in "photos", "scans":
-        folder = data / "dev" / name
-        paths, answers = sorted(folder.glob("*/*")), {}
 
-        def theirs(paths: list[Path] = paths, answers: dict[Path, int] = answers) -> None:
-            answers.update({path: recogniser.read(path) for path in paths})
-
+    def race(name: str, theirs: Callable[[Path], str], labels: dict[Path, str], folder: Path):
+        answers: dict[Path, str] = {}
         with one_core():
-            figure = ratio(theirs, command(LSTMCLI, "predict", folder, "-f", "tsv", "-j", 1), 3)
-        right = np.mean([str(digit) == path.parent.name for path, digit in answers.items()])
-        yield f"`predict` speed over PP-OCR's ({right:.1%} right), {name}, one core", figure
+            figure = ratio(
+                lambda: answers.update({path: theirs(path) for path in labels}),
+                command(LSTMCLI, name, folder, "-f", "tsv", "-j", 1),
+                3,
+            )
+        right = np.mean([is_right(answers[path], label) for path, label in labels.items()])
+        return f"`{name}` on {folder.name}, against PP-OCR (which is {right:.1%} right)", figure
+
+    for name in "photos", "scans":
+        labels = {path: path.parent.name for path in labelled(data, name)[0]}
+        yield race("predict", recogniser.read_digit, labels, data / "dev" / name)
+    with unpacked(data, "logbook") as rows:
+        yield race("read", recogniser.read_number, dict(rows), rows[0][0].parent)
 
 
 def jobs(data: Path) -> Figures:
     predict = LSTMCLI, "predict", data / "dev/photos", "-f", "tsv", "--jobs"
     alone = one_core()(command(*predict, 1))
-    yield "`--jobs 2` speed over `--jobs 1` on one core", ratio(alone, command(*predict, 2), 3)
+    yield "`predict` on two cores, against one", ratio(alone, command(*predict, 2), 3)
 
 
 def start(data: Path) -> Figures:
     sample = Path(__file__).parent.parent / "samples" / "7-ruled.jpg"
     ours, bare = command(LSTMCLI, "predict", sample), command(sys.executable, "-c", IMPORTS)
-    yield "One image's time over the bare imports'", ratio(ours, bare, 41)
+    yield "Time to read one image, against importing the libraries alone", ratio(ours, bare, 41)
     ours, bare = command(LSTMCLI, "--help"), command(sys.executable, "-c", "import click")
-    yield "`--help`'s time over `import click`'s", ratio(ours, bare, 41)
+    yield "Time for `--help`, against `import click`", ratio(ours, bare, 41)
 
 
 def peak_and_time(path: Path) -> tuple[float, float]:
@@ -154,7 +162,7 @@ def scale(data: Path) -> Figures:
             figures.append(peak_and_time(Path(folder)))
     for what, unit, few, many in zip(("Peak memory", "Time"), ("MiB", "s"), *figures, strict=True):
         yield (
-            f"{what} on 100,000 scans over 10,000",
+            f"{what} for 100,000 scans, against 10,000",
             f"{many / few:.2f}× ({many:.0f} {unit}, {few:.0f} {unit})",
         )
 

@@ -33,7 +33,7 @@ def test_a_wheel_runs_outside_the_checkout(tmp_path):
     assert output(python, "-c", "import lstmcli; print(lstmcli.__file__)").startswith(str(site))
     assert "lstmcli predict samples/7-ruled.jpg" in output(command, "samples")
     assert output(command, "predict", "samples/7-ruled.jpg", "-f", "digit") == "7"
-    assert output(command, "read", "samples/7-ruled.jpg", "-f", "csv").split(",")[-3] == "7"
+    assert output(command, "read", "samples/numbers/date.jpg", "-f", "text") == "14/03/26"
     assert (site / "lstmcli" / "py.typed").exists()
     output(command, "export", "--to", "c", "-m", "article", "-o", "c")
     assert (tmp_path / "c" / "lstm.c").exists()

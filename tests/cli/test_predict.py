@@ -11,6 +11,8 @@ import pytest
 from PIL import Image
 
 from lstmcli.inputs.paths import listed_paths
+from lstmcli.reading.result import Result
+from lstmcli.render.prediction import one_line
 from lstmcli.render.records import csv_field
 from tests.drawing import sheet
 from tests.helpers import ENV, LSTMCLI, SAMPLES, SEVEN, json_lines, run
@@ -209,3 +211,28 @@ def test_a_list_that_is_not_utf8_where_fsdecode_is_strict_as_on_windows(tmp_path
 )
 def test_text_in_a_csv_is_a_number_or_stays_text(text, cell):
     assert csv_field(text) == cell
+
+
+def test_the_view_shows_the_photo_with_the_mark_boxed_and_a_question_mark_for_a_letter(tmp_path):
+    def view(shape):
+        sheet(shape, size=(400, 400), left=250, top=40).save(tmp_path / "a.png")
+        return run("predict", "a.png", cwd=tmp_path).stdout.splitlines()
+
+    digit, letter = view(7), view("H")
+    [(row, column)] = [(n, line.index("┌", 8)) for n, line in enumerate(digit) if "┌" in line[8:28]]
+    assert row < 5
+    assert 18 <= column <= 21  # 265 of 400 pixels, in 20 columns from the eighth
+    large = [line[:6] for line in letter if line[:6].strip("█ ") == "" and "█" in line[:6]]
+    assert large == ["██████", "    ██", "    ██", "  ██  ", "  ██  "]
+
+
+def test_lines_in_a_terminals_list_do_not_wrap():
+    result = Result("folder/" * 20 + "a.png", "unsure", 4, 0.5, reason="it might be 9; check it")
+    for width in 40, 80, 200:
+        line = one_line(result, width, states=False)
+        assert line.cell_len <= width
+        assert "a.png" in line.plain
+
+
+def test_a_file_in_place_of_a_command_suggests_predict():
+    assert "lstmcli predict photo.png" in run("photo.png", code=2).stderr
