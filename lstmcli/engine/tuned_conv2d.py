@@ -31,6 +31,8 @@ def convolve(layer: Conv2D, x: Floats) -> Floats:
 def _windows(layer: Conv2D, image: Floats, top: int, rows: int, columns: int) -> Floats:
     """(rows * columns, a window's values), for the output's rows from `top`."""
     (height, width, channels), (down, across) = layer.kernel.shape[:3], layer.stride
+    if (height, width, down, across) == (1, 1, 1, 1):
+        return image[top : top + rows].reshape(-1, channels)
     first = top * down - height // 2  # the image's row at the band's top; negative in the padding
     padded = np.zeros(
         ((rows - 1) * down + height, image.shape[1] + width - 1, channels), np.float32

@@ -1,5 +1,6 @@
 """Finding the ink: a small network marks each pixel as writing or not."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -20,14 +21,24 @@ _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
 
 
+@functools.cache
+def _contrasts() -> Floats:
+    """For every pair of 8-bit levels, by the surroundings' and then the pixel's."""
+    around, pixel = np.indices((256, 256), np.float32).reshape(2, -1)
+    contrasts: Floats = np.arcsinh((around - pixel) / ((around + _DARK_LEVEL) * _FAINT))
+    return contrasts
+
+
 def local_contrast(image: Image.Image) -> Floats:
     """The network's input (height, width, 4): how much darker than its surroundings each pixel
     is in red, green and blue, and how bright those surroundings are."""
     blurred = image.reduce(_COARSENING).filter(ImageFilter.GaussianBlur(_BLUR))
-    around = np.asarray(blurred.resize(image.size, Image.Resampling.BILINEAR), np.float32)
-    features = np.empty((image.height, image.width, 4), np.float32)
-    features[..., :3] = np.arcsinh((around - np.asarray(image)) / ((around + _DARK_LEVEL) * _FAINT))
-    features[..., 3] = around[..., 1] / 128 - 1
+    around, pixels = (
+        np.frombuffer(each.tobytes("raw", "RGBX"), np.uint8).reshape(image.height, image.width, 4)
+        for each in (blurred.resize(image.size, Image.Resampling.BILINEAR), image)
+    )
+    features = _contrasts().take(around * np.uint16(256) + pixels)
+    features[..., 3] = around[..., 1] / np.float32(128) - 1
     return features
 
 
@@ -37,19 +48,13 @@ class InkMap(NamedTuple):
     shown: Box  # the part of the picture that it covers
 
 
-def view_as_rgb(picture: Picture, box: Box, size: tuple[int, int]) -> Image.Image:
-    pixels = picture.view(box, size[0] * size[1] * 2)
-    image = Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0))
-    return image.resize(size, Image.Resampling.BICUBIC).convert("RGB")
-
-
 def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) -> InkMap:
     """With `ink` "dark" or "light", only writing of that kind counts."""
     model, sides = bundled_model("ink"), (box[2] - box[0], box[3] - box[1])
     pixels, multiple = math.prod(sides), model.size_multiple[0]
     scale = min(math.sqrt(min(max(pixels, _LEAST_AREA), area) / pixels), _LONGEST_SIDE / max(sides))
     width, height = (multiple * max(1, int(side * scale / multiple + 0.6)) for side in sides)
-    image = view_as_rgb(picture, box, (width, height))
+    image = picture.resized(box, (width, height))
     # Most writing is dark, so the network is surest of that.
     features = local_contrast(ImageOps.invert(image) if ink == "light" else image)
     writing = tuned.run(model, features)[..., 0]

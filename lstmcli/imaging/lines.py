@@ -7,7 +7,6 @@ from PIL import Image
 
 from lstmcli.errors import Error
 from lstmcli.imaging.filters import quantile
-from lstmcli.imaging.ink import view_as_rgb
 from lstmcli.imaging.marks import Line
 from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture
@@ -57,7 +56,7 @@ def crop_line(picture: Picture, line: Line, framing: Framing) -> LineCrop:
         darkness = np.asarray(Image.fromarray(line.ink).resize(size, Image.Resampling.BICUBIC))
         darkness = darkness / max(quantile(darkness, 0.99), 0.1)
     else:
-        darkness = as_darkness(line.as_grey(np.asarray(view_as_rgb(picture, seen, size))))
+        darkness = as_darkness(line.as_grey(np.asarray(picture.resized(seen, size))))
     image = np.zeros((LINE_HEIGHT, width), np.float32)
     image[top : top + size[1], left : left + size[0]] = darkness
     return LineCrop(image, box)

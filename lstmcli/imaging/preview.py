@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.imaging.ink import view_as_rgb
 from lstmcli.imaging.lines import as_darkness
 from lstmcli.imaging.marks import Line
 from lstmcli.inputs.boxes import Box
@@ -21,6 +20,6 @@ class Preview(NamedTuple):
 
 def preview_of(picture: Picture, line: Line) -> Preview:
     width, height = (max(1, round(side * _SIDE / max(picture.size))) for side in picture.size)
-    colours = np.asarray(view_as_rgb(picture, Box(0, 0, *picture.size), (width, height)))
+    colours = np.asarray(picture.resized(Box(0, 0, *picture.size), (width, height)))
     mark = tuple(edge / side for edge, side in zip(line.body_box, picture.size * 2, strict=True))
     return Preview(as_darkness(line.as_grey(colours)).clip(0, 1), mark)

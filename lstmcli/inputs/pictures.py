@@ -20,6 +20,7 @@ from lstmcli.network.model import SIDE
 
 _LEEWAY = 1.2  # a view may be this much wider or narrower than was asked
 _LONGEST = 50  # a strip of more than 50 to 1 is reduced as if it were that wide
+_LAST_RESAMPLING = 1.2  # shrinking by more is done by a whole factor first, which is faster
 _MAX_DRAFT_PIXELS = 13_000_000  # a closer look at a JPEG never decodes much more than this
 _CLOCKWISE = {
     90: Image.Transpose.ROTATE_270,
@@ -105,15 +106,27 @@ class Picture:
         left, top, right, bottom = _scaled(box, x, y, stored)
         return Box(part_left + left, part_top + top, part_left + right, part_top + bottom)
 
-    def view(self, box: Box, area: int) -> Pixels:
-        """The pixels inside `box`, reduced to about `area` of them if there are more."""
+    def _scale_for(self, box: Box, area: int) -> tuple[float, float]:
+        """The held image's pixels for each of the picture's, once it is fine enough to give `area`
+        pixels of `box`."""
         left, top, right, bottom = box
         shrink = min(1.0, math.sqrt(area / ((right - left) * (bottom - top))))
         needed = min(shrink**2 * self.size[0] * self.size[1], _MAX_DRAFT_PIXELS / 4)
         if self._is_reduced and needed > _LEEWAY**2 * self._image.width * self._image.height:
             self._hold(needed)
-        x, y = self._image.width / self.size[0], self._image.height / self.size[1]
-        held = _scaled(box, x, y, self._image.size)
+        return self._image.width / self.size[0], self._image.height / self.size[1]
+
+    def resized(self, box: Box, size: Size) -> Image.Image:
+        """What is inside `box`, in RGB."""
+        x, y = self._scale_for(box, 2 * size[0] * size[1])
+        image = self._image
+        held = box[0] * x, box[1] * y, min(box[2] * x, image.width), min(box[3] * y, image.height)
+        image = image.resize(size, Image.Resampling.BICUBIC, held, _LAST_RESAMPLING)
+        return image if image.mode == "RGB" else image.convert("RGB")
+
+    def view(self, box: Box, area: int) -> Pixels:
+        """The pixels inside `box`, reduced to about `area` of them if there are more."""
+        held = _scaled(box, *self._scale_for(box, area), self._image.size)
         width, height = held[2] - held[0], held[3] - held[1]
         excess = math.sqrt(max(width * height, max(width, height) ** 2 / _LONGEST) / area)
         # A whole factor is several times faster than resampling, so use one if it comes near.

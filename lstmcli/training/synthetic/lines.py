@@ -79,7 +79,7 @@ def _inked(
     are_dots = [np.ptp(stroke, axis=0).max() < 0.13 for stroke in strokes]
     dots, rest = (list(compress(strokes, are)) for are in (are_dots, np.logical_not(are_dots)))
     faint = pens.cover(Writing(dots), place, shape, width * 0.8, nib) * rng.uniform(0.3, 0.8)
-    return np.maximum(pens.cover(replace(writing, strokes=rest), place, shape, width, nib), faint)
+    return pens.cover(replace(writing, strokes=rest), place, shape, width, nib).clip(min=faint)
 
 
 def _neighbours(

@@ -45,7 +45,7 @@ IN_PIXELS = Placement(np.eye(2), np.zeros(2))
 def leaning(slant: float, tilt: float) -> Stroke:
     """A matrix that leans the writing to the right, and turns it clockwise by `tilt` radians."""
     cos, sin = math.cos(tilt), math.sin(tilt)
-    return np.array([[1, 0], [-slant, 1]]) @ np.array([[cos, sin], [-sin, cos]])
+    return np.array([[cos, sin], [-slant * cos - sin, cos - slant * sin]])
 
 
 def cover(writing: Writing, place: Placement, shape: Shape, width: float, nib: float = 1) -> Floats:
