@@ -19,7 +19,7 @@ from lstmcli.inputs.pictures import Picture, picture_of
 # Lengths are in pixels of the ink map, where a cell's shorter side has _UNIT of them.
 _UNIT = 32
 _MARGIN = 12  # around a cell, for writing that runs over its rules
-_BAND_AREA = 400_000  # pixels that the ink finder takes at once, which bounds its memory
+_BAND_AREA = 600_000  # pixels that the ink finder takes at once, which bounds its memory
 _INK, _SURE_INK = 0.3, 0.6  # chances that a pixel is writing
 _SPECK = 5  # less ink than this, both across and down, is dirt
 _ON_RULE = 3  # ink that keeps this near a rule is a scrap of it
@@ -40,6 +40,16 @@ class Cutout:
     ink: InkMap | None = None  # of `photo`, with no other cell's writing
     is_astride: bool = False  # its writing may belong to the next cell
     is_unmarked: bool = False  # it is not empty, though the ink finder saw no writing
+
+    def framed(self) -> Box:
+        """The part of `photo` that shows the cell and all of its own writing, and little else."""
+        assert self.ink is not None
+        height, width = self.ink.writing.shape
+        y, x = np.nonzero(self.ink.writing > _INK)
+        first = np.minimum([x.min(), y.min()], _MARGIN) - 2
+        last = np.maximum([x.max() + 1, y.max() + 1], [width - _MARGIN, height - _MARGIN]) + 2
+        zoom = self.ink.shown.width // width
+        return Box(*(np.concatenate([first, last]) * zoom).tolist()).within(self.ink.shown)
 
     def turned(self, degrees: int) -> "Cutout":
         """Clockwise."""
@@ -78,7 +88,7 @@ class _Band:
         self.part, self.is_ruled = part, grid.is_ruled
         self.ys, self.xs = np.array([0, *ys, height]), np.array([0, *xs, width])
         # The number reader gets the finer photo, where the page has the pixels for one.
-        self.zoom = 2 if grid.unit > 1.2 * _UNIT or grid.unit < _UNIT else 1
+        self.zoom = 2 if grid.unit > 1.2 * _UNIT else 1
         scale, zoom = self.zoom * _UNIT / grid.unit, self.zoom
         self.photo = flatten(picture, nodes.swapaxes(0, 1), self.xs * zoom, self.ys * zoom, scale)
         coarse = self.photo.reduce(zoom)

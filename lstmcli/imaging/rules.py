@@ -20,6 +20,7 @@ _SHORTEST = (0.7 * UNIT, 2.5 * UNIT)  # rule, in a table of one row and in a lon
 _SMOOTHING = 5  # strips; a rule bends gently, unlike a chain of pen strokes
 # A pixel is on a rule if it is darker than all of these.
 _OF_USUAL_RULE = 0.22  # a table's fine rules are about a third as dark as its bold ones
+_OF_BOLD_RULE = 0.55  # or this, to leave out the squares of the paper that a table is drawn on
 _OF_NOISE = 2.5
 _FAINTEST = 0.01  # of the paper's brightness
 # A strip adds up to 0.5 to a path's score where it is dark, and takes 0.5 where it is not.
@@ -54,14 +55,16 @@ def _ridges(grey: Array) -> Array:
     return darkness(total, -open_down(-total, _HALF_WIDTH), _ALONG * DARK_LEVEL)
 
 
-def _threshold(ridge: Array, cells: Array) -> float:
+def _threshold(ridge: Array, cells: Array, only_bold: bool) -> float:
     """From the top and bottom edges of the cells that are known."""
     (left, top), (right, bottom) = cells.min(axis=1).T, cells.max(axis=1).T
     x = np.tile((left + right) / 2, 2).astype(int).clip(0, ridge.shape[1] - 1)
     y = np.concatenate([top, bottom]).astype(int) + np.arange(-7, 8)[:, None]
     usual = quantile(ridge[y.clip(0, len(ridge) - 1), x].max(axis=0), 0.4)
     noise = quantile(ridge[y.min().clip(0) : y.max(), x.min() : x.max() + 1 : 3], 0.5)
-    return max(_OF_USUAL_RULE * usual, _OF_NOISE * noise, _FAINTEST)
+    return max(
+        (_OF_BOLD_RULE if only_bold else _OF_USUAL_RULE) * usual, _OF_NOISE * noise, _FAINTEST
+    )
 
 
 def _best_paths(gain: Array) -> tuple[Array, Array]:
@@ -125,11 +128,11 @@ def _carried_on(paths: list[tuple[int, Array]], strips: int) -> Array:
     return rules[:count]
 
 
-def trace_rules(grey: Array, dark: Array, cells: Array) -> Rules:
+def trace_rules(grey: Array, dark: Array, cells: Array, only_bold: bool) -> Rules:
     """`dark` is `line_darkness(grey)`, and `cells` (n, 4, 2) are some of the table's."""
     height, width = grey.shape
     ridge = _ridges(grey)
-    threshold, strips = _threshold(ridge, cells), width // _STRIP
+    threshold, strips = _threshold(ridge, cells, only_bold), width // _STRIP
     evidence = (ridge / (ridge + threshold))[:, : strips * _STRIP]
     gain = evidence.reshape(height, strips, _STRIP) @ np.full(_STRIP, 1 / _STRIP, np.float32) - 0.5
     shortest = np.clip(0.4 * np.ptp(cells[..., 0]), *_SHORTEST)

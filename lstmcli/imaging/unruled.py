@@ -17,7 +17,8 @@ _INK, _SURE_INK = 0.4, 0.75  # chances that a pixel is writing
 _SLANTS = np.radians(sorted(np.arange(-20, 20.1, 0.5), key=abs))
 # Lengths are in heights of the page's usual writing.
 _CHARACTER = (0.45, 3.0)  # a piece that is lower is a dot or a dash, and a higher one a drawing
-_NEXT_ROW = 0.6  # between the middles of pieces
+_LEVEL = 0.6  # the middle of an entry's next piece is within this of its own
+_NEXT_ROW = 0.7  # between the middles of entries in one column
 _NEXT_ENTRY = 1.1  # a wider gap in a line divides two entries
 _GUTTER = 0.4  # the narrowest gap between columns
 _BORDER = 0.6  # around all the writing
@@ -64,36 +65,95 @@ def _slant(middles: Array, height: float) -> float:
     return float(max(_SLANTS, key=gathering))
 
 
-def _entries(boxes: Array, gap: float) -> list[list[float]]:
-    """The left and right of each run of pieces in one line."""
-    entries: list[list[float]] = []
-    for left, right in sorted(boxes[:, ::2].tolist()):
-        if entries and left - entries[-1][1] < gap:
-            entries[-1][1] = max(entries[-1][1], right)
+def _entries(boxes: Array, height: float) -> Array:
+    """The boxes of the words and numbers: runs of pieces that stand level with each other. Dots
+    and dashes join a run, but make none."""
+    heights = boxes[:, 3] - boxes[:, 1]
+    entries, count = np.empty((len(boxes), 4)), 0
+    level, has_character = np.empty(len(boxes)), np.zeros(len(boxes), bool)
+    for n in np.argsort(boxes[:, 0]):
+        (left, top, right, bottom), is_character = boxes[n], heights[n] > _CHARACTER[0] * height
+        off = np.abs(level[:count] - (top + bottom) / 2) / height
+        off[left - entries[:count, 2] > _NEXT_ENTRY * height] = np.inf
+        if count and off.min() < (_LEVEL if is_character else 1):
+            own = int(off.argmin())
+            entries[own, 2] = max(entries[own, 2], right)
+            if is_character:
+                entries[own, 1::2] = min(entries[own, 1], top), max(entries[own, 3], bottom)
+                level[own], has_character[own] = entries[own, 1::2].mean(), True
         else:
-            entries.append([left, right])
-    return entries
+            entries[count], level[count] = boxes[n], (top + bottom) / 2
+            has_character[count] = is_character
+            count += 1
+    return np.asarray(entries[has_character])
 
 
-def _gutters(lines: list[list[list[float]]], height: float) -> list[float]:
+def _gutters(entries: Array, height: float) -> list[float]:
     """The places between columns: where few lines have writing, with more on either side."""
-    first = min(line[0][0] for line in lines)
-    step = height / 8
-    cover = np.zeros(int((max(line[-1][1] for line in lines) - first) / step) + 2, int)
-    for left, right in (entry for line in lines for entry in line):
-        cover[int((left - first) / step) : int((right - first) / step) + 1] += 1
-    gutters = []
+    first, step = entries[:, 0].min(), height / 8
+    cover = np.zeros(int((entries[:, 2].max() - first) / step) + 2, int)
+    for left, right in ((entries[:, ::2] - first) / step).astype(int):
+        cover[left : right + 1] += 1
+    gutters, levels = [], entries[:, 1::2].mean(axis=1)
     is_open = cover <= int(_SPANNING * cover.max())
     for start, _, stop, _ in components(is_open[None]).boxes.tolist():
         # Within it, a column that few lines fill still has a gutter on each side.
         is_lowest = cover[start:stop] == cover[start:stop].min()
         for left, _, right, _ in (components(is_lowest[None]).boxes + start).tolist():
-            at = first + (left + right) / 2 * step
-            divides = sum(line[0][1] < at < line[-1][0] for line in lines)
-            is_inner = left > 0 and right < len(cover)
-            if is_inner and (right - left) * step >= _GUTTER * height and divides > cover[left]:
-                gutters.append(at)
+            if left > 0 and right < len(cover) and (right - left) * step >= _GUTTER * height:
+                at = first + (left + right) / 2 * step
+                apart = levels[entries[:, 2] < at, None] - levels[entries[:, 0] > at]
+                if (np.abs(apart) < height).any(axis=1).sum() > cover[left]:
+                    gutters.append(at)
     return gutters
+
+
+def _lines(levels: Array, height: float) -> Array:
+    """The lines of one column, from the levels of its entries."""
+    levels = np.sort(levels)
+    lines = np.split(levels, np.flatnonzero(np.diff(levels) > _NEXT_ROW * height) + 1)
+    return np.array([line.mean() for line in lines if len(line)])
+
+
+def _rows(columns: list[Array], height: float) -> tuple[Array, str | None]:
+    """(rows, columns): the level of each row in each column, and any doubt about it. Rows are
+    followed from left to right, so they may bend."""
+    steps = np.concatenate([np.diff(lines) for lines in columns])
+    reach = min(quantile(steps, 0.35) / 2, 2 * height) if len(steps) else height
+    rows, strays = np.repeat(columns[0][:, None], len(columns), axis=1), []
+    for column, lines in enumerate(columns[1:], 1):
+        if not len(lines):
+            continue
+        expected = (rows[:, column - 1] + rows[:, max(0, column - 2)]) / 2
+        off = lines[:, None] - expected  # (lines, rows)
+        nearest = np.abs(off).argmin(axis=1)
+        own = off[range(len(lines)), nearest]
+        shift = np.median([0, *own[np.abs(own) < reach]])
+        distances = np.abs(off - shift)
+        nearest = distances.argmin(axis=1)
+        is_matched = distances.argmin(axis=0)[nearest] == range(len(lines))
+        is_matched &= distances.min(axis=1) < 1.2 * reach
+        rows[:, column:] = expected[:, None] + shift
+        rows[nearest[is_matched], column:] = lines[is_matched, None]
+        for level in lines[~is_matched]:
+            if np.abs(rows[:, column] - level).min() < 1.4 * reach:
+                strays.append(column)
+            rows = np.vstack([rows, np.full(len(columns), level)])
+    doubt = f"column {strays[0] + 1} has writing between the rows" if strays else None
+    return np.sort(rows, axis=0), doubt
+
+
+def _merged(entries: Array, gutters: list[float], rows: Array) -> tuple[Span, ...]:
+    """Where writing runs across a gutter."""
+    spans: list[Span] = []
+    firsts, lasts = np.searchsorted(gutters, entries[:, ::2]).T
+    levels = np.abs(rows[:, firsts] - entries[:, 1::2].mean(axis=1)).argmin(axis=0)
+    for row, first, last in sorted(np.stack([levels, firsts, lasts], 1)[firsts < lasts].tolist()):
+        if spans and spans[-1].row == row and first < spans[-1].column + spans[-1].columns:
+            before = spans.pop()
+            first, last = before.column, max(last, before.column + before.columns - 1)
+        spans.append(Span(row, first, 1, last - first + 1))
+    return tuple(spans)
 
 
 def grid_of_writing(picture: Picture, ink: str) -> Grid | None:
@@ -102,37 +162,23 @@ def grid_of_writing(picture: Picture, ink: str) -> Grid | None:
     if not len(boxes):
         return None
     check_cell_count(len(boxes) // 4)
-    height, sizes = _usual_height(boxes), boxes[:, 2:] - boxes[:, :2]
-    is_character = (_CHARACTER[0] * height < sizes[:, 1]) & (sizes[:, 1] < _CHARACTER[1] * height)
-    middles = (boxes[:, :2] + boxes[:, 2:]) / 2
-    turn = _turn(_slant(middles[is_character], height))
+    height = _usual_height(boxes)
+    boxes = boxes[boxes[:, 3] - boxes[:, 1] < _CHARACTER[1] * height]
+    middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
+    turn = _turn(_slant(middles[sizes[:, 1] > _CHARACTER[0] * height], height))
     middles = middles @ turn
-    boxes = np.hstack([middles - sizes / 2, middles + sizes / 2])
+    entries = _entries(np.hstack([middles - sizes / 2, middles + sizes / 2]), height)
+    gutters = _gutters(entries, height)
+    column_of, levels = np.searchsorted(gutters, entries[:, 0]), entries[:, 1::2].mean(axis=1)
+    columns = [_lines(levels[column_of == n], height) for n in range(len(gutters) + 1)]
+    rows, doubt = _rows(columns, height)
+    check_cell_count(rows.size)
 
-    ys = np.sort(middles[is_character, 1])
-    rows = np.split(ys, np.flatnonzero(np.diff(ys) > _NEXT_ROW * height) + 1)
-    levels = np.array([quantile(row, 0.5) for row in rows])
-    between = (levels[1:] + levels[:-1]) / 2
-    row_of = np.searchsorted(between, middles[:, 1])
-    is_near = is_character | (np.abs(middles[:, 1] - levels[row_of]) < height)
-    lines = []
-    for row in range(len(levels)):
-        own = boxes[is_character & (row_of == row), ::2]
-        entries = _entries(boxes[is_near & (row_of == row)], _NEXT_ENTRY * height)
-        lines.append([e for e in entries if ((e[0] <= own[:, 0]) & (own[:, 1] <= e[1])).any()])
-    gutters = _gutters(lines, height)
-    check_cell_count(len(lines) * (len(gutters) + 1))
-
-    merged: list[Span] = []
-    for row, line in enumerate(lines):
-        for first, last in np.searchsorted(gutters, line).tolist():
-            if merged and merged[-1].row == row and first < merged[-1].column + merged[-1].columns:
-                first = merged.pop().column
-            if last > first:
-                merged.append(Span(row, first, 1, last - first + 1))
-    border, characters = _BORDER * height, boxes[is_character]
-    xs = [min(line[0][0] for line in lines) - border, *gutters]
-    xs.append(max(line[-1][1] for line in lines) + border)
-    edges = [characters[:, 1].min() - border, *between, characters[:, 3].max() + border]
-    nodes = np.stack(np.meshgrid(xs, edges), axis=2) @ turn.T
-    return Grid(nodes, _CELL * height, tuple(merged), is_ruled=False)
+    border = _BORDER * height
+    first, last = entries[:, :2].min(axis=0) - border, entries[:, 2:].max(axis=0) + border
+    reach = (levels - entries[:, 1]).max() + border
+    ys = np.vstack([rows[0] - reach, (rows[1:] + rows[:-1]) / 2, rows[-1] + reach])
+    ys = np.pad(ys.clip(first[1], last[1]), ((0, 0), (1, 1)), "edge")
+    ys = (ys[:, 1:] + ys[:, :-1]) / 2  # at the gutters, between the columns' own
+    nodes = np.stack(np.broadcast_arrays([first[0], *gutters, last[0]], ys), axis=2) @ turn.T
+    return Grid(nodes, _CELL * height, _merged(entries, gutters, rows), doubt, is_ruled=False)

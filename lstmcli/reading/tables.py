@@ -20,11 +20,11 @@ from lstmcli.inputs.pictures import Picture
 from lstmcli.network.model import Model
 from lstmcli.reading import layout
 from lstmcli.reading.cells import Cell
-from lstmcli.reading.entries import Entry, read_entries, turn_needed
+from lstmcli.reading.entries import Entry, read_entries
 from lstmcli.reading.result import check_settings
+from lstmcli.reading.upright import SAMPLE, turn_needed
 
 _PHOTO_AREA = 2_500_000  # pixels of the page that are kept for an overlay
-_ENOUGH_TO_TURN = 48  # written cells, from which a sample tells which way up the page is
 _DARK_PAGE = 110  # of 255; on a darker page the lines may be light
 _BLANK = "no table and no writing found; if there is some, crop closer to it"
 
@@ -99,13 +99,7 @@ class TableReader:
         threshold = (
             self.model.min_confidence if self.min_confidence is None else self.min_confidence
         )
-        entries = [
-            entry
-            for band in bands
-            for entry in read_entries(
-                self.model, band, threshold, self.pattern, self.keeps_pictures
-            )
-        ]
+        entries = read_entries(self.model, bands, threshold, self.pattern, self.keeps_pictures)
         return _Read(grid, entries)
 
     def _read_grids(
@@ -117,7 +111,7 @@ class TableReader:
         for index, grid in enumerate(grids if may_turn else []):
             # Which columns are wanted depends on which way up the page is.
             seen, every = [], cut_cells(picture, grid, ink, range(grid.shape[1]))
-            while len(written) < _ENOUGH_TO_TURN and (band := next(every, None)) is not None:
+            while len(written) < SAMPLE and (band := next(every, None)) is not None:
                 seen.append(band)
                 written += [cutout for cutout in band if cutout.photo]
             if not self.columns:

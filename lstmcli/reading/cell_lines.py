@@ -1,0 +1,89 @@
+"""Transcribing the lines of writing in many cells at once, with no more work than each needs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lstmcli.imaging.cells import Cutout
+from lstmcli.imaging.lines import LONGEST_LINE, Framing, crop_line
+from lstmcli.imaging.marks import Line, find_lines
+from lstmcli.inputs.pictures import Picture, picture_of
+from lstmcli.network.model import Model
+from lstmcli.reading.transcript import NO_NUMBER, Transcript, _decode, is_number
+
+_RIVAL = 0.5  # of the main line's height; a lower line is a note, or a stray stroke
+_MOST_LINES = 3  # that are read in one cell
+_FLAT = 0.12  # of a cell's picture; a line that is lower is a dash, and holds no digit
+_LONG, _START = 6, 3  # heights of its writing: a long line, and the start that may show it is words
+_SURELY_WORDS = 0.97
+_CLOSE_CALL = (0.2, 0.8)  # a number with a chance between these is read again in other framings
+_OTHER_FRAMINGS = (Framing(0.07, 1.15), Framing(0.19, 1.35))
+
+_Placed = tuple[Picture, Line]
+
+
+def _lines(cutout: Cutout) -> list[_Placed]:
+    if cutout.ink is None or cutout.photo is None:
+        return []
+    lowest, picture = _FLAT * min(cutout.photo.size), picture_of(cutout.photo)
+    lines = [
+        line
+        for line in find_lines(cutout.ink)
+        if line.box.height > max(lowest, line.box.width / LONGEST_LINE)
+    ]
+    return [(picture, x) for x in lines if x.height >= _RIVAL * lines[0].height][:_MOST_LINES]
+
+
+def _read(model: Model, lines: Sequence[_Placed], framing: Framing) -> list[Transcript]:
+    crops = [crop_line(*each, framing) for each in lines]
+    return [
+        Transcript(line, crop, *decoded)
+        for (_, line), crop, decoded in zip(lines, crops, _decode(model, crops), strict=True)
+    ]
+
+
+def _start_of(line: Line) -> Line:
+    box = line.box
+    if box.width <= _LONG * box.height:
+        return line
+    return replace(line, box=box._replace(right=box.left + _START * box.height))
+
+
+def _starts_with_words(text: str) -> bool:
+    """A last character does not count, since it may be a digit that was cut in two."""
+    return NO_NUMBER in (text[:-1] or text)
+
+
+def _is_close_call(transcript: Transcript) -> bool:
+    best = max((p for text, p in transcript.numbers.items() if is_number(text)), default=0)
+    return _CLOSE_CALL[0] < best < _CLOSE_CALL[1]
+
+
+def _mean(views: Sequence[Transcript]) -> Transcript:
+    total: Counter[str] = Counter()
+    for view in views:
+        total.update(view.texts)
+    return replace(views[0], texts={text: chance / len(views) for text, chance in total.items()})
+
+
+def transcribe_cells(
+    model: Model, cutouts: Sequence[Cutout], looks_again: bool = True
+) -> list[list[Transcript]]:
+    """Each cell's lines, the main one first."""
+    by_cell = [_lines(cutout) for cutout in cutouts]
+    lines = [line for own in by_cell for line in own]
+    found = _read(model, [(picture, _start_of(line)) for picture, line in lines], Framing())
+    unfinished = [
+        n
+        for n, each in enumerate(found)
+        if each.line is not lines[n][1] and each.chance_of(_starts_with_words) < _SURELY_WORDS
+    ]
+    wholes = _read(model, [lines[n] for n in unfinished], Framing())
+    for n, whole in zip(unfinished, wholes, strict=True):
+        found[n] = whole
+    close = [n for n, each in enumerate(found) if looks_again and _is_close_call(each)]
+    others = [_read(model, [lines[n] for n in close], framing) for framing in _OTHER_FRAMINGS]
+    for n, *views in zip(close, *others, strict=True):
+        found[n] = _mean([found[n], *views])
+    remaining = iter(found)
+    return [[next(remaining) for _ in own] for own in by_cell]
