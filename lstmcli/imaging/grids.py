@@ -24,6 +24,7 @@ _RESCALED = 0.7  # if the cells prove this much smaller than the patches, they a
 # Squared paper is many squares of one size, most of them empty.
 _FEWEST_SQUARES = 300
 _UNEVEN = 0.2  # of a square's side
+_WIDEST = 2.3  # squares, as where a line was missed; a column for names is wider
 _MOST_FILLED = 0.4
 _WRITTEN = (
     0.2  # of the paper's brightness: a square with anything this dark in its middle is filled
@@ -37,17 +38,13 @@ def _unit(quads: Array) -> float:
 
 def _is_squared_paper(nodes: Array, dark: Array) -> bool:
     """`nodes` are in the view that `dark` is of."""
-    sides = np.concatenate([each[1:-1] for each in Grid(nodes, 0).sizes()])  # the rim may be cut
     x, y = ((nodes[1:, 1:] + nodes[:-1, :-1]) / 2).reshape(-1, 2).astype(int).T
-    if len(x) < _FEWEST_SQUARES:
+    sides = np.concatenate(Grid(nodes, 0).sizes())
+    sides /= np.median(sides)
+    if len(x) < _FEWEST_SQUARES or sides.max() > _WIDEST or (abs(sides - 1) < _UNEVEN).mean() < 0.7:
         return False
-    ratios = sides / np.median(sides)
-    # A line that was missed leaves a double square.
-    is_even = np.minimum(np.abs(ratios - 1), np.abs(ratios - 2)) < _UNEVEN
     middles = dilate(dark, UNIT // 6)[y.clip(0, len(dark) - 1), x.clip(0, dark.shape[1] - 1)]
-    return bool(
-        is_even.all() and ratios.mean() < 1.1 and (middles > _WRITTEN).mean() < _MOST_FILLED
-    )
+    return bool((middles > _WRITTEN).mean() < _MOST_FILLED)
 
 
 def _grid_around(

@@ -92,14 +92,18 @@ def _stretch_around(places: Array, known: Array) -> slice:
 
 def _joined_stretch(rules: Rules, at: Array, known: Array) -> slice:
     """Of the rules that cross these at `at`, those that these join to most of the `known` cells.
-    The table goes on while half of its rules do, or its two borders, as beside a title."""
-    places, drawn = np.median(at, axis=0), _seen(rules, at) > _DRAWN
+    The table goes on while half of its rules do, or its two borders, as beside a title. It ends
+    where both borders do, unless nearly all the others go on, as where the photo cuts it."""
+    places, seen = np.median(at, axis=0), _seen(rules, at)
     band = np.searchsorted(places, known[(places[0] < known) & (known < places[-1])]) - 1
-    drawn = drawn[drawn[:, band].sum(axis=1) >= max(1, _KEPT * len(band))]
-    if len(drawn) < 2:
+    seen = seen[(seen[:, band] > _DRAWN).sum(axis=1) >= max(1, _KEPT * len(band))]
+    if len(seen) < 2:
         return slice(0)
+    drawn = seen > _DRAWN
     is_joined = (drawn.mean(axis=0) > 0.5) | (drawn[0] & drawn[-1])
     is_joined[band] |= drawn[:, band].sum(axis=0) > 1
+    if len(seen) > 3:
+        is_joined &= (seen[[0, -1]].max(axis=0) > _MISSING) | (drawn[1:-1].mean(axis=0) > _DRAWN)
     part = np.cumsum([0, *~is_joined])
     chosen = np.flatnonzero(part == np.bincount(part[band[is_joined[band]]], minlength=1).argmax())
     return slice(chosen[0], chosen[-1] + 1)

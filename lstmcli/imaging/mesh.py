@@ -107,7 +107,7 @@ def flatten(picture: Picture, nodes: Array, xs: Array, ys: Array, scale: float) 
     """An RGB image in which `nodes[i, j]` lies at `xs[j], ys[i]`. Both start at 0."""
     source, nodes = view_around(picture, nodes, scale)
     sample = np.atleast_3d(np.asarray(source.resize((16, 16), Image.Resampling.NEAREST)))
-    usual = tuple(np.median(sample, axis=(0, 1)).astype(int))
+    usual = tuple(np.median(sample, axis=(0, 1)).astype(int).tolist())
     pieces = [
         (
             (int(xs[j]), int(ys[i]), int(xs[j + 1]), int(ys[i + 1])),

@@ -12,7 +12,7 @@ from lstmcli.inputs.pictures import Picture
 
 UNIT = 32  # pixels of the view for the shorter side of a usual cell
 _AROUND = 8 * UNIT  # how far the view reaches past the cells that it was given
-_LARGEST = 12_000_000  # pixels; room for the most cells that a page may have
+_LARGEST = 6_000_000  # pixels, which bounds the memory; a larger table is viewed less closely
 _STRAY = 0.03  # radians; an edge this far from the others' direction counts half
 _STEEPEST = 0.3  # the most that perspective may change the distance, from the middle to an edge
 

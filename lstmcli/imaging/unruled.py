@@ -161,7 +161,7 @@ def grid_of_writing(picture: Picture, ink: str) -> Grid | None:
     boxes = _find_pieces(picture, ink)
     if not len(boxes):
         return None
-    check_cell_count(len(boxes) // 4)
+    check_cell_count(len(boxes) // 2)  # a cell's writing has about two pieces
     height = _usual_height(boxes)
     boxes = boxes[boxes[:, 3] - boxes[:, 1] < _CHARACTER[1] * height]
     middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
