@@ -16,6 +16,8 @@ _DRAWN = 0.7  # an edge is drawn if this share of it is seen
 _MISSING = 0.3  # and missing, as within a merged cell, below this share
 _KEPT = 0.4  # a rule counts if this share of its edges is drawn
 _CERTAIN = 0.6  # below this share, its other edges must be plainly missing
+_WHOLE = 0.9  # an edge is unbroken if this share of it is seen
+_NARROW = 0.7  # of a usual cell
 _LONG_RUN = 4 * UNIT  # or if neighbouring edges this long are, as under a heading of two levels
 _OVERHANG = 0.55  # of a usual cell; rules that go on so far past the last one hold another cell
 _LONGEST_BREAK = UNIT // 3  # in such an overhang
@@ -84,6 +86,16 @@ def _is_single(drawn: Mask, places: Array) -> Mask:
     return is_single
 
 
+def _is_writing(rules: Rules, at: Array, places: Array) -> Mask:
+    """True for a line that strings the strokes of a column's digits together. It breaks in most
+    cells, where the table's rules do not, and it cuts those cells narrow."""
+    seen = _seen(rules, at)
+    whole = (seen > _WHOLE).sum(axis=1) / (seen > _MISSING).sum(axis=1).clip(1)
+    gaps = np.diff(places, axis=0).mean(axis=1)
+    is_narrow = np.pad(np.maximum(gaps[1:], gaps[:-1]) < _NARROW * quantile(gaps, 0.7), 1)
+    return np.asarray(is_narrow & (whole < 0.5 * quantile(whole, 0.5)))
+
+
 def _stretch_around(places: Array, known: Array) -> slice:
     """The rules, which lie at `places`, from just before the `known` cells to just after."""
     first, last = np.searchsorted(places, [known.min(), known.max()])
@@ -146,7 +158,10 @@ def _table_rules(across: Rules, down: Rules, known: Array) -> tuple[Rules, Rules
         level, upright = _drawn(across, x), _drawn(down, y.T)
         kept = level.any(1) & _is_single(level, y), upright.any(1) & _is_single(upright, x.T)
         if kept[0].all() and kept[1].all():
-            kept = _counts_as_rule(level, x), _counts_as_rule(upright, y.T)
+            kept = (
+                _counts_as_rule(level, x) & ~_is_writing(across, x, y),
+                _counts_as_rule(upright, y.T) & ~_is_writing(down, y.T, x.T),
+            )
         across, down = across[kept[0]], down[kept[1]]
         if (len(across), len(down)) == counts:
             return across, down
