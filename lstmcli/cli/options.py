@@ -72,6 +72,10 @@ def output(help: str, metavar: str = "FILE") -> Callable[[Command], Command]:
     )
 
 
+def steps(help: str, name: str = "--steps") -> Callable[[Command], Command]:
+    return click.option(name, type=click.IntRange(1, 100_000), metavar="N", help=help)
+
+
 def formats(*names: str) -> Callable[[Command], Command]:
     """--format, with `rich` as its default and `names` as the other choices."""
     return click.option(

@@ -27,10 +27,10 @@ def load_sequence(path: str | os.PathLike[str], model: Model) -> Floats:
     """(steps, model.inputs), standing where pixel/255 would: not yet scaled by mean and std."""
     with errors_for_path(path):
         is_array = Path(path).suffix.lower() == ".npy"
-        return as_sequence(_read_npy(path) if is_array else _read_csv(path, model.inputs), model)
+        return as_sequence(read_npy(path) if is_array else _read_csv(path, model.inputs), model)
 
 
-def _read_npy(path: str | os.PathLike[str]) -> NDArray[Any]:
+def read_npy(path: str | os.PathLike[str]) -> NDArray[Any]:
     with open(path, "rb") as file, parsing(".npy file", "save plain numbers with numpy.save"):
         if file.read(6) != b"\x93NUMPY":
             raise Error("not a .npy file; save one array with numpy.save")

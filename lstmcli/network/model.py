@@ -196,6 +196,10 @@ class Model:
         return bool(recurrent and read_outs) and self.layers == in_order
 
     @property
+    def gives_every_step(self) -> bool:
+        return len(self._sample_output) == 2
+
+    @property
     def reads_digits(self) -> bool:
         is_one_answer = self.gives == "classes" and any(x.IS_READ_OUT for x in self.layers)
         return is_one_answer and self.labels[:10] == DIGITS
@@ -236,6 +240,15 @@ class Model:
             raise Error(
                 f"`{command}` needs recurrent layers, then Dense layers on the last step, and "
                 f"this model's layers are {kinds}; use another model",
+                self.name,
+            )
+
+    def check_takes_sequences(self, command: str) -> None:
+        """A digit's rows are a sequence too."""
+        if len(self.takes.shape) != 2 or not self.recurrent_layers:
+            raise Error(
+                f"`{command}` needs a recurrent model of a digit's rows or of a sequence, and "
+                f"this model takes {self.takes}; use another model",
                 self.name,
             )
 

@@ -8,23 +8,30 @@ from pathlib import Path
 
 from lstmcli.network.model import Model
 from lstmcli.porting.exporters.c_export import Footprint
+from lstmcli.porting.exporters.summary import summarise
 from lstmcli.porting.verify.compare import Comparison
 
 
-def imported(model: Model, source: str, output: str) -> Iterator[str]:
+def found_in(model: Model, source: str) -> Iterator[str]:
     yield f"Found in {source} ({model.provenance['format']}):"
-    yield f"  input    {model.inputs} a step, as (pixel/255 - {model.mean:g}) / {model.std:g}"
-    for index, lstm in enumerate(model.lstms):
-        activations = "gates {}, g {}, c {}".format(*lstm.activations)
-        yield f"  LSTM {index}   {lstm.units} units, {activations}"
-    for index, dense in enumerate(model.denses):
-        yield f"  Dense {index}  {dense.units} units, {dense.activation}"
+    is_digit, steps = model.takes.kind == "digit", model.takes.shape[0]
+    fed = f"{model.inputs} a step" + f" for {steps} steps" * bool(steps and not is_digit)
+    if is_digit or (model.mean, model.std) != (0, 1):
+        fed += f", as ({'pixel/255' if is_digit else 'value'} - {model.mean:g}) / {model.std:g}"
+    rows = [("input", fed), *summarise(model.layers)]
+    if model.gives_every_step:
+        rows.append(("output", "at every step"))
+    width = max(7, *(len(title) for title, _ in rows))
+    yield from (f"  {title:{width}}  {words}".rstrip() for title, words in rows)
     if notes := model.provenance["notes"]:
         yield "Assumed:"
         yield from (f"  {note}" for note in notes)
+
+
+def wrote_model(model: Model, output: str) -> Iterator[str]:
     yield f"Wrote {output}: {model.parameters:,} weights"
     if not model.reads_digits:
-        yield "It is not 28 inputs to 10 digits, so it is for `trace`, `export` and `verify` only."
+        yield "It does not read digits, so it is for `run`, `trace`, `export` and `verify`."
 
 
 def exported_c(folder: Path, names: list[str], size: Footprint) -> Iterator[str]:

@@ -8,8 +8,19 @@ import numpy as np
 import pytest
 
 import lstmcli
+from lstmcli.network.layers import Bidirectional, LastStep
+from lstmcli.network.layers.activation import Activation
+from lstmcli.network.layers.conv1d import Conv1D
+from lstmcli.network.layers.final_states import FinalStates
+from lstmcli.network.layers.flatten import Flatten
+from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
+from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
+from lstmcli.network.layers.reverse import Reverse
+from lstmcli.network.layers.scale import Scale
+from lstmcli.network.model import Input, Model
 from lstmcli.porting.importers.importing import Choices, import_model
 from tests.helpers import random_model
+from tests.networks import RandomLayers
 
 FIXTURES = Path(__file__).parent / "fixtures"
 MODELS = {  # to export: between them they have every activation
@@ -25,6 +36,40 @@ MODELS = {  # to export: between them they have every activation
     ),
     "bare": random_model(inputs=1, units=(1,), dense=(), activations=("hard_sigmoid_keras3",)),
 }
+
+
+def _combinations():
+    """Sensor models of 3 features and 13 steps. Between them they have every kind of layer."""
+    make = RandomLayers()
+    lstm, gru, dense = make.lstm, make.gru, make.dense
+
+    def conv(inputs, units, taps, *settings):
+        return Conv1D(make.weights(taps, inputs, units), make.weights(units), *settings)
+
+    def scale(width):
+        return Scale(*(3 * make.weights(width) for _ in range(3)))
+
+    def both(inputs, merge="concat"):
+        return Bidirectional(lstm(inputs, 4), gru(inputs, 4), merge)
+
+    hard = "hard_sigmoid_keras2"
+    layers = {
+        "scaled": [scale(3), gru(3, 5), lstm(5, 4), LastStep(), dense(4, 2), scale(2)],
+        "every-step": [dense(3, 4, "relu"), gru(4, 5, False, hard), scale(5), dense(5, 2, "tanh")],
+        "mean": [lstm(3, 4), Activation("relu"), MeanOfSteps(), dense(4, 3, "log_softmax")],
+        "max": [gru(3, 4), dense(4, 5), MaxOfSteps(), Activation("softmax")],
+        "backward": [Reverse(), lstm(3, 4), gru(4, 2)],
+        "final-states": [both(3, "mul"), both(4), FinalStates(4), dense(8, 2)],
+        "averaged": [conv(3, 2, 4, 2, 1, "same", "softmax"), both(2), FinalStates(4, "ave")],
+        "summed": [both(3, "sum"), AveragePool1D(3, 2, (1, 1), True), both(4, "ave"), LastStep()],
+        "flatten": [gru(3, 2), AveragePool1D(3, 3, "same"), Flatten(5), dense(10, 3, "sigmoid")],
+        "causal": [conv(3, 4, 3, 1, 2, (4, 0)), scale(4), MaxPool1D(3, 2, (1, 0)), lstm(4, 2)],
+    }
+    takes = Input.sequence(3, 13)
+    return {name: Model(each, takes, mean=0.5, std=2.0) for name, each in layers.items()}
+
+
+COMBINATIONS = _combinations()
 
 
 def needs(*programs):

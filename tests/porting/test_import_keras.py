@@ -156,7 +156,7 @@ def test_the_usual_models_without_their_order(tmp_path, shapes):
     ("shapes", "named"),
     [
         ({"dense": (4, 4), "lstm": (4, 4), "dense_1": (4, 3)}, "could run as"),
-        ({"dense": (5, 4), "lstm": (4, 6), "dense_1": (6, 3)}, "before an LSTM"),
+        ({"dense": (5, 4), "lstm": (4, 6), "dense_1": (6, 3)}, "--hidden-activation"),
         ({"lstm": (4, 6), "my_dense": (6, 3)}, "my_dense"),
         ({"my_lstm": (4, 6), "dense": (6, 3)}, "my_lstm"),
     ],
@@ -191,11 +191,9 @@ def edited(tmp_path, name, change):
 @pytest.mark.parametrize(
     ("index", "settings", "named"),
     [
-        (1, {"go_backwards": True}, "go_backwards"),
         (1, {"stateful": True}, "stateful"),
         (1, {"time_major": True}, "time_major"),
         (1, {"activation": "selu"}, "selu"),
-        (3, {"return_sequences": True}, "Flatten"),
         (5, {"use_bias": False}, "2 arrays of weights, not 1"),
     ],
 )
@@ -206,7 +204,7 @@ def test_settings_that_we_do_not_compute(tmp_path, index, settings, named):
     assert named in refusal(edited(tmp_path, "keras3-stacked.keras", change))
 
 
-@pytest.mark.parametrize("kind", ["GRU", "Masking", "Conv1D", "Lambda", "MyLayer"])
+@pytest.mark.parametrize("kind", ["SimpleRNN", "Masking", "Conv2D", "Lambda", "MyLayer"])
 def test_unknown_layers_are_named(tmp_path, kind):
     def change(layers):
         layers[2]["class_name"] = kind
@@ -216,14 +214,13 @@ def test_unknown_layers_are_named(tmp_path, kind):
 
 def test_every_obstacle_is_named_with_its_way_round(tmp_path):
     def change(layers):
-        layers[1]["config"] |= {"stateful": True, "go_backwards": True}
+        layers[1]["config"] |= {"stateful": True, "time_major": True}
         layers[2]["class_name"] = "Embedding"
-        layers[3]["config"]["return_sequences"] = True
         layers[5]["config"]["activation"] = "selu"
         layers[6]["module"] = "my_layers"
 
     reason = refusal(edited(tmp_path, "keras3-stacked.keras", change))
-    obstacles = ["stateful", "go_backwards", "Embedding", "Flatten", "selu", "custom code"]
+    obstacles = ["stateful", "time_major", "Embedding", "selu", "custom code"]
     ways_round = ["not stateful", "feed that the vectors", "train with one of", "to ONNX"]
     assert all(words in reason for words in obstacles + ways_round), reason
 
@@ -253,9 +250,20 @@ def test_a_custom_cell(tmp_path):
     assert "custom cell" in refusal(edited(tmp_path, "keras3-stacked.keras", change))
 
 
-def test_a_subclass_of_sequential(tmp_path):
+@pytest.mark.parametrize("name", ["keras3-stacked.keras", "keras2-stacked.keras"])
+def test_a_subclass_that_records_its_layers_is_imported_with_a_note(tmp_path, name):
     def change(data):
-        return json.dumps(json.loads(data) | {"module": None, "class_name": "Doubled"})
+        return json.dumps(json.loads(data) | {"module": None, "class_name": "OwnTrainStep"})
+
+    model = check_fixture("keras", name, rezipped(tmp_path, name, "config.json", change))
+    assert "the subclass OwnTrainStep runs the layers" in "".join(model.provenance["notes"])
+
+
+@pytest.mark.parametrize("kept", [slice(0), slice(1, None)])
+def test_a_subclass_that_does_not_record_its_graph(tmp_path, kept):
+    def change(data):
+        config = {"layers": json.loads(data)["config"]["layers"][kept]}
+        return json.dumps({"module": None, "class_name": "Doubled", "config": config})
 
     path = rezipped(tmp_path, "keras3-stacked.keras", "config.json", change)
     assert "subclassed model Doubled" in refusal(path)
@@ -282,8 +290,18 @@ def test_weights_outside_the_list_of_layers(tmp_path):
     assert "head/vars/0" in refusal(path)
 
 
-def test_bidirectional():
-    assert "Bidirectional" in refusal(FIXTURES / "keras3-bidirectional.keras")
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (lambda config: config.update(merge_mode=None), "merge_mode=None"),
+        (lambda config: config["layer"].update(class_name="SimpleRNN"), "of SimpleRNN"),
+        (lambda config: config["layer"]["config"].update(go_backwards=True), "go_backwards"),
+        (lambda config: config["backward_layer"]["config"].update(activation="elu"), "elu"),
+    ],
+)
+def test_bidirectional_layers_that_we_do_not_compute(tmp_path, change, named):
+    path = edited(tmp_path, "keras3-bidirectional.keras", lambda all: change(all[1]["config"]))
+    assert named in refusal(path)
 
 
 @pytest.mark.parametrize(

@@ -166,9 +166,9 @@ def test_options_stand_for_what_forward_does(save):
     [
         ("rows", nn.LSTM(28, 2, bidirectional=True), "bidirectional"),
         ("rows", nn.LSTM(28, 8, proj_size=4), "projection"),
-        ("rows", nn.GRU(28, 4), "GRU"),
+        ("rows", nn.RNN(28, 4), "plain RNN"),
         ("extra", nn.Conv1d(28, 28, 3), "convolution (extra)"),
-        ("extra", nn.BatchNorm1d(4), "batch normalisation"),
+        ("extra", nn.BatchNorm1d(4), "out of place"),
         ("extra", nn.LayerNorm(4), "normalisation (extra)"),
         ("extra", nn.Linear(28, 28), "extra, which takes 28"),
         ("h0", nn.Parameter(torch.zeros(4)), "tensor h0"),
@@ -184,14 +184,14 @@ def test_every_obstacle_is_named(save):
     modules = {
         "words": nn.Conv1d(4, 4, 3),
         "embedding": nn.Embedding(9, 4),
-        "gru": nn.GRU(4, 4),
+        "rnn": nn.RNN(4, 4),
         "lstm": nn.LSTM(4, 4, bidirectional=True),
         "heads": nn.MultiheadAttention(8, 2),
         "pool": nn.AdaptiveAvgPool1d(1),
         "fc": nn.Linear(8, 3),
     }
     reason = refusal(save(nn.ModuleDict(modules).state_dict()))
-    named = ["convolution", "an embedding", "a GRU", "bidirectional", "attention (heads", "pool"]
+    named = ["convolution", "an embedding", "plain RNN", "--readout", "attention (heads", "pool"]
     assert all(words in reason for words in named), reason
 
 

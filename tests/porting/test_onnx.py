@@ -10,13 +10,21 @@ import lstmcli
 from lstmcli.porting.exporters import onnx_export
 from lstmcli.porting.importers.importing import import_model
 from tests.helpers import random_model
-from tests.porting.support import FIXTURES, MODELS, assert_same_layers, check_fixture, refusal
+from tests.porting.support import (
+    COMBINATIONS,
+    FIXTURES,
+    MODELS,
+    assert_same_layers,
+    check_fixture,
+    refusal,
+)
 
 RNG = np.random.default_rng(0)
 CONSTANTS = {
     name: RNG.normal(0, 0.5, shape).astype(np.float32)
     for name, shape in {
         "W": (1, 16, 4), "R": (1, 16, 4), "B": (1, 32), "P": (1, 12),
+        "W3": (1, 12, 4), "R3": (1, 12, 4), "B3": (1, 24),
         "H": (1, 4, 4), "K": (4, 4), "b": (4,), "s": (),
     }.items()
 } | {str(n): np.array([n]) for n in (-99, -1, 0, 1, 2, 4)}  # fmt: skip
@@ -56,6 +64,16 @@ def test_what_exporters_write(name):
         H + "y = Gemm<alpha=0.5, beta=2.0, transB=1>(h, K, b)",
         H + "r = Relu(h)\n m = MatMul(r, K)\n a = Sub(b, m)\n y = Div(a, s)",
         H + "m = MatMul(h, K)\n y = HardSigmoid(m)",
+        START + "all, y = GRU<hidden_size=4>(t, W3, R3, B3)",
+        START + "all, y = GRU<hidden_size=4, linear_before_reset=1>(t, W3, R3, B3)",
+        LSTM + "n = Constant<value_ints=[4, 4, 4, 4]>()\n"
+        "u = ReverseSequence(t, n)\n z, back = LSTM<hidden_size=4>(u, R, W)\n y = Mul(back, last)",
+        START + 'all, y = LSTM<hidden_size=4, direction="reverse">(t, W, R)',
+        START + 'u = Slice(t, "-1", "-99", "0", "-1")\n all, y = LSTM<hidden_size=4>(u, W, R)',
+        START + "u = Mul(t, b)\n all, y = LSTM<hidden_size=4>(u, W, R)",
+        LSTM + 'u = Squeeze(all, "1")\n v = Relu(u)\n z, y = LSTM<hidden_size=4>(v, W, R)',
+        LSTM + 'y = Gather(all, "0")',
+        H + "y = LogSoftmax(h)",
         LSTM + "u, v, w, y = Split(all)",
         H + 'e = Equal("0", "1")\n n = Where(e, "2", "1")\n'
         "r = Concat<axis=0>(n, n)\n y = Tile(h, r)",
@@ -92,26 +110,24 @@ def test_the_batch_first_layout(tmp_path):
 @pytest.mark.parametrize(
     ("body", "named"),
     [
-        (START + 'all, y = LSTM<direction="reverse">(t, W, R)', "reverse"),
         (START + 'all, y = LSTM(t, W, R, B, "", "", "", P)', "peepholes"),
         (START + 'all, y = LSTM(t, W, R, B, "", H)', "initial state"),
         (START + 'all, y = LSTM(t, W, R, B, "2")', "sequence_lens"),
         (START + "all, y = LSTM<clip=1.0>(t, W, R)", "clip"),
         (START + "all, y = LSTM<input_forget=1>(t, W, R)", "input_forget"),
         (START + 'all, y = LSTM<activations=["Elu", "Tanh", "Tanh"]>(t, W, R)', "Elu"),
-        (START + "all, y = GRU(t, W, R)", "GRU"),
+        (START + "all, y = RNN(t, W, R)", "RNN"),
+        (LSTM + 'y = Gather(all, "1")', "one step or all of them"),
+        (LSTM + "y = ReduceMean<axes=[2]>(all)", "all the steps"),
+        (LSTM + "y = ReduceMean<axes=[3]>(all)", "all the steps"),
+        ("c = MaxPool<kernel_shape=[2], dilations=[2]>(x)\n all, y = LSTM(c, W, R)", "MaxPool"),
         ("t = Transpose<perm=[2,0,1]>(x)\n all, y = LSTM(t, W, R)", "transposed"),
-        (START + 'u = Slice(t, "-1", "-99", "0", "-1")\n all, y = LSTM(u, W, R)', "reversed"),
         (START + 'u = Slice(t, "0", "2", "0")\n all, y = LSTM(u, W, R)', "cut"),
         ("n = Constant<value_ints=[4, 8, 2]>()\n t = Reshape(x, n)\n y = LSTM(t, W, R)", "Reshape"),
-        (START + "u = Mul(t, b)\n all, y = LSTM(u, W, R)", "Mul"),
         (
             LSTM + 'u = Squeeze(all, "1")\n v = Transpose<perm=[1,0,2]>(u)\n z, y = LSTM(v, W, R)',
             "transposed",
         ),
-        (LSTM + 'u = Squeeze(all, "1")\n v = Relu(u)\n z, y = LSTM(v, W, R)', "between LSTM"),
-        (LSTM + 'y = Gather(all, "0")', "last step"),
-        (LSTM + "y = MatMul(all, K)", "last step"),
         (LSTM + "y = MatMul(cell, K)", "cell state"),
         (H + "y = Gemm<transA=1>(h, K)", "units of one step"),
         (H + "y = Softmax<axis=0>(h)", "units of one step"),
@@ -121,7 +137,6 @@ def test_the_batch_first_layout(tmp_path):
         (H + "y = MatMul(K, h)", "MatMul"),
         (H + "y = HardSigmoid<alpha=0.3>(h)", "alpha 0.3"),
         (H + "y = Cast<to=7>(h)", "Cast"),
-        (H + "y = LogSoftmax(h)", "LogSoftmax"),
         (H + "n = Constant<value_ints=[99999, 99999]>()\n y = ConstantOfShape(n)", "too large"),
         ("y = MatMul(x, K)", "unrolled"),
     ],
@@ -133,10 +148,10 @@ def test_graphs_that_we_do_not_compute(tmp_path, body, named):
 def test_every_obstacle_is_named(tmp_path):
     body = (
         START + 'all, last = LSTM<clip=1.0>(t, W, R, B, "", H, "", P)\n'
-        'e = Erf(last)\n u, v = LSTM<direction="reverse">(e, W, R)\n y = LogSoftmax(v)'
+        "e = Erf(last)\n u, v = LSTM<input_forget=1>(e, W, R)\n y = ArgMax(v)"
     )
     reason = refusal(graph(tmp_path, body))
-    for named in ["clip", "peepholes", "initial state", "Erf", "reverse", "LogSoftmax"]:
+    for named in ["clip", "peepholes", "initial state", "Erf", "input_forget", "ArgMax"]:
         assert named in reason
     assert "export the model without it" in reason
     assert "train a model of" in reason
@@ -211,6 +226,17 @@ def test_an_export_is_valid_runs_and_imports_again(tmp_path, name):
     assert (
         np.float32([again.mean, again.std]).tolist() == np.float32([model.mean, model.std]).tolist()
     )
+
+
+@pytest.mark.parametrize("name", COMBINATIONS)
+def test_every_kind_of_layer_goes_out_and_comes_back(tmp_path, name):
+    model = COMBINATIONS[name]
+    (tmp_path / "m.onnx").write_bytes(data := onnx_export.write(model))
+    onnx.checker.check_model(data, full_check=True)
+    batch = RNG.normal(size=(3, *model.takes.shape)).astype(np.float32)
+    expected = in_runtime(data, batch)
+    for each in model, import_model(tmp_path / "m.onnx"):
+        np.testing.assert_allclose(lstmcli.forward(each, batch), expected, 0, 1e-5, strict=True)
 
 
 def test_a_large_std_of_our_own_is_not_taken_for_a_division_by_255(tmp_path):

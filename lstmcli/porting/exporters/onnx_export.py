@@ -9,9 +9,19 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from lstmcli import __version__
-from lstmcli.network.activations import HARD_SIGMOID_SLOPES
-from lstmcli.network.layers import LSTM, Dense, LastStep, Layer
-from lstmcli.network.layers.lstm import GATES, reorder_gates
+from lstmcli.network.activations import HARD_SIGMOID_SLOPES, SOFTMAXES
+from lstmcli.network.layers import LSTM, Bidirectional, Dense, LastStep, Layer, Recurrent
+from lstmcli.network.layers.activation import Activation
+from lstmcli.network.layers.conv1d import Conv1D
+from lstmcli.network.layers.final_states import FinalStates
+from lstmcli.network.layers.flatten import Flatten
+from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
+from lstmcli.network.layers.gru import GRU
+from lstmcli.network.layers.lstm import reorder_gates
+from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
+from lstmcli.network.layers.reverse import Reverse
+from lstmcli.network.layers.scale import Scale
+from lstmcli.network.layers.sliding import Sliding
 from lstmcli.network.model import Model
 
 PRODUCER = "lstmcli"
@@ -21,66 +31,201 @@ ACTIVATION_OPERATORS = {
     "tanh": "Tanh",
     "relu": "Relu",
     "softmax": "Softmax",
+    "log_softmax": "LogSoftmax",
     **dict.fromkeys(HARD_SIGMOID_SLOPES, "HardSigmoid"),
 }
 _OPSET, _IR_VERSION = 13, 7  # from 2020, so that old runtimes can load it
+_END = 2**31 - 1  # of a slice
 
 
 class _Graph:
-    """A chain of nodes. Sequences have their steps first, as ONNX's recurrent operators want."""
+    """A chain of nodes. A sequence's axes are turned only when an operator needs that."""
 
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
+        self.x = "input"  # the value so far
+        self.axes = "nsf"  # its samples, steps and features, in their order
+        self._counts: Counter[str] = Counter()
 
-    def add(self, operator: str, name: str, *arrays: NDArray[Any], **attributes: Any) -> None:
-        x = self.nodes[-1].output[-1] if self.nodes else "input"
-        names = [f"{name}.{index}" for index in range(len(arrays))]
-        self.constants.extend(map(numpy_helper.from_array, arrays, names))
-        self.nodes.append(helper.make_node(operator, [x, *names], [name], name, **attributes))
+    def add(self, operator: str, *inputs: NDArray[Any] | str, **attributes: Any) -> str:
+        """Apply an operator to the value so far, and to more values and constants."""
+        name = f"{operator.lower()}{self._counts[operator]}"
+        self._counts[operator] += 1
+        names = [self.x]
+        for index, given in enumerate(inputs):
+            names.append(given if isinstance(given, str) else f"{name}.{index}")
+            if not isinstance(given, str):
+                self.constants.append(numpy_helper.from_array(given, names[-1]))
+        self.nodes.append(helper.make_node(operator, names, [name], name, **attributes))
+        self.x = name
+        return name
+
+    def turn(self, axes: str) -> None:
+        if axes != self.axes:
+            self.add("Transpose", perm=[self.axes.index(axis) for axis in axes])
+            self.axes = axes
+
+    def turn_features_last(self) -> None:
+        self.turn("nsf" if self.axes == "nfs" else self.axes)
+
+    def slice(self, axis: str, start: int, end: int, step: int = 1) -> str:
+        return self.add("Slice", *map(_integers, (start, end, self.axes.index(axis), step)))
+
+    def take_step(self, step: int) -> str:
+        axis, self.axes = self.axes.index("s"), "nf"
+        return self.add("Gather", np.array(step, np.int64), axis=axis)
+
+    def merge(self, forward: str, backward: str, merge: str) -> None:
+        self.x = forward
+        if merge == "concat":
+            self.add("Concat", backward, axis=-1)
+        else:
+            self.add("Mul" if merge == "mul" else "Add", backward)
+        if merge == "ave":
+            self.add("Mul", np.array(0.5, np.float32))
 
 
-def _add_lstm(graph: _Graph, layer: LSTM, index: int) -> None:
-    w, r, b = (reorder_gates(array, GATES, GATE_ORDER).T[None] for array in layer.weights.values())
-    graph.add("LSTM", f"lstm{index}", w, r, np.hstack([b, np.zeros_like(b)]), **_settings(layer))
-    graph.add("Squeeze", f"h{index}", np.array([1], np.int64))  # the axis of directions
+def _integers(*values: int) -> NDArray[np.int64]:
+    return np.array(values, np.int64)
 
 
-def _add_last_step(graph: _Graph, layer: LastStep, index: int) -> None:
-    """The recurrent node before it gives Y_h, its last step, in place of Y."""
-    recurrent, squeeze = graph.nodes[-2], graph.nodes.pop()
-    graph.constants.pop()
-    recurrent.output.insert(0, "")
-    graph.add("Squeeze", squeeze.name, np.array([0], np.int64))
+def _add_recurrent(graph: _Graph, layer: Recurrent, direction: str | None = None) -> None:
+    graph.turn("snf")
+    arrays, settings = [layer.kernel, layer.recurrent_kernel, layer.bias], _settings(layer)
+    second_bias = np.zeros_like(layer.bias)
+    if isinstance(layer, GRU):
+        second_bias[2 * layer.units :] = layer.recurrent_bias
+        settings["linear_before_reset"] = int(layer.reset_after)
+    else:
+        arrays = [reorder_gates(array, layer.GATES, GATE_ORDER) for array in arrays]
+    w, r, b = (array.T[None] for array in (*arrays[:2], np.hstack([arrays[2], second_bias])))
+    graph.add(layer.TYPE.upper(), w, r, b, direction=direction, **settings)
+    graph.add("Squeeze", _integers(1))  # the axis of directions
 
 
-def _add_dense(graph: _Graph, layer: Dense, index: int) -> None:
-    graph.add("Gemm", f"dense{index}", layer.kernel, layer.bias)
+def _add_bidirectional(graph: _Graph, layer: Bidirectional) -> None:
+    """As two nodes, since the directions may differ in kind and size."""
+    graph.turn("snf")
+    x = graph.x
+    _add_recurrent(graph, layer.forward)
+    forward, graph.x = graph.x, x
+    _add_recurrent(graph, layer.backward, "reverse")
+    graph.merge(forward, graph.x, layer.merge)
+
+
+def _add_last_step(graph: _Graph, layer: LastStep) -> None:
+    """A recurrent node just before it gives Y_h, its last step, in place of Y."""
+    if [node.op_type for node in graph.nodes[-2:]] not in (["LSTM", "Squeeze"], ["GRU", "Squeeze"]):
+        graph.take_step(-1)
+        return
+    graph.nodes[-2].output.insert(0, "")
+    graph.constants[-1] = numpy_helper.from_array(_integers(0), graph.constants[-1].name)
+    graph.axes = "nf"
+
+
+def _add_final_states(graph: _Graph, layer: FinalStates) -> None:
+    whole, halves, split = (graph.x, graph.axes), [], layer.forward_units
+    for step, start, end in (-1, 0, split), (0, split, _END):
+        graph.x, graph.axes = whole
+        graph.take_step(step)
+        halves.append(graph.slice("f", start, end))
+    graph.merge(halves[0], halves[1], layer.merge)
+
+
+def _add_global_pool(graph: _Graph, layer: MeanOfSteps | MaxOfSteps) -> None:
+    operator = "ReduceMean" if isinstance(layer, MeanOfSteps) else "ReduceMax"
+    graph.add(operator, axes=[graph.axes.index("s")], keepdims=0)
+    graph.axes = "nf"
+
+
+def _add_flatten(graph: _Graph, layer: Flatten) -> None:
+    graph.turn("nsf")
+    graph.add("Flatten")
+    graph.axes = "nf"
+
+
+def _add_reverse(graph: _Graph, layer: Reverse) -> None:
+    graph.slice("s", -1, -_END, -1)
+
+
+def _add_activation(graph: _Graph, layer: Activation | Conv1D | Dense) -> None:
+    if layer.activation in SOFTMAXES:
+        graph.turn_features_last()
     if operator := ACTIVATION_OPERATORS.get(layer.activation):
-        graph.add(operator, f"activation{index}", alpha=HARD_SIGMOID_SLOPES.get(layer.activation))
+        graph.add(operator, alpha=HARD_SIGMOID_SLOPES.get(layer.activation))
 
 
-# Each takes the layer's number among those of its kind.
-_WRITERS: dict[type[Layer], Callable[[_Graph, Any, int], None]] = {
-    LSTM: _add_lstm,
-    LastStep: _add_last_step,
+def _add_dense(graph: _Graph, layer: Dense) -> None:
+    graph.turn_features_last()
+    if graph.axes == "nf":
+        graph.add("Gemm", layer.kernel, layer.bias)
+    else:
+        graph.add("MatMul", layer.kernel)
+        graph.add("Add", layer.bias)
+    _add_activation(graph, layer)
+
+
+def _add_scale(graph: _Graph, layer: Scale) -> None:
+    graph.turn_features_last()
+    for operator, array in zip(("Sub", "Mul", "Add"), layer.weights.values(), strict=True):
+        graph.add(operator, array)
+
+
+def _window(layer: Sliding) -> dict[str, Any]:
+    padding = {"auto_pad": "SAME_UPPER"} if layer.padding == "same" else {"pads": layer.padding}
+    return {"kernel_shape": [len(layer.taps)], "strides": [layer.stride], **padding}
+
+
+def _add_convolution(graph: _Graph, layer: Conv1D) -> None:
+    graph.turn("nfs")
+    graph.add("Conv", layer.kernel.T, layer.bias, dilations=[layer.dilation], **_window(layer))
+    _add_activation(graph, layer)
+
+
+def _add_pool(graph: _Graph, layer: MaxPool1D | AveragePool1D) -> None:
+    graph.turn("nfs")
+    if isinstance(layer, AveragePool1D):
+        graph.add("AveragePool", count_include_pad=int(layer.counts_padding), **_window(layer))
+    else:
+        graph.add("MaxPool", **_window(layer))
+
+
+_WRITERS: dict[type[Layer], Callable[[_Graph, Any], None]] = {
+    Activation: _add_activation,
+    AveragePool1D: _add_pool,
+    Bidirectional: _add_bidirectional,
+    Conv1D: _add_convolution,
     Dense: _add_dense,
+    FinalStates: _add_final_states,
+    Flatten: _add_flatten,
+    GRU: _add_recurrent,
+    LastStep: _add_last_step,
+    LSTM: _add_recurrent,
+    MaxOfSteps: _add_global_pool,
+    MaxPool1D: _add_pool,
+    MeanOfSteps: _add_global_pool,
+    Reverse: _add_reverse,
+    Scale: _add_scale,
 }
 
 
 def write(model: Model) -> bytes:
-    graph, counts = _Graph(), Counter[str]()
-    graph.add("Sub", "centred", np.array(model.mean, np.float32))
-    graph.add("Div", "scaled", np.array(model.std, np.float32))
-    graph.add("Transpose", "steps_first", perm=[1, 0, 2])
+    graph = _Graph()
+    graph.add("Sub", np.array(model.mean, np.float32))
+    graph.add("Div", np.array(model.std, np.float32))
     for layer in model.layers:
-        _WRITERS[type(layer)](graph, layer, counts[layer.TYPE])
-        counts[layer.TYPE] += 1
+        _WRITERS[type(layer)](graph, layer)
+    graph.turn("nf" if graph.axes == "nf" else "nsf")
     graph.nodes[-1].output[0] = "output"
 
     declare, floats = helper.make_tensor_value_info, TensorProto.FLOAT
-    taken = declare("input", floats, ["N", "steps", model.inputs], "pixel/255")
-    given = declare("output", floats, ["N", model.outputs], ", ".join(map(ascii, model.labels)))
+    is_fixed = any(isinstance(layer, Flatten) for layer in model.layers)
+    steps = (model.takes.shape[0] or model.fewest_steps) if is_fixed else "steps"
+    value = "pixel/255" if model.takes.kind == "digit" else "unscaled values"
+    taken = declare("input", floats, ["N", steps, model.inputs], value)
+    shape = ["N", *["output_steps"] * ("s" in graph.axes), model.outputs]
+    given = declare("output", floats, shape, ", ".join(map(ascii, model.labels)))
     exported = helper.make_model(
         helper.make_graph(graph.nodes, "lstm", [taken], [given], graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
@@ -91,7 +236,7 @@ def write(model: Model) -> bytes:
     return bytes(exported.SerializeToString())
 
 
-def _settings(layer: LSTM) -> dict[str, Any]:
+def _settings(layer: Recurrent) -> dict[str, Any]:
     lines = {"linear": (1.0, 0.0)} | {name: (a, 0.5) for name, a in HARD_SIGMOID_SLOPES.items()}
     used = [lines[name] for name in layer.activations if name in lines]
     return {

@@ -8,6 +8,7 @@ import numpy as np
 
 from lstmcli.errors import Error
 from lstmcli.porting.exporters.coef_export import NAMES
+from lstmcli.porting.importers import cells
 from lstmcli.porting.importers.draft import Array, Draft
 from lstmcli.porting.importers.obstacles import unsupported
 
@@ -60,7 +61,8 @@ def read(path: Path) -> Draft:
         for name, shape in zip(NAMES, shapes, strict=True)
     )
     draft = Draft("coef.h", guessed=frozenset({"gate", "cell", "output"}))
-    draft = draft.lstm(kernel, recurrent, [bias]).dense(dense, dense_bias, "sigmoid")
+    draft = draft.recurrent(cells.lstm([kernel, recurrent, bias])).read_out("last-step")
+    draft = draft.dense(dense, dense_bias, "sigmoid")
     if others := [name for name in found if name not in NAMES]:
         draft = draft.note(f"its other arrays are not weights: {', '.join(others)}")
     return draft.note("the gates' order is i, f, g, o, and the last step is read out")

@@ -5,99 +5,166 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers import LSTM, Dense
+from lstmcli.network.layers import Bidirectional, Dense, LastStep, Layer, Recurrent
+from lstmcli.network.layers.activation import Activation
+from lstmcli.network.layers.base import Shape, Weighted, shape_after, walk
+from lstmcli.network.layers.conv1d import Conv1D
+from lstmcli.network.layers.final_states import FinalStates
+from lstmcli.network.layers.flatten import Flatten
+from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
+from lstmcli.network.layers.reverse import Reverse
+from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import check_size
+from lstmcli.porting.importers.cells import Cell
 from lstmcli.porting.importers.obstacles import unsupported
 
 Array = NDArray[Any]
 ADVICE = "save or copy it again"
 SECOND_BIASES = "_second_biases"  # the key in a model's provenance for Draft.second_biases
-
-
-def check_rows(shape: Sequence[int | None], features: int) -> None:
-    """An input of `shape` may be flat, or have axes of 1. If it has rows, they are the steps."""
-    lengths = [length for length in shape if length != 1]
-    if len(lengths) > 1 and lengths[-1] != features:
-        raise unsupported(f"a Reshape of the input's rows of {lengths[-1]} into rows of {features}")
+_ANY_STEPS = 2**62  # enough to fill any window
 
 
 @dataclass(frozen=True)
 class Draft:
     format: str
-    layers: tuple[LSTM | Dense, ...] = ()
-    # The part of each LSTM's bias that the source kept apart, which a port may have forgotten.
-    second_biases: tuple[Floats, ...] = ()
-    mean: float = 0.0  # the source feeds its first LSTM (input - mean) / std
+    layers: tuple[Layer, ...] = ()
+    features: int = 0  # of the input's steps; 0 until a layer or the file tells
+    steps: int | None = None  # if the source records them
+    second_biases: tuple[Floats, ...] = ()  # for each recurrent layer
+    mean: float = 0.0  # the source feeds its first layer (input - mean) / std
     std: float = 1.0
-    takes_unit_pixels: bool = False  # the source is known to take pixel/255
+    is_our_export: bool = False  # so it takes what our models take
     guessed: frozenset[str] = frozenset()  # activations not recorded: gate, cell, hidden, output
     notes: tuple[str, ...] = ()
 
     @property
-    def lstms(self) -> list[LSTM]:
-        return [layer for layer in self.layers if isinstance(layer, LSTM)]
+    def recurrent_layers(self) -> list[Recurrent]:
+        return [layer for layer in walk(self.layers) if isinstance(layer, Recurrent)]
 
     @property
-    def denses(self) -> list[Dense]:
-        return [layer for layer in self.layers if isinstance(layer, Dense)]
+    def last(self) -> Layer | None:
+        return self.layers[-1] if self.layers else None
+
+    @property
+    def shape(self) -> Shape:
+        """Of what the layers so far give."""
+        return shape_after(self.layers, (self.steps or _ANY_STEPS, self.features))
 
     @property
     def width(self) -> int:
-        """The number of values that the last layer so far gives, or 0 before the first."""
-        return self.layers[-1].units if self.layers else 0
+        return self.shape[-1]
+
+    @property
+    def has_steps(self) -> bool:
+        return not any(layer.IS_READ_OUT for layer in self.layers)
+
+    @property
+    def parameters(self) -> int:
+        return sum(layer.parameters for layer in self.layers)
 
     def note(self, text: str) -> Self:
         return replace(self, notes=(*self.notes, text))
 
-    def lstm(
-        self, kernel: Array, recurrent_kernel: Array, biases: list[Array], *activations: str
-    ) -> Self:
-        """Add an LSTM layer that has no bias, one, or two to be summed."""
-        if self.denses:
-            raise unsupported("a Dense layer or an activation between LSTM layers")
-        self._check_size(kernel.size + recurrent_kernel.size)
-        zeros = np.zeros(recurrent_kernel.shape[1:], np.float32)
-        first, second = (np.asarray(bias, np.float32) for bias in [*biases, zeros, zeros][:2])
-        if first.shape != second.shape:
-            raise Error(f"an LSTM layer's bias does not fit its {len(recurrent_kernel)} units")
-        layer = LSTM(kernel, recurrent_kernel, first + second, *activations)
-        return replace(
-            self, layers=(*self.layers, layer), second_biases=(*self.second_biases, second)
-        )
+    def add(self, layer: Layer) -> Self:
+        check_size(4 * (self.parameters + layer.parameters))
+        weighted = (each.inputs for each in walk([layer]) if isinstance(each, Weighted))
+        inputs = len(layer.mean) if isinstance(layer, Scale) else next(weighted, 0)
+        return replace(self, layers=(*self.layers, layer), features=self.features or inputs)
+
+    def recurrent(self, *cells: Cell, merge: str = "concat") -> Self:
+        """Add one recurrent layer, or the two directions of a bidirectional one."""
+        first, *backward = (cell.layer for cell in cells)
+        draft = self.add(Bidirectional(first, backward[0], merge) if backward else first)
+        return replace(draft, second_biases=(*self.second_biases, *(c.second_bias for c in cells)))
+
+    def reverse(self) -> Self:
+        if isinstance(self.last, Reverse):
+            return replace(self, layers=self.layers[:-1])
+        return self.add(Reverse())
 
     def dense(self, kernel: Array, bias: Array | None = None, activation: str = "linear") -> Self:
-        if not self.lstms:
-            raise unsupported("a Dense layer with no LSTM layer before it")
-        self._check_size(kernel.size)
-        layer = Dense(kernel, np.zeros(kernel.shape[1:]) if bias is None else bias, activation)
-        return replace(self, layers=(*self.layers, layer))
+        bias = np.zeros(kernel.shape[1:]) if bias is None else bias
+        return self.add(Dense(kernel, bias, activation))
+
+    def convolve(self, kernel: Array, bias: Array | None, groups: int, **settings: Any) -> Self:
+        """`kernel` is (taps, inputs of a group, units). Between groups it is filled with zeros."""
+        taps, inputs, units = kernel.shape
+        if groups < 1 or units % groups:
+            raise ValueError(f"{units} filters do not make {groups} groups")
+        check_size(4 * kernel.size * groups)
+        is_own = np.arange(groups * inputs)[:, None] // inputs == np.arange(units) * groups // units
+        whole = np.tile(kernel, (1, groups, 1)) * is_own  # (taps, groups * inputs, units)
+        layer = Conv1D(whole, np.zeros(units) if bias is None else bias, **settings)
+        if layer.stride == 1:  # then "same" is the same for any number of steps
+            layer = replace(layer, padding=layer.margins(taps))
+        return self.add(layer)
 
     def activate(self, activation: str) -> Self:
         """Add an activation that stands by itself."""
         if activation == "linear":
             return self
-        if not self.lstms:
-            raise unsupported(f"{activation} before the first LSTM layer")
-        if self.denses and self.denses[-1].activation == "linear":
+        if isinstance(self.last, Dense | Conv1D) and self.last.activation == "linear":
             return self.change_last(activation=activation)
-        self._check_size(self.width**2)
-        return self.dense(np.eye(self.width, dtype=np.float32), None, activation)
+        return self.add(Activation(activation))
+
+    def normalise(self, mean: ArrayLike, scale: ArrayLike, offset: ArrayLike) -> Self:
+        """Add `(x - mean) * scale + offset`. Each is one number, or one for each feature."""
+        ones = np.ones(self.width or np.broadcast(mean, scale, offset).size)
+        return self.add(Scale(*(np.ravel(each) * ones for each in (mean, scale, offset))))
+
+    def rescale(self, scale: Any, offset: Any) -> Self:
+        """Add `x * scale + offset`, as part of what comes just before if that is linear."""
+        last = self.last
+        if last is None and np.ptp(scale) == np.ptp(offset) == 0 and np.all(scale):
+            std = self.std / np.ravel(scale)[0].item()
+            return replace(self, mean=self.mean - np.ravel(offset)[0].item() * std, std=std)
+        if isinstance(last, Dense | Conv1D) and last.activation == "linear":
+            return self.change_last(kernel=last.kernel * scale, bias=last.bias * scale + offset)
+        if isinstance(last, Scale):
+            return self.change_last(scale=last.scale * scale, offset=last.offset * scale + offset)
+        if np.all(scale == 1):
+            return self.normalise(np.negative(offset), 1, 0)
+        return self.normalise(0, scale, offset)
+
+    def read_out(self, name: str, merge: str = "concat") -> Self:
+        """`name` is one of --readout's."""
+        if name == "every-step":
+            return self
+        if name == "final-states" and (both := self.last_bidirectional):
+            return self.add(FinalStates(both.forward.units, merge))
+        if name == "flatten":
+            if not self.steps:
+                raise unsupported("flattening any number of steps", "save it with a fixed number")
+            return self.add(Flatten(self.shape[0]))
+        if pool := {"mean": MeanOfSteps, "max": MaxOfSteps}.get(name):
+            return self.add(pool())
+        # What works on each step alone need only work on the last.
+        place = max((n + 1 for n, x in enumerate(self.layers) if not x.IS_PER_STEP), default=0)
+        return replace(self, layers=(*self.layers[:place], LastStep(), *self.layers[place:]))
+
+    @property
+    def last_bidirectional(self) -> Bidirectional | None:
+        """The layer whose two directions still lie side by side in each step, if there is one."""
+        for layer in reversed(self.layers):
+            if isinstance(layer, Bidirectional) and layer.merge == "concat":
+                return layer
+            if not isinstance(layer, Scale | Activation):
+                break
+        return None
 
     def change_last(self, **changes: Any) -> Self:
         return self.change(self.layers[-1:], **changes)
 
-    def change(self, chosen: Sequence[LSTM | Dense], **changes: Any) -> Self:
-        layers = (replace(layer, **changes) if layer in chosen else layer for layer in self.layers)
-        return replace(self, layers=tuple(layers))
+    def change(self, chosen: Sequence[Layer], **changes: Any) -> Self:
+        """Give the `chosen` layers those of the `changes` that they have a field for."""
 
-    def rescale(self, scale: float, offset: float) -> Self:
-        """Add `input * scale + offset` ahead of the first LSTM layer."""
-        std = self.std / scale
-        return replace(self, mean=self.mean - offset * std, std=std)
+        def changed(layer: Any) -> Any:
+            if layer in chosen:
+                return replace(layer, **{k: v for k, v in changes.items() if hasattr(layer, k)})
+            inner = {name: changed(getattr(layer, name)) for name in layer.CHILDREN}
+            return replace(layer, **inner) if any(x in chosen for x in layer.children) else layer
 
-    def _check_size(self, count: int) -> None:
-        check_size(4 * (count + sum(layer.parameters for layer in self.layers)))
+        return replace(self, layers=tuple(map(changed, self.layers)))

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from lstmcli.porting.importers.draft import Array
 from lstmcli.porting.importers.limits import MAX_LAYERS, check_count
 from lstmcli.porting.importers.obstacles import EXPORT_FROM_KERAS, Obstacles, unsupported
 
@@ -10,7 +13,7 @@ Config = dict[str, Any]
 _KERAS_PACKAGES = ("keras", "keras_core", "tf_keras", "tensorflow")
 # Keras 3 once wrote "builtins" as the module of every function.
 _LIBRARY_PACKAGES = (*_KERAS_PACKAGES, "jax", "torch", "builtins")
-_ACTIVATIONS = "sigmoid, hard_sigmoid, tanh, relu, linear and softmax"
+_ACTIVATIONS = "sigmoid, hard_sigmoid, tanh, relu, linear, softmax and log_softmax"
 
 
 def title(layer: Config) -> str:
@@ -30,10 +33,9 @@ def layers_of(model: Config, version: str, obstacles: Obstacles) -> list[Config]
     config = model["config"]
     layers: list[Config] = config if isinstance(config, list) else config.get("layers") or []
     check_count(len(layers), MAX_LAYERS, "layers")
-    is_plain = model["class_name"] in ("Sequential", "Functional", "Model") and not is_custom(model)
-    if not (layers and is_plain):
-        obstacles.add(f"the subclassed model {model['class_name']}", EXPORT_FROM_KERAS)
-    if layers and "output_layers" in config:
+    if not layers or (is_subclass(model) and not _is_whole_graph(config, layers)):
+        raise unsupported(f"the subclassed model {model['class_name']}", EXPORT_FROM_KERAS)
+    if "output_layers" in config:
         readers = [*(layer["inbound_nodes"] for layer in layers[1:]), config["output_layers"]]
         for layer, reader in zip(layers, readers, strict=True):
             with obstacles.collect():
@@ -41,11 +43,25 @@ def layers_of(model: Config, version: str, obstacles: Obstacles) -> list[Config]
     return layers
 
 
+def is_subclass(model: Config) -> bool:
+    return model["class_name"] not in ("Sequential", "Functional", "Model") or is_custom(model)
+
+
+def _is_whole_graph(config: Config, layers: list[Config]) -> bool:
+    """Whether Keras itself listed the layers, as for a functional or Sequential model. A class's
+    own get_config() may list some under the same key."""
+    if not all(isinstance(layer, dict) and "class_name" in layer for layer in layers):
+        return False
+    return isinstance(config, list) or "output_layers" in config or bool(input_shape(layers[0]))
+
+
 def _follow_link(layer: Config, reader: Any) -> None:
     sources = list(_sources(reader))
     if [name for name, _ in sources] != [layer["config"]["name"]]:
         raise unsupported(f"a model that branches or loops at {title(layer)}")
     # With return_state, an LSTM gives its output, its last h and its last c.
+    if sources[0][1] and layer["class_name"] == "Bidirectional":
+        raise unsupported(f"reading one direction's state of {title(layer)}")
     if sources[0][1] > 1:
         raise unsupported(f"reading the cell state of {title(layer)}")
     if sources[0][1] == 1:
@@ -65,13 +81,17 @@ def _sources(node: Any) -> Iterator[tuple[str, int]]:
                 yield from _sources(inner)
 
 
-def returns_sequences(layer: Config) -> bool | None:
-    """None for a layer that is not recurrent. A wrapper answers for the layer inside it."""
-    config = layer["config"]
-    if isinstance(config.get("layer"), dict):
-        return returns_sequences(config["layer"])
-    is_recurrent = "return_sequences" in config or layer["class_name"].endswith(("LSTM", "RNN"))
-    return bool(config.get("return_sequences")) if is_recurrent else None
+def input_shape(first: Config) -> list[int | None] | None:
+    """That of one sample, if a model's first layer records it."""
+    config = first["config"]
+    if shape := config.get("batch_shape") or config.get("batch_input_shape"):
+        return list(shape[1:])
+    return None
+
+
+def numbers(saved: Any) -> Array:
+    """A setting that is a number, a list, or an array or tensor as Keras 3 saves them."""
+    return np.asarray(saved["config"]["value"] if isinstance(saved, dict) else saved, float)
 
 
 def takes_last_step(layer: Config) -> bool:
@@ -96,7 +116,9 @@ def activation(given: Any, version: str) -> str:
         # Keras 3 keeps Keras 2's function too, as tf.keras.backend.hard_sigmoid.
         is_older = version < "3" or "legacy" in module or module.startswith(("tf_", "tensorflow"))
         return "hard_sigmoid_keras2" if is_older else "hard_sigmoid_keras3"
-    name = {None: "linear", "softmax_v2": "softmax"}.get(given, given)
-    if name not in ("sigmoid", "tanh", "relu", "linear", "softmax"):
+    name = {None: "linear", "softmax_v2": "softmax", "log_softmax_v2": "log_softmax"}.get(
+        given, given
+    )
+    if name not in ("sigmoid", "tanh", "relu", "linear", "softmax", "log_softmax"):
         raise unsupported(f"the activation {name}", f"train with one of {_ACTIVATIONS}")
     return str(name)

@@ -15,6 +15,7 @@ import h5py
 from lstmcli.errors import Error
 from lstmcli.network.model import MAX_WEIGHT_BYTES, check_size
 from lstmcli.porting.importers import keras_config, keras_layers, keras_weights
+from lstmcli.porting.importers.choices import Choices
 from lstmcli.porting.importers.draft import ADVICE, Array, Draft
 from lstmcli.porting.importers.keras_config import Config
 from lstmcli.porting.importers.keras_weights import class_and_number, snake_case
@@ -27,7 +28,7 @@ _VARIABLE = re.compile(r"(?:layers|_layer_checkpoint_dependencies)/([^/]+)(/.*)?
 Datasets = dict[str, list[Any]]  # each layer's, in the order kernel, recurrent kernel, bias
 
 
-def read_h5(path: Path) -> Draft:
+def read_h5(path: Path, choices: Choices) -> Draft:
     with memory_limit():
         file = h5py.File(path, "r", locking=False)
     with file:
@@ -36,20 +37,24 @@ def read_h5(path: Path) -> Draft:
             version = _text(file.attrs.get("keras_version", ""))
             legacy = any(name.startswith("layer_names") for name in file.attrs)
             if has_config := "model_config" in file.attrs:
-                layers = _layers(json.loads(_text(file.attrs["model_config"])), version)
+                model = json.loads(_text(file.attrs["model_config"]))
+                layers = _layers(model, version)
                 datasets = _by_name(objects, "model_weights/")
             else:
-                _check_no_weights_of_its_own(objects)
                 datasets = _by_name(objects, "") if legacy else _by_class(objects)
+            if not has_config or keras_config.is_subclass(model):
+                _check_no_weights_of_its_own(objects)
         weights = _load(datasets)
     if not has_config:
-        return keras_weights.read(weights, version, in_order=legacy)
-    return _build(layers, [layer["config"]["name"] for layer in layers], weights, version)
+        return keras_weights.read(weights, version, legacy, choices)
+    groups = [layer["config"]["name"] for layer in layers]
+    return _note_subclass(model, _build(layers, groups, weights, version))
 
 
 def read_archive(archive: zipfile.ZipFile) -> Draft:
     version = _json(archive, "metadata.json")["keras_version"]
-    layers = _layers(_json(archive, "config.json"), version)
+    model = _json(archive, "config.json")
+    layers = _layers(model, version)
     size = archive.getinfo("model.weights.h5").file_size
     if size > 4 * MAX_WEIGHT_BYTES:  # an optimizer keeps up to three more copies of each weight
         check_size(size)
@@ -59,7 +64,10 @@ def read_archive(archive: zipfile.ZipFile) -> Draft:
             file = h5py.File(copy, "r")
         with file:
             with memory_limit():
-                datasets = _by_class(_objects(file))
+                objects = _objects(file)
+                if keras_config.is_subclass(model):
+                    _check_no_weights_of_its_own(objects)
+                datasets = _by_class(objects)
             weights = _load(datasets)
     # The groups are named for the layers' classes, and not for their names. Their numbers rise
     # in the layers' order, but TensorFlow 2.13 skips some.
@@ -67,7 +75,16 @@ def read_archive(archive: zipfile.ZipFile) -> Draft:
     for group in sorted(weights, key=class_and_number, reverse=True):
         by_class[class_and_number(group)[0]].append(group)
     groups = [(by_class[snake_case(layer["class_name"])] or [""]).pop() for layer in layers]
-    return _build(layers, groups, weights, version)
+    return _note_subclass(model, _build(layers, groups, weights, version))
+
+
+def _note_subclass(model: Config, draft: Draft) -> Draft:
+    if not keras_config.is_subclass(model):
+        return draft
+    return draft.note(
+        f"the subclass {model['class_name']} runs the layers that it records, and has no call() "
+        "of its own (--check would tell)"
+    )
 
 
 def _layers(model: Config, version: str) -> list[Config]:
@@ -125,7 +142,8 @@ def _by_name(objects: dict[str, Any], root: str) -> Datasets:
 
 def _by_class(objects: dict[str, Any]) -> Datasets:
     layers: Datasets = {}
-    for path, item in sorted(objects.items()):
+    for path in sorted(objects, key=lambda path: ("/backward_layer" in path, path)):
+        item = objects[path]
         if match := _VARIABLE.fullmatch(path):
             datasets = layers.setdefault(match[1], [])
             if isinstance(item, h5py.Dataset) and "seed_generator" not in path:
@@ -140,7 +158,7 @@ def _by_class(objects: dict[str, Any]) -> Datasets:
 def _check_no_weights_of_its_own(objects: dict[str, Any]) -> None:
     """Only a subclassed model's code could use weights that are in none of its layers."""
     for path, item in objects.items():
-        is_own = path.startswith(("vars/", "top_level_model_weights/"))
+        is_own = path.startswith("vars/") or "top_level_model_weights/" in path
         if is_own and isinstance(item, h5py.Dataset):
             raise unsupported(f"a subclassed model ({path})", EXPORT_FROM_KERAS)
 

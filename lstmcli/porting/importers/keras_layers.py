@@ -1,18 +1,23 @@
 """From Keras's description of its layers, and their arrays, to ours."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from lstmcli.errors import Error
-from lstmcli.porting.importers import keras_config
-from lstmcli.porting.importers.draft import ADVICE, Array, Draft, check_rows
+from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
+from lstmcli.porting.importers import cells, keras_config
+from lstmcli.porting.importers.cells import Cell
+from lstmcli.porting.importers.draft import ADVICE, Array, Draft
 from lstmcli.porting.importers.keras_config import Config, activation, is_custom, title
 from lstmcli.porting.importers.obstacles import (
     EXPORT_FROM_KERAS,
     LOOK_UP_OUTSIDE,
     RETRAIN,
+    WITHOUT_ATTENTION,
     Obstacles,
     unsupported,
 )
@@ -24,18 +29,26 @@ IDENTITY_AT_INFERENCE = {
 }
 RESHAPES = {"Reshape", "Flatten"}
 ACTIVATION_LAYERS = {"Activation", "Softmax", "ReLU"}
+GLOBAL_POOLS = {"GlobalAveragePooling1D": "mean", "GlobalMaxPooling1D": "max"}
+_POOLS = {"MaxPooling1D": MaxPool1D, "AveragePooling1D": AveragePool1D}
+_RECURRENT = {"LSTM", "CuDNNLSTM", "GRU", "CuDNNGRU", "RNN"}
+_HELD_BY = {  # the layers that each wrapper may hold
+    "Bidirectional": _RECURRENT,
+    "TimeDistributed": {"Dense", "BatchNormalization", *ACTIVATION_LAYERS, *IDENTITY_AT_INFERENCE},
+}
 _SUPPORTED_SETTINGS: Config = {
-    **dict.fromkeys(["go_backwards", "stateful", "time_major"], False),
-    **{"max_value": None, "negative_slope": 0, "threshold": 0},
-    **{"axis": -1, "data_format": "channels_last"},
+    **dict.fromkeys(["stateful", "time_major", "renorm"], False),
+    **{"max_value": None, "negative_slope": 0, "threshold": 0, "data_format": "channels_last"},
 }
 _WAYS_ROUND = {
     "Embedding": LOOK_UP_OUTSIDE,
     "Masking": "if your sequences are not padded, save the model without it",
     "stateful": "copy the weights to a model that is not stateful, and save that",
+    **dict.fromkeys(["Attention", "AdditiveAttention", "MultiHeadAttention"], WITHOUT_ATTENTION),
     **dict.fromkeys(["Lambda", "TFOpLambda", "TensorFlowOpLayer"], EXPORT_FROM_KERAS),
     **dict.fromkeys(["Sequential", "Functional", "Model"], "save its layers in one flat model"),
 }
+_SMALLEST_STD = 1e-7  # Keras's epsilon, in Normalization
 
 
 @dataclass
@@ -44,39 +57,57 @@ class _Chain:
 
     draft: Draft
     version: str
-    has_steps: bool = True  # whether the values so far are a sequence
+    given: list[int | None] | None  # the shape of a sample, if the file records it
+    reshaped: list[int | None] | None  # and what the Reshape layers at the start make of it
+    axes: int  # of the values so far, with the batch's
     left_out: list[str] = field(default_factory=list)
+
+    def begin(self, layer: Config) -> Draft:
+        """The draft. The first layer that needs steps and features settles what they are."""
+        if not self.draft.layers and self.reshaped:
+            _require(len(self.reshaped) == 2, layer)
+            steps, features = self.reshaped
+            rows = [length for length in self.given or () if length != 1]
+            if len(rows) > 1 and rows[-1] != features:
+                what = f"a Reshape of the input's rows of {rows[-1]} into rows of {features}"
+                raise unsupported(what)
+            self.draft = replace(self.draft, steps=steps, features=features or 0)
+        return self.draft
+
+    def sequence(self, layer: Config) -> Draft:
+        _require(self.draft.has_steps, layer)
+        return self.begin(layer)
+
+    def read_out(self, name: str, merge: str = "concat") -> None:
+        self.draft, self.axes = self.draft.read_out(name, merge), 2
+
+    def check_last_axis(self, layer: Config) -> None:
+        axes = np.ravel(layer["config"].get("axis", -1)).tolist()
+        if axes not in ([-1], [self.axes - 1]):
+            raise unsupported(f"{title(layer)} with axis={layer['config']['axis']}")
 
 
 def check(layers: list[Config], version: str, obstacles: Obstacles) -> None:
     """Find every obstacle that the config shows, before any weights are read."""
-    recurrent = [
-        n for n, each in enumerate(layers) if keras_config.returns_sequences(each) is not None
-    ]
-    for index, layer in enumerate(layers):
-        kind = layer["class_name"]
+    for layer in layers:
+        kind, config = layer["class_name"], layer["config"]
         if is_custom(layer) or ">" in kind:
             obstacles.add(f"{title(layer)}, which is custom code,", EXPORT_FROM_KERAS)
         elif kind not in _LAYERS:
             obstacles.add(title(layer), _WAYS_ROUND.get(kind, RETRAIN))
+        elif kind in _HELD_BY:
+            held = [config[key] for key in ("layer", "backward_layer") if config.get(key)]
+            for inner in held:
+                if inner["class_name"] in _HELD_BY[kind] or is_custom(inner):
+                    check([inner], version, obstacles)
+                else:
+                    obstacles.add(f"{title(layer)} of {inner['class_name']}")
+            if config.get("merge_mode", "concat") is None:
+                obstacles.add(f"{title(layer)} with merge_mode=None")
+            if held[0]["config"].get("go_backwards"):
+                obstacles.add(f"{title(layer)} of a layer with go_backwards=True")
         else:
             _check_settings(layer, version, obstacles)
-            is_dense = kind == "Dense" or kind in ACTIVATION_LAYERS
-            if is_dense and recurrent and index < recurrent[-1] and not _is_linear(layer):
-                obstacles.add(f"{title(layer)}, before a recurrent layer,")
-    if recurrent and keras_config.returns_sequences(last := layers[recurrent[-1]]):
-        keep_steps = {"Dense", "TimeDistributed", *ACTIVATION_LAYERS, *IDENTITY_AT_INFERENCE}
-        later = [
-            each for each in layers[recurrent[-1] + 1 :] if each["class_name"] not in keep_steps
-        ]
-        if not later:
-            obstacles.add(f"an output for every step (return_sequences=True in {title(last)})")
-        elif later[0]["class_name"] == "Flatten":
-            obstacles.add(f"reading out every step with {title(later[0])}")
-
-
-def _is_linear(layer: Config) -> bool:
-    return layer["class_name"] == "Activation" and bool(layer["config"]["activation"] == "linear")
 
 
 def _check_settings(layer: Config, version: str, obstacles: Obstacles) -> None:
@@ -88,36 +119,28 @@ def _check_settings(layer: Config, version: str, obstacles: Obstacles) -> None:
     if cell := config.get("cell"):
         if is_custom(cell):
             obstacles.add(f"{title(layer)} of a custom cell", EXPORT_FROM_KERAS)
-        elif cell["class_name"] != "LSTMCell":
+        elif cell["class_name"] not in ("LSTMCell", "GRUCell"):
             obstacles.add(f"{title(layer)} of {cell['class_name']}")
         config = cell["config"]
     for setting in ("activation", "recurrent_activation"):
         with obstacles.collect():
             activation(config.get(setting), version)
-    if layer["class_name"] == "Rescaling":
-        numbers = config["scale"], config.get("offset", 0)
-        if not all(isinstance(number, int | float) for number in numbers):
-            what = f"{title(layer)}, with a scale for each feature,"
-            obstacles.add(what, "save the model without it, and scale the input first")
 
 
 def build(layers: list[Config], weights: list[list[Array]], version: str) -> Draft:
     """For layers in which `check` found no obstacle."""
-    chain, obstacles = _Chain(Draft(f"Keras {version}"), version), Obstacles()
+    obstacles = Obstacles()
     for layer, arrays in zip(layers, weights, strict=True):
-        if any(array.dtype.kind in "iu" for array in arrays) and "units" in layer["config"]:
+        if any(array.dtype.kind in "iu" and array.ndim > 1 for array in arrays):
             obstacles.add(f"{title(layer)}, being quantised,", "import the float model")
     obstacles.raise_any()
+    shape = keras_config.input_shape(layers[0])
+    chain = _Chain(Draft(f"Keras {version}"), version, shape, shape, len(shape) + 1 if shape else 3)
     for layer, arrays in zip(layers, weights, strict=True):
         _LAYERS[layer["class_name"]](chain, layer, arrays)
-    draft, first = chain.draft, layers[0]["config"]
-    if draft.lstms and (shape := first.get("batch_shape") or first.get("batch_input_shape")):
-        check_rows(shape[1:], draft.lstms[0].inputs)
-    if draft.lstms and chain.has_steps:
-        raise unsupported("an output for every step (return_sequences=True in the last LSTM)")
     if chain.left_out:
-        return draft.note(f"left out, as they change no value: {', '.join(chain.left_out)}")
-    return draft
+        return chain.draft.note(f"left out, as they change no value: {', '.join(chain.left_out)}")
+    return chain.draft
 
 
 def _require(fits: object, layer: Config) -> None:
@@ -125,63 +148,177 @@ def _require(fits: object, layer: Config) -> None:
         raise unsupported(f"{title(layer)}, where it stands,")
 
 
-def _check_arrays(layer: Config, config: Config, arrays: list[Array], kernels: int) -> None:
-    wanted = kernels + config.get("use_bias", True)
+def _check_arrays(layer: Config, arrays: list[Array], wanted: int) -> None:
     if len(arrays) != wanted:
         raise Error(f"{title(layer)} has {len(arrays)} arrays of weights, not {wanted}; {ADVICE}")
 
 
-def _lstm(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
-    _require(chain.has_steps, layer)
-    config = layer["config"].get("cell", layer)["config"]
-    _check_arrays(layer, config, arrays, kernels=2)
-    gate = activation(config.get("recurrent_activation", "sigmoid"), chain.version)
-    cell = activation(config.get("activation", "tanh"), chain.version)
-    chain.draft = add_lstm(chain.draft, arrays, gate, cell)
-    chain.has_steps = layer["config"].get("return_sequences", False)
+def _kernel_and_bias(layer: Config, arrays: list[Array]) -> tuple[Array, Array | None]:
+    _check_arrays(layer, arrays, 1 + layer["config"].get("use_bias", True))
+    return arrays[0], next(iter(arrays[1:]), None)
 
 
-def add_lstm(draft: Draft, arrays: list[Array], gate: str, cell: str) -> Draft:
+def _count_arrays(layer: Config) -> int:
+    """Of a recurrent layer."""
+    return 2 + bool(layer["config"].get("cell", layer)["config"].get("use_bias", True))
+
+
+def _cell(layer: Config, arrays: list[Array], version: str) -> Cell:
+    _check_arrays(layer, arrays, _count_arrays(layer))
+    cell = layer["config"].get("cell", layer)
+    config = cell["config"]
+    gate = activation(config.get("recurrent_activation", "sigmoid"), version)
+    candidate = activation(config.get("activation", "tanh"), version)
+    is_gru = "GRU" in cell["class_name"]
+    return make_cell(arrays, is_gru, bool(config.get("reset_after")), gate, candidate)
+
+
+def make_cell(arrays: list[Array], is_gru: bool, reset_after: bool, gate: str, cell: str) -> Cell:
     kernel, recurrent, *biases = arrays
     if is_cudnn(arrays):  # which stores two biases, and each gate's block transposed
-        kernel = np.hstack([k.reshape(k.shape[::-1]).T for k in np.hsplit(kernel, 4)])
-        recurrent = np.hstack([k.T for k in np.hsplit(recurrent, 4)])
-        biases = np.split(biases[0], 2)
-    return draft.lstm(kernel, recurrent, biases, gate, cell, cell)
+        gates = 3 if is_gru else 4
+        kernel = np.hstack([k.reshape(k.shape[::-1]).T for k in np.hsplit(kernel, gates)])
+        recurrent = np.hstack([k.T for k in np.hsplit(recurrent, gates)])
+        biases, reset_after = np.split(biases[0], 2), True
+    if not is_gru:
+        return cells.lstm([kernel, recurrent, *biases], gate, cell, cell)
+    rows = [row for bias in biases for row in np.atleast_2d(bias)]
+    return cells.gru([kernel, recurrent, *rows], reset_after, gate, cell)
 
 
 def is_cudnn(arrays: list[Array]) -> bool:
-    return len(arrays) == 3 and arrays[2].shape == (8 * len(arrays[1]),)
+    return len(arrays) == 3 and arrays[2].shape == (2 * arrays[1].shape[-1],)
+
+
+def _recurrent(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
+    draft = chain.sequence(layer)
+    draft = draft.reverse() if layer["config"].get("go_backwards") else draft
+    chain.draft = draft.recurrent(_cell(layer, arrays, chain.version))
+    if not layer["config"].get("return_sequences"):
+        chain.read_out("last-step")
+
+
+def _bidirectional(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
+    config = layer["config"]
+    forward, merge = config["layer"], config.get("merge_mode", "concat")
+    split = _count_arrays(forward)
+    both = (
+        _cell(forward, arrays[:split], chain.version),
+        _cell(config.get("backward_layer") or forward, arrays[split:], chain.version),
+    )
+    if forward["config"].get("return_sequences"):
+        chain.draft = chain.sequence(layer).recurrent(*both, merge=merge)
+    else:
+        chain.draft = chain.sequence(layer).recurrent(*both)
+        chain.read_out("final-states", merge)
+
+
+def _time_distributed(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
+    inner, axes = layer["config"]["layer"], chain.axes
+    chain.draft, chain.axes = chain.begin(layer), axes - 1
+    _LAYERS[inner["class_name"]](chain, inner, arrays)
+    chain.axes = axes
 
 
 def _dense(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
-    _check_arrays(layer, layer["config"], arrays, kernels=1)
     name = activation(layer["config"].get("activation"), chain.version)
-    chain.draft = chain.draft.dense(arrays[0], next(iter(arrays[1:]), None), name)
+    chain.draft = chain.begin(layer).dense(*_kernel_and_bias(layer, arrays), name)
+
+
+def _one(setting: Any) -> int:
+    """Keras saves a length along the steps as a number, or as a list of one."""
+    [length] = np.ravel(setting).tolist()
+    return int(length)
+
+
+def _convolution(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
+    config, (kernel, bias) = layer["config"], _kernel_and_bias(layer, arrays)
+    dilation = _one(config.get("dilation_rate", 1))
+    paddings = {"valid": (0, 0), "same": "same", "causal": (dilation * (len(kernel) - 1), 0)}
+    chain.draft = chain.sequence(layer).convolve(
+        kernel,
+        bias,
+        config.get("groups", 1),
+        stride=_one(config["strides"]),
+        dilation=dilation,
+        padding=paddings[config["padding"]],
+        activation=activation(config.get("activation"), chain.version),
+    )
+
+
+def _pool(chain: _Chain, layer: Config, _: list[Array]) -> None:
+    config = layer["config"]
+    window, stride = _one(config["pool_size"]), _one(config["strides"] or config["pool_size"])
+    paddings: Config = {"valid": (0, 0), "same": "same"}
+    pool = _POOLS[layer["class_name"]](window, stride, paddings[config["padding"]])
+    chain.draft = chain.sequence(layer).add(pool)
+
+
+def _global_pool(chain: _Chain, layer: Config, _: list[Array]) -> None:
+    chain.sequence(layer)
+    chain.read_out(GLOBAL_POOLS[layer["class_name"]])
+    chain.axes += bool(layer["config"].get("keepdims"))
 
 
 def _activation(chain: _Chain, layer: Config, _: list[Array]) -> None:
+    chain.check_last_axis(layer)
     given = layer["config"].get("activation", layer["class_name"].lower())
-    chain.draft = chain.draft.activate(activation(given, chain.version))
+    if (name := activation(given, chain.version)) != "linear":
+        chain.draft = chain.begin(layer).activate(name)
+
+
+def _batch_normalisation(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
+    chain.check_last_axis(layer)
+    config = layer["config"]
+    has_scale, has_offset = config.get("scale", True), config.get("center", True)
+    _check_arrays(layer, arrays, 2 + has_scale + has_offset)
+    *learnt, mean, variance = (array.astype(float) for array in arrays)
+    scale = (learnt[0] if has_scale else 1) / np.sqrt(variance + config["epsilon"])
+    chain.draft = chain.begin(layer).normalise(mean, scale, learnt[-1] if has_offset else 0)
+
+
+def _normalisation(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
+    config = layer["config"]
+    if config.get("mean") is None:  # adapt() found them, and keeps its count as well
+        _check_arrays(layer, arrays, 3)
+    given = arrays[:2] or [keras_config.numbers(config[name]) for name in ("mean", "variance")]
+    mean, std = given[0].astype(float), np.maximum(np.sqrt(given[1], dtype=float), _SMALLEST_STD)
+    if config.get("axis", -1) not in (None, []):
+        chain.check_last_axis(layer)
+    if config.get("invert"):
+        chain.draft = chain.begin(layer).normalise(0, std, mean)
+    elif mean.size == std.size == 1 and not chain.draft.layers:
+        chain.draft = chain.draft.rescale(1 / std, -mean / std)
+    else:
+        chain.draft = chain.begin(layer).normalise(mean, 1 / std, 0)
 
 
 def _rescaling(chain: _Chain, layer: Config, _: list[Array]) -> None:
-    _require(not chain.draft.lstms, layer)
-    chain.draft = chain.draft.rescale(layer["config"]["scale"], layer["config"].get("offset", 0))
+    scale, offset = (keras_config.numbers(layer["config"].get(n, 0)) for n in ("scale", "offset"))
+    _require(all(n.size == math.prod(n.shape[-1:]) for n in (scale, offset)), layer)
+    draft = chain.draft if scale.size == offset.size == 1 else chain.begin(layer)
+    chain.draft = draft.rescale(scale.ravel(), offset.ravel())
 
 
 def _slice(chain: _Chain, layer: Config, _: list[Array]) -> None:
-    _require(chain.draft.lstms and chain.has_steps and keras_config.takes_last_step(layer), layer)
-    chain.has_steps = False
+    _require(chain.sequence(layer).layers and keras_config.takes_last_step(layer), layer)
+    chain.read_out("last-step")
 
 
 def _reshape(chain: _Chain, layer: Config, arrays: list[Array]) -> None:
-    if chain.draft.lstms:  # before that, the input only takes the shape that the first LSTM wants
-        target, width = list(layer["config"].get("target_shape", [-1])), chain.draft.width
-        if chain.has_steps:
-            _require(len(target) == 2 and target[1] == width, layer)
-        else:
-            _require(target == [-1] or target[-1] == width, layer)
+    draft, target = chain.draft, list(layer["config"].get("target_shape", [-1]))
+    chain.axes = len(target) + 1
+    if not draft.layers:
+        lengths = [length or 0 for length in chain.reshaped or [None]]
+        rest = math.prod(lengths) // abs(math.prod(target)) or None
+        chain.reshaped = [rest if length == -1 else length for length in target]
+    elif draft.has_steps and len(target) == 1:
+        return chain.read_out("flatten")
+    elif draft.has_steps:
+        keeps_steps = target == [draft.shape[0], -1]
+        _require(keeps_steps or (len(target) == 2 and target[1] == draft.width), layer)
+    else:
+        _require(target == [-1] or target[-1] == draft.width, layer)
     _identity(chain, layer, arrays)
 
 
@@ -191,9 +328,17 @@ def _identity(chain: _Chain, layer: Config, _: list[Array]) -> None:
 
 
 _LAYERS: dict[str, Callable[[_Chain, Config, list[Array]], None]] = {
-    **dict.fromkeys(["LSTM", "CuDNNLSTM", "RNN"], _lstm),
+    **dict.fromkeys(_RECURRENT, _recurrent),
+    "Bidirectional": _bidirectional,
+    "TimeDistributed": _time_distributed,
     "Dense": _dense,
+    "Conv1D": _convolution,
+    **dict.fromkeys(_POOLS, _pool),
+    **dict.fromkeys(GLOBAL_POOLS, _global_pool),
     **dict.fromkeys(ACTIVATION_LAYERS, _activation),
+    "BatchNormalization": _batch_normalisation,
+    "BatchNormalizationV1": _batch_normalisation,  # its name in TensorFlow 1.13
+    "Normalization": _normalisation,
     "Rescaling": _rescaling,
     **dict.fromkeys(["GetItem", "SlicingOpLambda"], _slice),
     **dict.fromkeys(RESHAPES, _reshape),

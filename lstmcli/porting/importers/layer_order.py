@@ -8,9 +8,18 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from lstmcli.porting.importers.choices import Choices
 from lstmcli.porting.importers.limits import MAX_LAYERS, check_count
 from lstmcli.porting.importers.obstacles import Obstacles, Unsupported, unsupported
 
+READ_OUT_WORDS = {
+    "last-step": "the last step",
+    "final-states": "the final states",
+    "every-step": "every step",
+    "mean": "the mean of the steps",
+    "max": "each unit's largest value",
+    "flatten": "all the steps as one vector",
+}
 _MAX_SEARCH_STEPS = 10_000
 _ATTENTION = {"attention", "attn", "att", "atten"}
 _DECODER = {"decoder", "dec"}
@@ -24,12 +33,13 @@ _HEAD = {"out", "output", "head", "classifier", "final", "logits"}
 
 
 class Part(NamedTuple):
-    """A Dense layer, or a stack of recurrent layers that the file keeps together."""
+    """A Dense layer, a batch normalisation, or recurrent layers that the file keeps together."""
 
     name: str
     inputs: int
     outputs: int
     recurrent: bool
+    normalises: bool = False
 
     @property
     def keeps_width(self) -> bool:
@@ -46,7 +56,6 @@ def words(name: str) -> set[str]:
 def check_names(parts: Sequence[Part], obstacles: Obstacles, advice: str) -> None:
     """Find the layers whose names say that they are not just the next in a chain."""
     shared = set.intersection(*(words(part.name) for part in parts))  # the whole model's name
-    lstm_inputs = {part.inputs for part in parts if part.recurrent}
     dense_count = sum(not part.recurrent for part in parts)
     stacked = len(parts) - dense_count > 1
     for part in parts:
@@ -59,11 +68,39 @@ def check_names(parts: Sequence[Part], obstacles: Obstacles, advice: str) -> Non
         else:
             roles = {
                 "attention": own & _ATTENTION,
-                "an input layer": part.outputs in lstm_inputs and own & _BEFORE_THE_LSTM,
                 "a side branch": part.keeps_width and dense_count > 1 and own & _SIDE_BRANCH,
             }
         if role := next((role for role, applies in roles.items() if applies), None):
             obstacles.add(f"{part.name}, whose name marks it as {role},", advice)
+
+
+def check_places(parts: list[Part], choices: Choices, obstacles: Obstacles, advice: str) -> None:
+    """For parts in their order. A Dense layer before a recurrent one has relu about as often as
+    it has no activation, so that is never guessed."""
+    shared = set.intersection(*(words(part.name) for part in parts))
+    recurrent_inputs = {part.inputs for part in parts if part.recurrent}
+    last_recurrent = max(index for index, part in enumerate(parts) if part.recurrent)
+    for index, part in enumerate(parts):
+        if part.recurrent or part.normalises:
+            continue
+        if index < last_recurrent and not choices.hidden_activation:
+            obstacles.add(
+                f"{part.name}, a Dense layer of unknown activation before a recurrent one,",
+                f"if it runs there, give --hidden-activation (linear for none); if not, {advice}",
+            )
+        is_named_early = (words(part.name) - shared) & _BEFORE_THE_LSTM
+        if index > last_recurrent and is_named_early and part.outputs in recurrent_inputs:
+            obstacles.add(f"{part.name}, whose name marks it as an input layer,", advice)
+
+
+def unflatten(parts: list[Part]) -> tuple[list[Part], int | None]:
+    """The parts as they would fit if the widest Dense layer took every step of the last recurrent
+    one, and the number of those steps; None if it cannot."""
+    width = [part.outputs for part in parts if part.recurrent][-1]
+    head = max((p for p in parts if not p.recurrent), key=lambda p: p.inputs, default=None)
+    if not head or head.inputs <= width or head.inputs % width:
+        return parts, None
+    return [p._replace(inputs=width) if p == head else p for p in parts], head.inputs // width
 
 
 def running_order(parts: list[Part], is_declared: bool, advice: str) -> list[Part]:

@@ -5,7 +5,11 @@ from contextlib import contextmanager
 
 from lstmcli.errors import Error
 
-RETRAIN = "train a model of LSTM layers, then Dense layers on the last step, which lstmcli runs"
+RETRAIN = (
+    "train a model of one chain of LSTM, GRU, Dense, Conv1D, pooling and batch normalisation "
+    "layers, which lstmcli runs"
+)
+WITHOUT_ATTENTION = "train the model with the mean of its steps in place of attention"
 EXPORT_FROM_TORCH = (
     "export the model to ONNX, which records forward(), with "
     "torch.onnx.export(model, (example_input,), 'model.onnx'), and import that"

@@ -10,6 +10,7 @@ from onnx import helper
 from lstmcli.errors import Error
 from lstmcli.network.model import MAX_WEIGHT_BYTES
 from lstmcli.porting.importers.draft import Array
+from lstmcli.porting.importers.obstacles import unsupported
 
 # An operator's inputs come by position and its attributes by name. Later opsets turned some
 # attributes into inputs, and these signatures take both.
@@ -46,6 +47,12 @@ def _reshape(x: Array, shape: Any, allowzero: int = 0) -> Array:
     return x.reshape([n if n or allowzero else x.shape[axis] for axis, n in enumerate(shape)])
 
 
+def _reverse(x: Array, lengths: Array, batch_axis: int = 1, time_axis: int = 0) -> Array:
+    if (lengths != x.shape[time_axis]).any():
+        raise unsupported("reversing a part of a sequence")
+    return np.flip(x, time_axis)
+
+
 def _expand(x: Array, shape: Any) -> Array:
     expanded = np.broadcast_to(x, np.broadcast_shapes(x.shape, tuple(shape)))
     check_tensor_size(expanded.nbytes)
@@ -76,6 +83,7 @@ MOVES: dict[str, Operator] = {  # of their first input; Concat, of all
     "Gather": _gather,
     "Identity": lambda x: x,
     "Reshape": _reshape,
+    "ReverseSequence": _reverse,
     "Shape": lambda x, start=0, end=None: np.array(x.shape[start:end], np.int64),
     "Slice": _slice,
     "Split": _split,
@@ -92,6 +100,9 @@ ON_CONSTANTS: dict[str, Operator] = {
     "Div": _elementwise(_divide),
     "Equal": _elementwise(np.equal),
     "Mul": _elementwise(np.multiply),
+    "Neg": np.negative,
+    "Reciprocal": np.reciprocal,
+    "Sqrt": np.sqrt,
     "Sub": _elementwise(np.subtract),
     "Where": _elementwise(np.where),
 }

@@ -8,13 +8,28 @@ from typing import NamedTuple
 import numpy as np
 
 from lstmcli.errors import Error
+from lstmcli.network.layers.gru import GRU
+from lstmcli.network.layers.lstm import reorder_gates
+from lstmcli.network.layers.scale import Scale
+from lstmcli.porting.importers import cells
+from lstmcli.porting.importers.cells import Cell
+from lstmcli.porting.importers.choices import Choices
 from lstmcli.porting.importers.draft import Array, Draft
-from lstmcli.porting.importers.layer_order import Part, check_names, running_order, words
+from lstmcli.porting.importers.layer_order import (
+    READ_OUT_WORDS,
+    Part,
+    check_names,
+    check_places,
+    running_order,
+    unflatten,
+    words,
+)
 from lstmcli.porting.importers.limits import MAX_LAYERS, check_count
 from lstmcli.porting.importers.obstacles import (
     EXPORT_FROM_TORCH,
     LOOK_UP_OUTSIDE,
     RETRAIN,
+    WITHOUT_ATTENTION,
     Obstacles,
 )
 
@@ -22,9 +37,11 @@ Weights = dict[str, Array]  # one module's, by the last part of their keys
 _RECURRENT_KEY = re.compile(
     r"(.*?)((?:weight|bias)_(?:ih|hh|hr)(?:_l\d+)?(?:_reverse)?)", re.DOTALL
 )
+_EPSILON = 1e-5  # BatchNorm1d's default
+_POOLING = {"pool", "pooling", "avgpool", "maxpool", "gap"}
 # Words in the names of modules that have no weights, and yet change the outputs.
 _WEIGHTLESS_LAYERS = {
-    *("pool", "pooling", "avgpool", "maxpool", "gap", "attention", "attn", "norm", "layernorm"),
+    *(*_POOLING, "attention", "attn", "norm", "layernorm"),
     *("gelu", "elu", "selu", "silu", "swish", "mish", "leaky", "leakyrelu", "lrelu", "softplus"),
 }
 _WEIGHTLESS_ACTIVATIONS = {"tanh", "sigmoid", "softmax", "logsoftmax", "act", "activation"}
@@ -50,10 +67,15 @@ _TRAINING_RECORDS = {
 _WAYS_ROUND = {
     "": EXPORT_FROM_TORCH,
     "a pruned or reparametrised layer": EXPORT_FROM_TORCH,
+    "a convolution": f"a state dict lacks its stride and padding, so {EXPORT_FROM_TORCH}",
+    "attention": WITHOUT_ATTENTION,
     "a quantised layer": "import the float model",
     "an embedding": LOOK_UP_OUTSIDE,
 }
-_IF_LINEAR_IS_LATER = f"if forward() runs it after the LSTM, {EXPORT_FROM_TORCH}"
+_READ_OUT = (
+    "give --readout final-states if forward() joins the two directions' h_n, --readout last-step "
+    "if it takes out[:, -1], or --readout every-step"
+)
 _IF_LOOSE = f"if forward() uses it, {EXPORT_FROM_TORCH}; if not, name the state dict with --key"
 
 
@@ -74,13 +96,15 @@ class StateDict:
     key: str | None = None  # under which the user said that the whole model is
 
 
-def read(state: StateDict) -> Draft:
+def read(state: StateDict, choices: Choices) -> Draft:
     modules = _modules(state.tensors)
     check_count(len(modules), MAX_LAYERS, "modules")
     lstm_inputs = {tensor.shape[-1] for key, tensor in state.tensors.items() if "weight_ih" in key}
     kinds = {name: _kind(name, weights, lstm_inputs) for name, weights in modules.items()}
     if not lstm_inputs:
-        raise Error("holds no weights of an nn.LSTM (weight_ih_l0); import a model that has one")
+        raise Error(
+            "holds no weights of an nn.LSTM or nn.GRU (weight_ih_l0); import a model that has one"
+        )
     parts = [part for name in modules if (part := _part(name, modules[name], kinds[name]))]
     weightless = _weightless_modules(state)
 
@@ -93,24 +117,34 @@ def read(state: StateDict) -> Draft:
     check_names(parts, obstacles, EXPORT_FROM_TORCH)
     _check_repeats({part.name: modules[part.name] for part in parts}, obstacles)
     for name in weightless:
-        if words(name.rpartition(".")[2]) & _WEIGHTLESS_LAYERS:
+        own = words(name.rpartition(".")[2]) & _WEIGHTLESS_LAYERS
+        if own - (_POOLING if choices.readout in ("mean", "max") else set()):
             obstacles.add(f"{name}, a layer with no weights,", EXPORT_FROM_TORCH)
+    read_out = choices.readout or "last-step"
+    for name, weights in modules.items():
+        if _is_bidirectional(weights) and not choices.readout:
+            obstacles.add(f"a bidirectional layer ({name}) with no word of its read-out", _READ_OUT)
+    parts, steps = unflatten(parts) if read_out == "flatten" else (parts, None)
     if not obstacles.found:  # a layer that we cannot size would make the others seem not to fit
         with obstacles.collect():
             parts = running_order(parts, state.is_declared, EXPORT_FROM_TORCH)
-            _check_linears_come_last(parts, obstacles)
-    elif state.is_declared:
-        _check_linears_come_last(parts, obstacles)
+            check_places(parts, choices, obstacles, EXPORT_FROM_TORCH)
+            _check_normalisations(parts, obstacles)
     _check_loose(state, parts, obstacles)
     obstacles.raise_any()
 
-    draft = Draft(state.format, guessed=frozenset({"hidden", "output"}))
+    guessed = frozenset({"hidden", "output"})
+    draft = Draft(state.format, steps=steps or choices.steps, guessed=guessed)
+    last_recurrent = [part for part in parts if part.recurrent][-1]
     for part in parts:
         draft = _LAYERS[kinds[part.name]](draft, modules[part.name])
+        draft = draft.read_out(read_out) if part == last_recurrent else draft
     order = ", ".join(
         p.name + suffix for p in parts for suffix in _suffixes(modules[p.name]) or [""]
     )
-    draft = draft.note(f"forward() runs {order} from a zero state, and reads out the last step")
+    draft = draft.note(
+        f"forward() runs {order} from a zero state, and reads out {READ_OUT_WORDS[read_out]}"
+    )
     if state.is_declared and [part.name for part in parts] != list(modules):
         draft = draft.note("that order comes from the shapes, as the file's own could not run")
     if named := [name for name in weightless if words(name) & _WEIGHTLESS_ACTIVATIONS]:
@@ -177,22 +211,28 @@ def _recurrent_kind(name: str, weights: Weights, suffixes: list[str]) -> str:
     )
     if forward - kernels - biases:
         return "a pruned or reparametrised layer"
-    if forward not in (kernels, kernels | biases):
+    backward = {key.removesuffix("_reverse") for key in weights.keys() - forward}
+    if forward not in (kernels, kernels | biases) or backward not in (set(), forward):
         raise Error(f"{name} lacks some of its weights; save the whole state dict")
     if any(tensor.dtype.kind != "f" for tensor in weights.values()):
         return "a quantised layer"
     rows, units = weights[f"weight_hh{suffixes[0]}"].shape
-    cell = {units: "plain RNN", 3 * units: "GRU"}.get(rows, "LSTM")
-    if len(forward) < len(weights):
-        return f"a bidirectional {cell}"
-    return "an LSTM" if cell == "LSTM" else f"a {cell}"
+    return "a plain RNN" if rows == units else "an LSTM or GRU"
+
+
+def _is_bidirectional(weights: Weights) -> bool:
+    return any(key.endswith("_reverse") for key in weights)
 
 
 def _part(name: str, weights: Weights, kind: str) -> Part | None:
     if suffixes := _suffixes(weights):
         first = weights.get(f"weight_ih{suffixes[0]}", np.empty((0, 0)))
         last = weights.get(f"weight_hh{suffixes[-1]}", np.empty((0, 0)))
-        return Part(name, first.shape[1], last.shape[1], recurrent=True)
+        outputs = last.shape[1] * (1 + _is_bidirectional(weights))
+        return Part(name, first.shape[1], outputs, recurrent=True)
+    if kind == "batch normalisation":
+        width = len(weights["running_mean"])
+        return Part(name, width, width, recurrent=False, normalises=True)
     if kind == "a Linear":
         outputs, inputs = weights["weight"].shape
         return Part(name, inputs, outputs, recurrent=False)
@@ -216,13 +256,15 @@ def _check_repeats(modules: dict[str, Weights], obstacles: Obstacles) -> None:
             obstacles.add(f"{name}, which has the very weights of {first},", EXPORT_FROM_TORCH)
 
 
-def _check_linears_come_last(parts: list[Part], obstacles: Obstacles) -> None:
-    feeds_an_lstm, wanted = False, 0
-    for part in reversed(parts):
-        feeds_an_lstm = part.recurrent or (feeds_an_lstm and part.outputs == wanted)
-        wanted = part.inputs
-        if feeds_an_lstm and not part.recurrent:
-            obstacles.add(f"a Linear before an LSTM ({part.name})", _IF_LINEAR_IS_LATER)
+def _check_normalisations(parts: list[Part], obstacles: Obstacles) -> None:
+    """Between two Linear layers, only the numbers in a Sequential show that it comes before the
+    activation."""
+    for before, part, _ in zip(parts, parts[1:], parts[2:], strict=False):
+        if part.normalises and not before.recurrent:
+            stem, dot, number = before.name.rpartition(".")
+            if not (number.isdecimal() and part.name == f"{stem}{dot}{int(number) + 1}"):
+                what = f"{part.name}, which could come before or after an activation,"
+                obstacles.add(what, EXPORT_FROM_TORCH)
 
 
 def _check_loose(state: StateDict, parts: list[Part], obstacles: Obstacles) -> None:
@@ -236,13 +278,18 @@ def _check_loose(state: StateDict, parts: list[Part], obstacles: Obstacles) -> N
             obstacles.add(what, _IF_LOOSE)
 
 
-def _add_lstm(draft: Draft, weights: Weights) -> Draft:
+def _cell(weights: Weights, suffix: str) -> Cell:
+    keys = (f"{role}_{source}{suffix}" for role in ("weight", "bias") for source in ("ih", "hh"))
+    arrays = [weights[key].T for key in keys if key in weights]
+    if arrays[1].shape[1] != 3 * len(arrays[1]):
+        return cells.lstm(arrays)
+    return cells.gru([reorder_gates(array, "rzn", GRU.GATES) for array in arrays], True)
+
+
+def _add_recurrent(draft: Draft, weights: Weights) -> Draft:
+    directions = ["", "_reverse"] if _is_bidirectional(weights) else [""]
     for suffix in _suffixes(weights):
-        kernel, recurrent = (weights[f"weight_{source}{suffix}"].T for source in ("ih", "hh"))
-        biases = [
-            weights[key] for key in (f"bias_ih{suffix}", f"bias_hh{suffix}") if key in weights
-        ]
-        draft = draft.lstm(kernel, recurrent, biases)
+        draft = draft.recurrent(*(_cell(weights, suffix + each) for each in directions))
     return draft
 
 
@@ -250,7 +297,15 @@ def _add_linear(draft: Draft, weights: Weights) -> Draft:
     return draft.dense(weights["weight"].T, weights.get("bias"))
 
 
+def _add_batch_normalisation(draft: Draft, weights: Weights) -> Draft:
+    scale = weights.get("weight", 1) / np.sqrt(weights["running_var"].astype(float) + _EPSILON)
+    draft = draft.add(Scale(weights["running_mean"], scale, weights.get("bias", 0 * scale)))
+    note = f"batch normalisation is over the features, with an eps of {_EPSILON:g}"
+    return draft if note in draft.notes else draft.note(note)
+
+
 _LAYERS: dict[str, Callable[[Draft, Weights], Draft]] = {
-    "an LSTM": _add_lstm,
+    "an LSTM or GRU": _add_recurrent,
     "a Linear": _add_linear,
+    "batch normalisation": _add_batch_normalisation,
 }
