@@ -13,33 +13,24 @@ import onnxruntime
 
 import lstmcli
 from lstmcli.network.model import Model
-from lstmcli.porting.exporters import c_export, onnx_export
+from lstmcli.porting.exporters import onnx_export
+from lstmcli.porting.exporters.c.export import Export
 
 Run = Callable[[np.ndarray], np.ndarray]
 ROUNDS, IMAGES = 21, 40
-DRIVER = """
-#include "lstm.h"
-void read_image(const float image[28][LSTM_INPUTS], float *y)
-{
-    lstm_state state;
-    lstm_reset(&state);
-    for (int row = 0; row < 28; row++)
-        lstm_step(&state, image[row]);
-    lstm_output(&state, y);
-}
-"""
 
 
 def in_c(model: Model, folder: Path) -> Run:
-    for name, text in (c_export.write(model, "lstm") | {"driver.c": DRIVER.encode()}).items():
-        (folder / name).write_bytes(text)
-    build = "cc -O3 -march=native -shared -fPIC -o lstm.so lstm.c driver.c -lm"
+    for name, text in Export(model).library().items():
+        (folder / name).write_text(text)
+    build = "cc -O3 -march=native -shared -fPIC -o lstm.so lstm.c -lm"
     subprocess.run(build.split(), cwd=folder, check=True)
-    read_image = ctypes.CDLL(str(folder / "lstm.so")).read_image
+    read_image = ctypes.CDLL(str(folder / "lstm.so")).lstm_run
+    work = ctypes.create_string_buffer(Export(model).footprint.state)
     y = np.empty((1, model.outputs), np.float32)
 
     def run(image: np.ndarray) -> np.ndarray:
-        read_image(image.ctypes, y.ctypes)
+        read_image(work, image.ctypes, y.ctypes)
         return y
 
     return run

@@ -42,6 +42,16 @@ def test_a_counting_row_is_a_step_where_it_cannot_be_a_header(tmp_path, text):
     assert load_sequence(saved(tmp_path, text), MODEL)[0].tolist() == [0, 1, 2]
 
 
+def test_pandas_header_of_two_columns(tmp_path):
+    def first_step(text):
+        return load_sequence(saved(tmp_path, text), random_model(inputs=2))[0].tolist()
+
+    for text in "0,1\n0.5,0.25\n", '"0";"1"\r\n512;300\r\n':
+        with pytest.raises(Error, match="line 1 counts the columns"):
+            first_step(text)
+    assert first_step("0.0,1.0\n0.5,0.25\n") == first_step("0,1\n1,0\n1,1\n") == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

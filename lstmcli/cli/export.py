@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.command("export", short_help="Write a model as C, as a coef.h or as ONNX.")
 @click.option(
     "--to",
-    "target",
+    "form",
     type=click.Choice(["c", "coef", "onnx"]),
     required=True,
     help="c is a folder of C99 with a self-test; coef is the article's header of five arrays.",
@@ -27,32 +27,51 @@ if TYPE_CHECKING:
 @options.output("The file to write; for c, the folder.", "PATH")
 @options.model
 @click.option("--prefix", metavar="NAME", help="For c: starts every name. [default: lstm]")
+@options.steps("For c: the steps of a whole sequence. [default: the model's]")
+@click.option("--int8", is_flag=True, help="For c: 8-bit weights, and no floating point.")
+@click.option(
+    "--calibrate",
+    type=options.PATH,
+    metavar="DATA",
+    help="For --int8: what `eval` takes or, for a sensor model, a sequence.",
+)
+@options.named_columns
+@click.option(
+    "--target",
+    type=click.Choice(["cortex-m0", "cortex-m4", "arduino"]),
+    help="For c: add `make qemu` and what it needs, or write an Arduino library.",
+)
 @options.force
-def command(target: str, output: Path, model_name: str, prefix: str | None, force: bool) -> None:
-    """Write a model for use elsewhere. Every export takes pixel/255, and scales it itself.
+def command(form: str, output: Path, model_name: str, force: bool, **for_c: Any) -> None:
+    """Write a model for use elsewhere. An export takes what the model takes, which for a digit is
+    pixel/255, and scales it itself.
 
     ONNX needs the extra lstmcli[convert].
 
     \b
     Examples:
       lstmcli export --to c -o lstm_c && make -C lstm_c test
+      lstmcli export --to c --model tiny --int8 --target cortex-m0 -o m0 && make -C m0 qemu
       lstmcli export --to coef --model article -o coef.h
       lstmcli export --to onnx -o digits.onnx
     """
-    if prefix is not None and target != "c":
-        raise click.UsageError("--prefix goes only with --to c.")
-    if prefix is not None and not re.fullmatch(r"[A-Za-z]\w{0,63}", prefix, re.ASCII):
+    given = [name for name, value in for_c.items() if value not in (None, False)]
+    if given and form != "c":
+        raise click.UsageError(f"--{given[0]} goes only with --to c.")
+    for name, needed in ("calibrate", "int8"), ("columns", "calibrate"):
+        if name in given and needed not in given:
+            raise click.UsageError(f"--{name} goes only with --{needed}.")
+    if "prefix" in given and not re.fullmatch(r"[A-Za-z]\w{0,63}", for_c["prefix"], re.ASCII):
         raise click.BadParameter("use a letter, then letters, digits or _.", param_hint="--prefix")
-    from lstmcli.network.modelfile import load_model
 
-    model = load_model(model_name)
-    model.check_is_stack("export")
-    if target == "c":
-        return _write_c(model, output, prefix or "lstm", force)
+    model = options.fitting_model(model_name, "default", "digit", "sequence")
+    model.check_takes_sequences("export")
+    if form == "c":
+        return _write_c(model, output, force, **for_c)
     check_writable(output, force, inputs=[model_name])
-    write_atomically({output: _as_coef(model) if target == "coef" else _as_onnx(model)}, force)
+    write_atomically({output: _as_coef(model) if form == "coef" else _as_onnx(model)}, force)
     emit(f"Wrote {printable(str(output))}")
-    if target == "coef" and (model.mean, model.std) != (0, 1):
+    if form == "coef" and (model.mean, model.std) != (0, 1):
         emit("The input's mean and std are folded into lstm_weights and lstm_bias.")
 
 
@@ -69,17 +88,43 @@ def _as_onnx(model: "Model") -> bytes:
     return onnx_export.write(model)
 
 
-def _write_c(model: "Model", folder: Path, prefix: str, force: bool) -> None:
-    from lstmcli.porting.exporters import c_export
-    from lstmcli.render.porting import exported_c
+def _write_c(
+    model: "Model",
+    folder: Path,
+    force: bool,
+    prefix: str | None,
+    steps: int | None,
+    int8: bool,
+    calibrate: str | None,
+    columns: list[str] | None,
+    target: str | None,
+) -> None:
+    from lstmcli.porting.exporters.c import boards
+    from lstmcli.porting.exporters.c.export import Export
+    from lstmcli.porting.exporters.int8 import calibration, quantising
+    from lstmcli.render import porting as say
 
     if folder.exists() and not folder.is_dir():
         raise Error("is a file, and --to c writes a folder; name one", folder)
-    files = {folder / name: text for name, text in c_export.write(model, prefix).items()}
-    with errors_for_path(folder):
-        folder.mkdir(parents=True, exist_ok=True)
+    quantised, about_int8 = None, []
+    if int8:
+        quantising.check(model)
+        data = calibration.load(calibrate, model, steps, columns or ())
+        quantised = quantising.quantise(model, data.batch, data.readings)
+        error = calibration.added_error(model, quantised, data.batch)
+        about_int8 = list(say.added_error_lines(error, data, model, quantised.input_scale))
+    export = Export(model, prefix or "lstm", steps, quantised)
+    board = boards.sized_board(export, target) if target in boards.BOARDS else None
+    if board:
+        texts = boards.cortex_files(export, board)
+    else:
+        texts = boards.arduino_files(export) if target else export.files()
+    files = {folder / name: text.encode() for name, text in texts.items()}
     for path in files:
+        with errors_for_path(path.parent):
+            path.parent.mkdir(parents=True, exist_ok=True)
         check_writable(path, force)
     write_atomically(files, force)
-    for line in exported_c(folder, [path.name for path in files], c_export.footprint(model)):
+    wrote = say.exported_c(folder, list(texts), export.footprint)
+    for line in (*wrote, *about_int8, *say.how_to_test(folder, target, board)):
         emit(printable(line))

@@ -28,6 +28,7 @@ from lstmcli.cli import (
     verify,
 )
 from lstmcli.cli import eval as eval_
+from lstmcli.cli import run as run_
 from lstmcli.cli.output import report
 from lstmcli.errors import OUT_OF_MEMORY, Error, describe
 from lstmcli.text import printable
@@ -43,7 +44,7 @@ class _Signalled(BaseException):
 _SECTIONS = {
     "Reading": [predict.command, read.command, table.command, eval_.command, train.command],
     "Learning": [trace.command, draw.command, info.command, samples.command],
-    "Porting": [import_.command, export.command, verify.command],
+    "Porting": [import_.command, run_.command, export.command, verify.command],
 }
 
 

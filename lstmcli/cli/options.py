@@ -32,7 +32,7 @@ def _model(default: str, choices: str) -> Callable[[Command], Command]:
     )
 
 
-def fitting_model(name: str, default: str, *kinds: str) -> "Model":
+def fitting_model(name: str, default: str | None, *kinds: str) -> "Model":
     """The model of --model. One from LSTMCLI_MODEL counts only if it takes one of `kinds`."""
     from lstmcli.network.modelfile import load_model
 
@@ -41,6 +41,10 @@ def fitting_model(name: str, default: str, *kinds: str) -> "Model":
         click.get_current_context().get_parameter_source("model_name"),
     )
     if source is click.core.ParameterSource.ENVIRONMENT and chosen.takes.kind not in kinds:
+        if default is None:
+            raise click.UsageError(
+                f"LSTMCLI_MODEL takes {chosen.takes}; name a model with --model."
+            )
         return load_model(default)
     return chosen
 
@@ -107,6 +111,12 @@ def parsed_by(parse: Callable[[str], object]) -> Callable[..., object]:
     return callback
 
 
+named_columns = click.option(
+    "--columns",
+    callback=parsed_by(lambda text: [name.strip() for name in text.split(",")]),
+    metavar="A,B",
+    help="The CSV's columns that the model takes, by header and in the model's order.",
+)
 min_confidence = click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),

@@ -37,7 +37,7 @@ def record(model: Model, item: Floats) -> list[Values]:
 
 
 def _record_layer(layer: Recurrent, x: Floats) -> Values:
-    whole = {name: np.empty((len(x), layer.units), np.float32) for name in layer.MEANINGS}
+    whole = {name: np.empty((len(x), layer.units), x.dtype) for name in layer.MEANINGS}
     now = layer.zero_state()
     for index, row in enumerate(x):
         now = layer.step(row, now)
@@ -49,14 +49,15 @@ def _record_layer(layer: Recurrent, x: Floats) -> Values:
 def stream(
     model: Model, sequence: Floats, start: Sequence[Values] | None = None
 ) -> Iterator[list[Values]]:
-    """A stack, a step at a time and in flat memory: each recurrent layer's values as vectors."""
-    layers = model.recurrent_layers
-    before = start or [layer.zero_state() for layer in layers]
+    """A model that can run by step, in flat memory: each recurrent layer's values as vectors."""
+    layers = model.layers[: model.layers.index(model.recurrent_layers[-1]) + 1]
+    before = start or [layer.zero_state() for layer in model.recurrent_layers]
     for x in model.scale(sequence):
-        now = []
-        for layer, previous in zip(layers, before, strict=True):
-            now.append({"x": x, **layer.step(x, previous)})
-            x = now[-1]["h"]
+        now: list[Values] = []
+        for layer in layers:
+            if isinstance(layer, Recurrent):
+                now.append({"x": x, **layer.step(x, before[len(now)])})
+            x = now[-1]["h"] if isinstance(layer, Recurrent) else layer.apply(x)
         yield now
         before = now
 

@@ -3,10 +3,12 @@
 import csv
 import os
 import re
+import sys
 from array import array
+from collections import deque
 from collections.abc import Collection, Iterator
 from itertools import chain, dropwhile, islice, product, takewhile
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from lstmcli.errors import Error, errors_for_path, parsing
 _LONGEST_LINE = 10_000_000
 _MOST_HEADING_LINES = 10
 _MOST_EMPTY_ROWS_KEPT = 1000
+_MOST_ROWS_HELD = 100_000  # while their marks could be decimal or part thousands
 _STARTS_WITH_NUMBER = re.compile(r"""[\s",;]*[-+\u2212]?(\.?\d|(nan|inf)\b)""", re.IGNORECASE)
 _STARTS_WITH_LETTER = re.compile(r"[\W_]*[^\W\d_]")
 # Words that programs write in place of a number. They name no column.
@@ -30,14 +33,30 @@ _NOT_FINITE_IN_C = re.compile(
 )
 
 
+class Line(NamedTuple):
+    number: int  # from 1
+    text: str
+
+
 class Table(NamedTuple):
     names: tuple[str, ...]  # the header's cells as written; empty when there is no header
     values: NDArray[np.float64]  # (rows, columns), with at least one row
     lines: NDArray[np.int64]  # (rows,): where each row is in the file, from 1
-    first_line: int  # the header's, or else the first row's
+    first_line: Line  # the header, or else the first row
 
 
-def _lines(file: IO[str], empty: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+Row = tuple[int, list[float]]  # its line, from 1, and its values
+
+
+class Rows(NamedTuple):
+    """A table whose rows are read as they are asked for."""
+
+    names: tuple[str, ...]
+    rows: Iterator[Row]
+    first_line: Line
+
+
+def _lines(file: IO[str], empty: deque[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """Every line but # comments and empty rows, with its number. The empty ones go to `empty`."""
     for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
         if "\0" in line:
@@ -54,6 +73,7 @@ def _lines(file: IO[str], empty: list[tuple[int, str]]) -> Iterator[tuple[int, s
 def _separator(row: str) -> str:
     """A comma separates only where nothing else does, since it may be a decimal comma."""
     row = re.sub(r'"[^"]*"', "0", row).strip()
+    row = re.sub(r"(?<=\d) (?=\d\d?:\d)", "T", row)  # between a date and its time
     if ";" in row:
         return ";"
     if re.search(r",\s|\s,", row) or ("," in row and len(row.split()) == 1):
@@ -156,8 +176,12 @@ class _DecimalMarks:
         if self._may_group and self._grouping in joined:
             self._may_group = all(_THOUSANDS.fullmatch(c) for c in cells if self._grouping in c)
 
+    @property
+    def is_unsure(self) -> bool:
+        return self._may_group and self._grouping in self._first
+
     def check_at_end(self) -> None:
-        if self._may_group and self._grouping in self._first:
+        if self.is_unsure:
             line, cell = self._first[self._grouping]
             raise Error(
                 f"line {line} has {cell}, which may be a decimal or mark thousands; write "
@@ -186,53 +210,120 @@ def _layout_of_header(
         return sum(cell.strip().lower() in wanted for cell in cells)
 
     best = max(product(";,\t ", range(len(start))), key=count_wanted)
-    return best if count_wanted(best) > 1 else None
+    return best if count_wanted(best) >= min(2, len(wanted)) > 0 else None
 
 
-def _read(
-    lines: Iterator[tuple[int, str]], max_rows: int, one_column: bool, wanted: Collection[str]
-) -> Table:
-    start = list(islice(lines, _MOST_HEADING_LINES + 1))
+class _Gaps:
+    """In a single column, an empty row is how a missing value is saved, unless every row has one
+    after it."""
+
+    def __init__(self, empty: deque[tuple[int, str]], header_line: int) -> None:
+        self._empty, self._header_line = empty, header_line
+        self._last = self._first_gap = self._rows = 0
+        self._is_double_spaced = True
+
+    @property
+    def is_unsure(self) -> bool:
+        return bool(self._first_gap) and self._rows < 3
+
+    def see(self, line: int) -> None:
+        self._is_double_spaced &= not self._rows or line == self._last + 2
+        self._take_empty_rows(line, is_between_rows=self._rows > 0)
+        self._last, self._rows = line, self._rows + 1
+        if self._first_gap and not self._is_double_spaced:
+            self._refuse(self._first_gap)
+
+    def check_at_end(self) -> None:
+        self._take_empty_rows(sys.maxsize, is_between_rows=False)
+        if self.is_unsure:
+            self._refuse(self._first_gap)
+
+    def _take_empty_rows(self, before: int, is_between_rows: bool) -> None:
+        while self._empty and self._empty[0][0] < before:
+            number, text = self._empty.popleft()
+            if '"' in text and number > self._header_line:
+                self._refuse(number)
+            self._first_gap = self._first_gap or number * is_between_rows
+
+    def _refuse(self, line: int) -> NoReturn:
+        raise Error(f"line {line} is empty, as for a missing value; fill it in, or delete it")
+
+
+def _first_lines(lines: Iterator[tuple[int, str]], is_live: bool) -> list[tuple[int, str]]:
+    """Enough to tell the layout by. A pipe is not waited on beyond its first row of numbers."""
+    start = []
+    for line in islice(lines, _MOST_HEADING_LINES + 1):
+        start.append(line)
+        if is_live and _STARTS_WITH_NUMBER.match(line[1]):
+            break
     if not start:
         raise Error("the file is empty; write a row of numbers on each line")
-    separator, titles = _layout_of_header(start, wanted) or _guess_layout(start, one_column)
+    return start
+
+
+def open_text(path: str | os.PathLike[str] | int) -> IO[str]:
+    return open(path, encoding="utf-8-sig", errors="replace", closefd=not isinstance(path, int))
+
+
+def read_rows(
+    file: IO[str],
+    one_column: bool = False,
+    wanted: Collection[str] = (),
+    may_be_blank: Collection[str] = (),
+    is_live: bool = False,
+) -> Rows:
+    """Columns are parted by commas, semicolons, tabs or spaces. `one_column` says that the caller
+    expects no more, so that 0,5 may be a number. With `wanted` names, in lower case, the header's
+    other columns may hold anything. They are given as NaN, as are empty cells of `may_be_blank`."""
+    empty: deque[tuple[int, str]] = deque()
+    lines = _lines(file, empty)
+    start = _first_lines(lines, is_live)
+    from_header = _layout_of_header(start, wanted)
+    separator, titles = from_header or _guess_layout(start, one_column)
     start = start[titles:]
     names: tuple[str, ...] = ()
-    first, cells = start[0][0], _cells(start[0][1], separator)
-    if _is_heading(cells):
+    first, cells = Line(*start[0]), _cells(start[0][1], separator)
+    if from_header or _is_heading(cells):
         names, start = tuple(map(str.strip, cells)), start[1:]
     unread = [n for n, name in enumerate(names) if wanted and name.lower() not in wanted]
-    values, numbers = array("d"), array("q")
+    blankable = [n for n, name in enumerate(names) if name.lower() in may_be_blank]
     width, marks = len(cells), _DecimalMarks(separator)
-    for number, line in chain(start, lines):
-        cells = _cells(line, separator)
-        for column in unread:
-            if column <= len(cells):  # an empty cell at the row's end has been dropped
-                cells[column : column + 1] = ["nan"]
-        _check_length(len(numbers) + 1, max_rows)
-        values.extend(_numbers(cells, number))
-        numbers.append(number)
-        if len(cells) != width:
-            raise Error(
-                f"ragged rows: line {number} has {len(cells)} column(s) and line {first} has "
-                f"{width}; give every row the same number, with one kind of separator"
-            )
-        marks.see(cells, number)
-    if not numbers:
-        raise Error("has no rows of numbers; write one on each line, below any header")
-    marks.check_at_end()
-    return Table(names, np.asarray(values).reshape(-1, width), np.asarray(numbers), first)
+    gaps = _Gaps(empty, first.number if names else 0) if one_column and width == 1 else None
 
+    def rows() -> Iterator[Row]:
+        held: list[Row] = []  # until their meaning is sure
+        number = 0
+        for number, line in chain(start, lines):
+            cells = _cells(line, separator)
+            for column in sorted(unread + blankable) if blankable else unread:
+                # An empty cell at the row's end has been dropped.
+                is_kept = column in blankable and "".join(cells[column : column + 1]).strip()
+                if column <= len(cells) and not is_kept:
+                    cells[column : column + 1] = ["nan"]
+            if len(cells) < width <= len(cells) + len(line) - len(line.rstrip(";,\t")):
+                cells.append("")  # a row that is not short, but ends in an empty cell
+            held.append((number, list(_numbers(cells, number))))
+            if len(cells) != width:
+                raise Error(
+                    f"ragged rows: line {number} has {len(cells)} column(s) and line "
+                    f"{first.number} has {width}; give every row the same number, with one kind "
+                    "of separator"
+                )
+            marks.see(cells, number)
+            if gaps:
+                gaps.see(number)
+            if len(held) > _MOST_ROWS_HELD:
+                marks.check_at_end()
+            if not (marks.is_unsure or (gaps and gaps.is_unsure)):
+                yield from held
+                held = []
+        if not number:
+            raise Error("has no rows of numbers; write one on each line, below any header")
+        marks.check_at_end()
+        if gaps:
+            gaps.check_at_end()
 
-def _check_no_gaps(table: Table, empty: list[tuple[int, str]]) -> None:
-    """In a single column, an empty row is how a missing value is saved."""
-    spacings = np.diff(table.lines)
-    is_double_spaced = len(spacings) > 1 and (spacings == 2).all()
-    for number, line in empty:
-        is_empty_cell = '"' in line and number > (table.first_line if table.names else 0)
-        is_between_rows = table.lines[0] < number < table.lines[-1] and not is_double_spaced
-        if is_empty_cell or is_between_rows:
-            raise Error(f"line {number} is empty, as for a missing value; fill it in, or delete it")
+    return Rows(names, rows(), first)
 
 
 def read_table(
@@ -241,28 +332,26 @@ def read_table(
     allow_nan: bool = False,
     one_column: bool = False,
     wanted: Collection[str] = (),
+    may_be_blank: Collection[str] = (),
 ) -> Table:
-    """Columns are parted by commas, semicolons, tabs or spaces. `allow_nan` allows infinity too.
-    `one_column` says that the caller expects no more, so that 0,5 may be a number. With `wanted`
-    names, in lower case, the header's other columns may hold anything, and are given as NaN."""
-    with (
-        errors_for_path(path),
-        open(path, encoding="utf-8-sig", errors="replace") as file,
-        parsing("table", "save it again as CSV"),
-    ):
+    """All that `read_rows` gives. `allow_nan` allows infinity too."""
+    with errors_for_path(path), open_text(path) as file, parsing("table", "save it again as CSV"):
         if file.seekable():  # counting refuses a long file far sooner than parsing would
-            rows = islice(_lines(file, []), _MOST_HEADING_LINES, _MOST_HEADING_LINES + max_rows + 1)
-            _check_length(sum(1 for _ in rows), max_rows)
+            lines = islice(_lines(file, deque()), _MOST_HEADING_LINES, None)
+            _check_length(sum(1 for _ in islice(lines, max_rows + 1)), max_rows)
             file.seek(0)
-        empty: list[tuple[int, str]] = []
-        table = _read(_lines(file, empty), max_rows, one_column, wanted)
-        if one_column and table.values.shape[1] == 1:
-            _check_no_gaps(table, empty)
+        names, rows, first = read_rows(file, one_column, wanted, may_be_blank)
+        values, numbers = array("d"), array("q")
+        for number, row in rows:
+            _check_length(len(numbers) + 1, max_rows)
+            values.extend(row)
+            numbers.append(number)
+        table = Table(names, np.reshape(values, (len(numbers), -1)), np.asarray(numbers), first)
         if not (allow_nan or np.isfinite(table.values).all()):
-            row, column = np.argwhere(~np.isfinite(table.values))[0]
-            found = "NaN" if np.isnan(table.values[row, column]) else "infinite"
+            index, column = np.argwhere(~np.isfinite(table.values))[0]
+            found = "NaN" if np.isnan(table.values[index, column]) else "infinite"
             raise Error(
-                f"line {table.lines[row]}, column {column + 1} is {found}; "
+                f"line {table.lines[index]}, column {column + 1} is {found}; "
                 "put a finite number there"
             )
         return table

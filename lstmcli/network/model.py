@@ -128,7 +128,11 @@ class Model:
     @property
     def fewest_steps(self) -> int:
         """The shortest sequence that fills every layer's window."""
-        steps = 1
+        return self.steps_for(1)
+
+    def steps_for(self, outputs: int) -> int:
+        """The fewest steps from which it gives that many rows of outputs."""
+        steps = outputs
         for layer in reversed(self.layers):
             steps = layer.steps_for(steps)
         return steps
@@ -194,6 +198,11 @@ class Model:
         read_outs = [x for x in self.layers if isinstance(x, LastStep)]
         in_order = (*recurrent, *read_outs, *self.denses)
         return bool(recurrent and read_outs) and self.layers == in_order
+
+    @property
+    def output_size(self) -> float:
+        """What the outputs are finally multiplied by, and their rounding errors too; at least 1."""
+        return float(np.abs(getattr(self.layers[-1], "scale", 1)).max(initial=1))
 
     @property
     def gives_every_step(self) -> bool:

@@ -10,12 +10,14 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from lstmcli.network.layers import LSTM, Layer
+from lstmcli.network.layers import Layer, Recurrent
 from lstmcli.network.layers.base import Weighted
-from lstmcli.network.layers.lstm import GATES
+from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import Model
+from lstmcli.porting.exporters.c.cost import Cost
 from lstmcli.text import printable
 
+_KERAS_NAMES = {"g": " (Keras calls it c)", "n": " (Keras calls it h)"}
 _OUTPUTS = {
     "classes": "{labels}",
     "ctc": "at every step, for CTC: the blank{labels}",
@@ -39,8 +41,9 @@ def _layer_rows(
     for layer in layers:
         title, units = "  " * depth + type(layer).__name__, ""
         if isinstance(layer, Weighted):
-            title, units = f"{title} {counts[layer.TYPE]}", str(layer.units)
-            counts[layer.TYPE] += 1
+            group = "recurrent" if isinstance(layer, Recurrent) else layer.TYPE
+            title, units = f"{title} {counts[group]}", str(layer.units)
+            counts[group] += 1
         arrays = [(name, _dimensions(array.shape)) for name, array in layer.weights.items()]
         settings = [_setting(name, value) for name, value in layer.settings.items()]
         for head, array, setting in zip_longest([(title, units)], arrays, settings):
@@ -55,25 +58,38 @@ def _dimensions(lengths: Iterable[int]) -> str:
 def _setting(name: str, value: Any) -> str:
     if name == "activation":
         return str(value)
+    if name == "padding" and isinstance(value, tuple):
+        return "padding: {} before, {} after".format(*value)
     shown = _dimensions(value) if isinstance(value, tuple) else value
     return f"{name.removesuffix('_activation')}: {shown}"
 
 
-def _layout(model: Model) -> list[RenderableType]:
-    if not model.lstms:
-        return []
-    rows = [
-        (
-            f"{gate}  {LSTM.MEANINGS[gate]}{' (Keras calls it c)' * (gate == 'g')}",
-            *(f"{n * layer.units} to {(n + 1) * layer.units - 1}" for layer in model.lstms),
-        )
-        for n, gate in enumerate(GATES)
-    ]
-    return [
-        Text("\nWeight layout", "bold"),
-        Text("  z = x @ kernel + h @ recurrent_kernel + bias, a column per gate and unit"),
-        _grid(rows, "columns of", *(f"LSTM {index}" for index in range(len(model.lstms)))),
-    ]
+def _layout(model: Model) -> Iterator[RenderableType]:
+    if model.recurrent_layers:
+        yield Text("\nWeight layout", "bold")
+        yield Text("  z = x @ kernel + h @ recurrent_kernel + bias, a column per gate and unit")
+    for kind in dict.fromkeys(type(layer) for layer in model.recurrent_layers):
+        layers = {n: x for n, x in enumerate(model.recurrent_layers) if isinstance(x, kind)}
+        rows = [
+            (
+                f"{gate}  {kind.MEANINGS[gate]}{_KERAS_NAMES.get(gate, '')}",
+                *(f"{n * each.units} to {(n + 1) * each.units - 1}" for each in layers.values()),
+            )
+            for n, gate in enumerate(kind.GATES)
+        ]
+        yield _grid(rows, "columns of", *(f"{kind.__name__} {index}" for index in layers))
+        if "n" in kind.GATES:
+            yield Text("  In n, r multiplies h's product if reset_after, and otherwise h itself")
+
+
+def _as_c(cost: Cost | None) -> Iterator[RenderableType]:
+    if not cost:
+        return
+    sizes = {"float": cost.floats, "--int8": cost.int8}
+    rows = [(n, f"{x.weights:,}", f"{x.state + x.stack:,}") for n, x in sizes.items() if x]
+    yield Text("\nAs C", "bold")
+    yield Text(f"  {cost.multiply_adds:,} multiply-adds for a sequence of {cost.steps:,} steps")
+    yield _grid(list(rows), "export", "bytes of flash for weights", "bytes of RAM")
 
 
 def _input(model: Model) -> str:
@@ -81,7 +97,10 @@ def _input(model: Model) -> str:
     scaling = f"({value} - {model.mean:g}) / {model.std:g}"
     if (model.mean, model.std) == (0, 1):
         scaling = f"{value} (mean 0, std 1)"
-    return f"{model.takes}, as {scaling}"
+        if isinstance(model.layers[0], Scale):
+            scaling = "they are: the first layer scales each"
+    steps = model.takes.shape[0] if model.takes.kind == "sequence" else None
+    return f"{model.takes}{f' for {steps} steps' if steps else ''}, as {scaling}"
 
 
 def _meaning(model: Model) -> list[tuple[str, ...]]:
@@ -90,11 +109,13 @@ def _meaning(model: Model) -> list[tuple[str, ...]]:
     if model.size_multiple != (1, 1):
         rows.append(("", f"with sides in multiples of {_dimensions(model.size_multiple)}"))
     rows.append(("outputs", _OUTPUTS[model.gives].format(labels=labels)))
+    if model.gives_every_step and model.gives != "ctc":
+        rows.append(("", "at every step"))
     if model.temperature is not None:
         rows.append(
             ("calibration", f"logits are divided by a temperature of {model.temperature:g}")
         )
-    else:
+    elif model.takes.kind != "sequence" or model.labels:
         rows.append(("calibration", "none: scores are its own outputs, or made from its logits"))
     if model.reads_digits or model.gives == "ctc":
         rows.append(("threshold", f"a reading is unsure below {model.min_confidence:g}"))
@@ -115,7 +136,7 @@ def _provenance(model: Model) -> Iterator[tuple[str, ...]]:
             yield "" if index else key.replace("_", " "), _in_words(entry)
 
 
-def describe(model: Model) -> RenderableType:
+def describe(model: Model, cost: Cost | None = None) -> RenderableType:
     return Group(
         Text.assemble((printable(model.name), "bold"), f": {model.parameters:,} float32 weights"),
         _grid(_meaning(model)),
@@ -125,6 +146,7 @@ def describe(model: Model) -> RenderableType:
             *("layer", "units", "weights", "shape", "settings"),
         ),
         *_layout(model),
+        *_as_c(cost),
         Text("\nProvenance", "bold"),
         _grid(list(_provenance(model)) or [("none recorded",)]),
     )

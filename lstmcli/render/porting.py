@@ -5,11 +5,20 @@ import math
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from lstmcli.network.activations import SOFTMAXES
 from lstmcli.network.model import Model
-from lstmcli.porting.exporters.c_export import Footprint
+from lstmcli.porting.exporters.c.boards import BOARDS, Board
+from lstmcli.porting.exporters.c.export import Footprint
+from lstmcli.porting.exporters.int8.calibration import AddedError, Calibration
 from lstmcli.porting.exporters.summary import summarise
 from lstmcli.porting.verify.compare import Comparison
+from lstmcli.porting.verify.report import Report
+
+_MOST_ROWS_OF_DRIFT = 32
 
 
 def found_in(model: Model, source: str) -> Iterator[str]:
@@ -41,7 +50,39 @@ def exported_c(folder: Path, names: list[str], size: Footprint) -> Iterator[str]
         f"  RAM    {size.state + size.stack:,} bytes: {size.state:,} of state "
         f"and {size.stack:,} of arrays on the stack"
     )
-    yield f"Test it with: make -C {shlex.quote(str(folder))} test"
+
+
+def added_error_lines(
+    error: AddedError, data: Calibration, model: Model, input_scale: float
+) -> Iterator[str]:
+    outputs = "logits" if model.output_activation in SOFTMAXES else "outputs"
+    yield f"The error that int8 adds, on {data.description}:"
+    yield (
+        f"  {error.largest:.2g} at most and {error.mean:.2g} on average, in {outputs} that reach "
+        f"{error.largest_output:.3g}"
+    )
+    if error.agreeing is not None:
+        same, count = error.agreeing, len(data.batch)
+        yield f"  the same answer for {same:,} of {count:,} ({same / count:.2%})"
+    if error.coarse_features:
+        yield (
+            f"  Its inputs share one step of {input_scale:g}, which is coarse for feature(s) "
+            f"{', '.join(map(str, error.coarse_features))}, counted from 0. For less error, import "
+            "the model without its scaler, and scale the readings before they become integers."
+        )
+
+
+def how_to_test(folder: Path, target: str | None, board: Board | None) -> Iterator[str]:
+    if target == "arduino":
+        yield "Copy the folder into your sketchbook's libraries, and open its example."
+        return
+    if target and board and board != (real := BOARDS[target]):
+        yield (
+            f"Its self-test needs more than a {board.machine}'s {real.flash // 1024} KB of flash "
+            f"or {real.ram // 1024} KB of RAM, so board.ld and QEMU are given "
+            f"{board.flash // 1024:,} and {board.ram // 1024:,}."
+        )
+    yield f"Test it with: make -C {shlex.quote(str(folder))} {'qemu' if target else 'test'}"
 
 
 def comparison_lines(comparison: Comparison) -> Iterator[str]:
@@ -60,11 +101,32 @@ def comparison_lines(comparison: Comparison) -> Iterator[str]:
     yield f"Cause: {first.cause}. {first.explanation}" if first.cause else first.explanation
 
 
-def comparison_json(comparison: Comparison) -> str:
+def report_lines(report: Report) -> Iterator[str]:
+    yield from ["", "Error by gate", "  layer  value   largest       rms"]
+    for gate in report.by_gate:
+        yield f"  {gate.layer:5}  {gate.value:>5}  {gate.largest:8.1e}  {gate.rms:8.1e}"
+    yield from ["", "Drift by step", f"  {'step':>12}   largest       rms"]
+    size = -(-len(report.by_step) // _MOST_ROWS_OF_DRIFT)
+    for start in range(0, len(report.by_step), size):
+        steps, largest, rms = zip(*report.by_step[start : start + size], strict=True)
+        span = "-".join(map(str, dict.fromkeys([steps[0], steps[-1]])))
+        yield f"  {span:>12}  {np.max(largest):8.1e}  {math.hypot(*rms) / len(rms) ** 0.5:8.1e}"
+
+
+def comparison_json(comparison: Comparison, with_report: bool = False) -> str:
     record = {"match": not comparison.difference, **vars(comparison)}
     if first := record.pop("difference"):
         record |= {name: value for name, value in vars(first).items() if name != "explanation"}
     record["message"] = " ".join(comparison_lines(comparison))
-    # JSON has no NaN.
+    tables = record.pop("report")._asdict()
+    if with_report:
+        record["report"] = {
+            name: [_without_nan(row._asdict()) for row in rows] for name, rows in tables.items()
+        }
+    return json.dumps(_without_nan(record))
+
+
+def _without_nan(record: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no NaN."""
     invalid = [key for key, n in record.items() if isinstance(n, float) and not math.isfinite(n)]
-    return json.dumps(record | dict.fromkeys(invalid))
+    return record | dict.fromkeys(invalid)

@@ -2,12 +2,15 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import lstmcli
+from lstmcli.cli.main import cli
 from lstmcli.network.layers import Bidirectional, LastStep
 from lstmcli.network.layers.activation import Activation
 from lstmcli.network.layers.conv1d import Conv1D
@@ -18,11 +21,14 @@ from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
 from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import Input, Model
+from lstmcli.network.modelfile import save_model
 from lstmcli.porting.importers.importing import Choices, import_model
 from tests.helpers import random_model
 from tests.networks import RandomLayers
 
 FIXTURES = Path(__file__).parent / "fixtures"
+STRICT = "-std=c99 -Wall -Wextra -Wdouble-promotion -Werror -pedantic"
+SANITIZED = f"{STRICT} -fsanitize=address,undefined -fno-sanitize-recover=all"
 MODELS = {  # to export: between them they have every activation
     "default": lstmcli.load_model("default"),
     "article": lstmcli.load_model("article"),
@@ -59,7 +65,7 @@ def _combinations():
         "mean": [lstm(3, 4), Activation("relu"), MeanOfSteps(), dense(4, 3, "log_softmax")],
         "max": [gru(3, 4), dense(4, 5), MaxOfSteps(), Activation("softmax")],
         "backward": [Reverse(), lstm(3, 4), gru(4, 2)],
-        "final-states": [both(3, "mul"), both(4), FinalStates(4), dense(8, 2)],
+        "final-states": [both(3, "mul"), both(4), both(8), FinalStates(4), dense(8, 2)],
         "averaged": [conv(3, 2, 4, 2, 1, "same", "softmax"), both(2), FinalStates(4, "ave")],
         "summed": [both(3, "sum"), AveragePool1D(3, 2, (1, 1), True), both(4, "ave"), LastStep()],
         "flatten": [gru(3, 2), AveragePool1D(3, 3, "same"), Flatten(5), dense(10, 3, "sigmoid")],
@@ -75,6 +81,33 @@ COMBINATIONS = _combinations()
 def needs(*programs):
     missing = [program for program in programs if not shutil.which(program)]
     return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+def shell(command, folder, succeeds=True):
+    done = subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True)
+    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def invoke(*arguments, code=0, model_in_environment=None):
+    """What a command prints, or its error. It runs in this process, which is quicker."""
+    environment = {"LSTMCLI_MODEL": model_in_environment, "COLUMNS": "100"}
+    done = CliRunner().invoke(cli, list(map(str, arguments)), env=environment)
+    assert isinstance(done.exception, SystemExit | lstmcli.Error | None), done.exception
+    assert done.exit_code == code, (done.output, done.exception)
+    return done.output + (str(done.exception) if code == 1 else "")
+
+
+def saved(model, folder):
+    save_model(model, folder / "model.npz")
+    return folder / "model.npz"
+
+
+def run_in_c(folder, batch, flags=STRICT):
+    """What the `lstm_run` in `folder` gives for each sequence, as real values, and flat."""
+    shell(f"gcc {flags} -I. -o run {FIXTURES / 'run_user.c'} lstm.c -lm", folder)
+    (folder / "batch").write_bytes(np.float32(batch).tobytes())
+    return np.array(shell("./run < batch", folder).split(), float).reshape(len(batch), -1)
 
 
 def check_fixture(maker, name, path=None, **choices):

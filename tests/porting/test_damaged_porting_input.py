@@ -11,8 +11,8 @@ import pytest
 import lstmcli
 from lstmcli.network.modelfile import save_model
 from lstmcli.porting.exporters import coef_export
-from lstmcli.porting.importers import pickles
 from lstmcli.porting.importers.importing import import_model
+from lstmcli.porting.importers.pytorch import pickles
 from lstmcli.porting.verify.compare import compare
 from lstmcli.porting.verify.dump import read_dump, read_outputs
 from tests.helpers import random_model
@@ -118,4 +118,8 @@ def test_dumps_and_outputs(tmp_path):
         assert compare(MODEL, sequence, read_dump(path, MODEL, 2), None, 1e-4).difference
 
     survive(tmp_path / "dump.csv", damaged(dump), verify)
-    survive(tmp_path / "y", damaged(b"[0.5, 0.25, 1e-3]"), lambda path: read_outputs(path, MODEL))
+    survive(
+        tmp_path / "y",
+        damaged(b"[0.5, 0.25, 1e-3]"),
+        lambda path: read_outputs(path, (MODEL.outputs,)),
+    )

@@ -1,35 +1,38 @@
 import dataclasses
+import json
 import re
-import subprocess
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import lstmcli
-from lstmcli.porting.exporters import c_export
+from lstmcli.network.model import Input
+from lstmcli.porting.exporters.c.export import Export
 from tests.helpers import ARTICLE, random_model
-from tests.porting.support import MODELS, needs
+from tests.porting.support import (
+    COMBINATIONS,
+    MODELS,
+    SANITIZED,
+    STRICT,
+    invoke,
+    needs,
+    run_in_c,
+    saved,
+    shell,
+)
 
 pytestmark = needs("gcc", "g++", "make")
-STRICT = "-std=c99 -Wall -Wextra -Wdouble-promotion -Werror -pedantic"
-SANITIZED = f"{STRICT} -fsanitize=address,undefined -fno-sanitize-recover=all"
 CORTEX_M4 = "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Os --specs=nosys.specs"
 
 
-def shell(command, folder, succeeds=True):
-    done = subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True)
-    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
 def export(model, folder, prefix="lstm"):
-    for name, text in c_export.write(model, prefix).items():
-        (folder / name).write_bytes(text)
+    for name, text in Export(model, prefix).files().items():
+        (folder / name).write_text(text)
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_it_is_clean_and_gives_what_forward_gives(tmp_path, name):
+@pytest.mark.parametrize("name", ["default", "article", "deep"])
+def test_a_digit_model_is_clean_and_gives_what_forward_gives(tmp_path, name):
     model = MODELS[name]
     export(model, tmp_path)
     assert "passed" in shell(f"make all test CFLAGS='{SANITIZED}'", tmp_path)
@@ -37,6 +40,102 @@ def test_it_is_clean_and_gives_what_forward_gives(tmp_path, name):
     Image.fromarray(pixels).save(tmp_path / "in.pgm")
     outputs = np.array(shell("./lstm_example --outputs in.pgm", tmp_path).split(), float)
     np.testing.assert_allclose(outputs, lstmcli.forward(model, [pixels / 255])[0], atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [*COMBINATIONS, "bare"])
+def test_a_sensor_model_is_clean_and_gives_what_forward_gives(tmp_path, name):
+    model = (COMBINATIONS | MODELS)[name]
+    path = saved(model, tmp_path)
+    said = invoke("export", "--to", "c", "-m", path, "--steps", 13, "-o", tmp_path)
+    said += invoke("info", path) + "".join(each.read_text() for each in tmp_path.glob("*.[ch]"))
+    assert not re.search(r"pixel|image|digit\b|pgm", said.replace(str(tmp_path), ""), re.I)
+    assert "passed" in shell(f"make all test CFLAGS='{SANITIZED}'", tmp_path)
+    shell(f"gcc {STRICT} -O3 -c -o optimised.o lstm.c", tmp_path)  # which warns of more
+
+    batch = np.random.default_rng(1).normal(size=(2, 13, model.inputs)).astype(np.float32)
+    expected = lstmcli.forward(model, batch).reshape(2, -1)
+    np.testing.assert_allclose(run_in_c(tmp_path, batch), expected, atol=1e-5)
+
+    header = ",".join("abc"[: model.inputs])
+    np.savetxt(tmp_path / "in.csv", batch[0], delimiter=",", header=header, comments="")
+    shell("./lstm_example --dump in.csv > dump && ./lstm_example --outputs in.csv > y", tmp_path)
+    files = tmp_path / "dump", tmp_path / "in.csv", "--outputs", tmp_path / "y"
+    assert invoke("verify", *files, "-m", path).startswith("Match")
+
+
+def test_a_whole_sequence_needs_a_number_of_steps(tmp_path):
+    def header(name, *options, code=0):
+        model = dataclasses.replace(COMBINATIONS[name], takes=Input.sequence(3))
+        options = "-m", saved(model, tmp_path), "-o", tmp_path, "--force", *options
+        said = invoke("export", "--to", "c", *options, code=code)
+        return said if code else (tmp_path / "lstm.h").read_text()
+
+    assert "give --steps" in header("final-states", code=1)
+    assert "lstm_step" not in header("final-states", "--steps", 7)
+    assert "lstm_run" not in header("every-step")
+    assert "LSTM_RESULTS 14 " in header("every-step", "--steps", 7)
+    assert "do not fill" in header("causal", "--steps", 1, code=1)
+
+
+@pytest.fixture(scope="module")
+def sensor(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sensor")
+    export(random_model(inputs=2, dense=(1,)), folder)
+    shell(f"make lstm_example CFLAGS='{SANITIZED}'", folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1\n1,0",
+        "\ufeffMy log\r\n\r\nheat;speed\r\n0;1\r\n1;0\r\n;\r\n",
+        '"heat","speed"\n"0.0", "1.0"\n1\t0\n',
+    ],
+)
+def test_the_example_reads_a_csv_as_people_save_it(sensor, text):
+    (sensor / "in.csv").write_bytes(text.encode())
+    [[expected]] = lstmcli.forward(random_model(inputs=2, dense=(1,)), [[[0.0, 1], [1, 0]]])
+    assert float(shell("./lstm_example in.csv", sensor)) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("a,b\n", "no rows"),
+        ("0,1\n0.5,2\n", "line 1 counts the columns"),
+        ("nan,1\n1,2\n", "line 1 is not"),
+        ("1,2\nlow,high\n", "line 2 is not"),
+        ("1,2\n1,2,3\n", "line 2 is not"),
+        ("1,2\n,3\n", "line 2 is not"),
+        ("0,5;\n", "line 1 is not"),
+    ],
+)
+def test_the_example_explains_a_bad_csv(sensor, text, named):
+    (sensor / "bad.csv").write_text(text)
+    assert named in shell("./lstm_example bad.csv", sensor, succeeds=False)
+
+
+def test_the_example_does_not_skip_a_gap_in_one_column(tmp_path):
+    export(MODELS["bare"], tmp_path)
+    (tmp_path / "in.csv").write_text("level\n\n0.5\n\n0.25\n")
+    command = "make lstm_example CFLAGS= && ./lstm_example in.csv"
+    assert "a line is empty" in shell(command, tmp_path, succeeds=False)
+
+
+def test_info_counts_what_the_c_needs(tmp_path):
+    def cost(model):
+        return json.loads(invoke("info", model, "-f", "json"))["c"]
+
+    # Weights of 4 bytes; then h and c, the scaled row, and four sums, for each of the 64 units.
+    kernels, biases = 28 * 256 + 64 * 256 + 64 * 10, 256 + 10
+    assert cost("tiny")["float"] == {"flash": 4 * (kernels + biases), "ram": 4 * (128 + 28 + 256)}
+    assert cost("tiny")["multiply_adds"] == 28 * (28 + 64) * 256 + 64 * 10
+    # 13 windows of the convolution, which pooling halves for the LSTM.
+    causal = cost(saved(COMBINATIONS["causal"], tmp_path))
+    assert (causal["multiply_adds"], causal["int8"]) == (13 * 3 * 3 * 4 + 6 * (4 + 2) * 8, None)
+    assert cost("numbers") is None
+    assert "660,096 multiply-adds" in invoke("info", "tiny")
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +203,7 @@ def test_two_models_in_one_cpp_program(tmp_path):
         'std::printf("%d %d %zu", ONE_INPUTS, TWO_INPUTS, sizeof a); }\n'
     )
     shell(f"gcc {STRICT} -c one.c two.c && g++ -Wall -Werror -pedantic main.cpp *.o", tmp_path)
-    assert shell("./a.out", tmp_path) == f"28 1 {c_export.footprint(hostile).state}"
+    assert shell("./a.out", tmp_path) == f"28 1 {Export(hostile).footprint.state}"
 
 
 @needs("arm-none-eabi-gcc")
@@ -116,5 +215,5 @@ def test_it_builds_for_a_cortex_m4_in_the_flash_reported(tmp_path):
         re.findall(r"^\.(\w+) +(\d+)", shell("arm-none-eabi-size -A lstm.o", tmp_path), re.M)
     )
     assert (sizes["data"], sizes["bss"]) == ("0", "0")
-    assert int(sizes["rodata"]) == c_export.footprint(model).weights
+    assert int(sizes["rodata"]) == Export(model).footprint.weights
     assert "__aeabi_d" not in shell("arm-none-eabi-nm lstm.o", tmp_path)  # no software doubles

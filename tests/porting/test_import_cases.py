@@ -3,12 +3,13 @@
 import json
 
 import numpy as np
+import onnxruntime
 import pytest
 from click.testing import CliRunner
 
 import lstmcli
 from lstmcli.cli.import_ import command
-from tests.porting.support import FIXTURES
+from tests.porting.support import FIXTURES, invoke, needs, run_in_c
 
 CASES = sorted(folder.name for folder in (FIXTURES / "cases").iterdir())
 # What a refusal must name.
@@ -41,3 +42,19 @@ def test_case(tmp_path, name):
         named = OBSTACLES[name]
         assert all(words in done.exception.reason for words in named), done.exception
         assert not output.exists()
+
+
+@needs("gcc")
+@pytest.mark.parametrize("name", [name for name in CASES if name not in OBSTACLES])
+def test_its_exports_give_the_frameworks_outputs(tmp_path, name):
+    folder, model = FIXTURES / "cases" / name, tmp_path / "model.npz"
+    case = json.loads((folder / "case.json").read_text(encoding="utf-8"))
+    batch, expected = np.load(folder / "input.npy"), np.load(folder / "expected.npy")
+    check = "--check", folder / "input.npy", folder / "expected.npy"
+    invoke("import", folder / case["file"], "-o", model, *case["options"], *check)
+
+    invoke("export", "--to", "c", "-m", model, "--steps", batch.shape[1], "-o", tmp_path)
+    np.testing.assert_allclose(run_in_c(tmp_path, batch), expected.reshape(len(batch), -1), 0, 1e-4)
+    invoke("export", "--to", "onnx", "-m", model, "-o", tmp_path / "model.onnx")
+    [outputs] = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"input": batch})
+    np.testing.assert_allclose(outputs, expected, 0, 1e-4, strict=True)

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import lstmcli
 from lstmcli.cli.import_ import command
 from lstmcli.porting.importers.importing import Choices, import_model
-from tests.porting.support import FIXTURES, refusal
+from tests.porting.support import FIXTURES, invoke, refusal
 
 torch = pytest.importorskip("torch", reason="PyTorch makes the files and the expected values")
 nn, functional = torch.nn, torch.nn.functional
@@ -75,6 +75,8 @@ GRAPHS = READ_OUTS | {
     "ends": with_head(lambda y, h: torch.cat([y[:, 0, 4:], y[:, -1, :4]], 1), both(), 8),
     "backward-alone": with_head(lambda y, h: h[0][-1], both(), 4),
     "summed-finals": with_head(lambda y, h: h[0][0] + h[0][1], both(), 4),
+    "summed-directions": with_head(lambda y, h: h[0].sum(0), both(), 4),
+    "averaged-directions": with_head(lambda y, h: h[0].mean(0), both(), 4),
     "summed-steps": with_head(lambda y, h: (y[..., :4] + y[..., 4:]).relu().mean(1), both(), 4),
     "pooled": with_head(
         lambda y, h: functional.adaptive_avg_pool1d(y.transpose(1, 2), 1)[..., 0], gru(), 4
@@ -113,6 +115,28 @@ def test_onnx(tmp_path, name):
     if name not in ("flatten", "features-first"):
         model = check(exported(net, tmp_path, free=(0, 1)), net, BATCH[:, :11])
         assert model.takes.shape == (None, 3)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_onnx_that_sums_its_steps(tmp_path):
+    net = with_head(lambda y, h: y.sum(1), gru(), 4)
+    check(exported(net, tmp_path), net)
+    assert "the number of steps" in refusal(exported(net, tmp_path, free=(1,)))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_onnx_that_squeezes_an_axis_of_unknown_length(tmp_path):
+    net = with_head(lambda y, h: y[:, y.shape[1] - 1 :].squeeze(1), gru(), 4)
+    path = exported(net, tmp_path, free=(0, 1))
+    assert b"else_branch" in path.read_bytes()
+    check(path, net)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_onnx_of_a_long_sequence_through_wide_layers(tmp_path):
+    net = with_head(lambda y, h: y[:, -1], nn.GRU(3, 256, batch_first=True), 256)
+    path = exported(net, tmp_path, np.zeros((1, 2000, 3), np.float32), free=(0,))
+    assert import_model(path).takes.shape == (2000, 3)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -240,3 +264,22 @@ def test_a_read_out_that_the_file_rules_out():
     path = FIXTURES / "cases" / "keras2-flatten" / "model.h5"
     assert "does not fit" in refusal(path, readout="last-step")
     assert "flattens exactly" in refusal(path, steps=99)
+
+
+def test_check_takes_the_bytes_that_the_source_took(tmp_path):
+    net = Net(lambda m, x: m.rnn(x / 255)[1][0], rnn=gru())
+    layers = [
+        ("rescaling", "Rescaling", {"scale": 1 / 255}, []),
+        ("gru", "GRU", {"reset_after": True}, keras_arrays(net.rnn)),
+    ]
+    pixels = np.random.default_rng(0).integers(0, 256, BATCH.shape, np.uint8)
+    np.save(tmp_path / "x.npy", pixels)
+    np.save(tmp_path / "y.npy", net(torch.tensor(pixels)))
+    check = "--check", tmp_path / "x.npy", tmp_path / "y.npy"
+    path = keras_file(tmp_path / "m.h5", layers)
+    assert "8 outputs agree" in invoke("import", path, "-o", tmp_path / "m.npz", *check)
+
+
+def test_28_features_with_a_scaler_are_no_digit(tmp_path):
+    torch.save(with_head(None, gru(28), 4).state_dict(), tmp_path / "m.pt")
+    assert import_model(tmp_path / "m.pt", Choices(mean=range(28))).takes.kind == "sequence"

@@ -192,7 +192,7 @@ def test_a_column_of_text_is_ignored(check, header, row):
 @pytest.mark.parametrize("text", ["-nan(ind)\n-1.#INF00\n", "{-nan(ind), -1.#INF00}"])
 def test_outputs_that_are_not_finite_as_c_prints_them(tmp_path, text):
     (tmp_path / "y").write_text(text)
-    outputs = read_outputs(str(tmp_path / "y"), random_model(dense=(2,)))
+    outputs = read_outputs(str(tmp_path / "y"), (2,))
     np.testing.assert_equal(outputs, [np.nan, -np.inf])
 
 
@@ -244,9 +244,9 @@ def test_wrong_outputs(check):
 )
 def test_outputs_as_programs_print_them(tmp_path, text):
     (tmp_path / "y").write_text(text)
-    assert read_outputs(str(tmp_path / "y"), random_model(dense=(2,))).tolist() == [0.5, 1.5]
+    assert read_outputs(str(tmp_path / "y"), (2,)).tolist() == [0.5, 1.5]
     with pytest.raises(lstmcli.Error, match="10 outputs"):
-        read_outputs(str(tmp_path / "y"), MODEL)
+        read_outputs(str(tmp_path / "y"), (10,))
 
 
 def test_the_command_with_the_articles_own_numbers(tmp_path):

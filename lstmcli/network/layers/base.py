@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -145,6 +145,19 @@ def walk(layers: Iterable[Layer]) -> Iterator[Layer]:
     for layer in layers:
         yield layer
         yield from walk(layer.children)
+
+
+def substitute(layers: Iterable[Layer], changed: Mapping[Layer, Layer]) -> tuple[Layer, ...]:
+    """`layers`, with those in `changed` replaced, however deeply they are held."""
+
+    def within(held: Layer | tuple[Layer, ...]) -> Any:
+        if isinstance(held, tuple):
+            return tuple(map(within, held))
+        if held in changed or not any(inner in changed for inner in walk(held.children)):
+            return changed.get(held, held)
+        return dataclasses.replace(held, **{n: within(getattr(held, n)) for n in held.CHILDREN})
+
+    return tuple(map(within, layers))
 
 
 def shape_after(layers: Iterable[Layer], shape: Shape) -> Shape:

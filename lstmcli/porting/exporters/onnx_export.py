@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from lstmcli import __version__
+from lstmcli.errors import Error
 from lstmcli.network.activations import HARD_SIGMOID_SLOPES, SOFTMAXES
 from lstmcli.network.layers import LSTM, Bidirectional, Dense, LastStep, Layer, Recurrent
 from lstmcli.network.layers.activation import Activation
@@ -215,6 +216,8 @@ def write(model: Model) -> bytes:
     graph.add("Sub", np.array(model.mean, np.float32))
     graph.add("Div", np.array(model.std, np.float32))
     for layer in model.layers:
+        if type(layer) not in _WRITERS:
+            raise Error(f"a {layer.TYPE} layer cannot be written as ONNX", model.name)
         _WRITERS[type(layer)](graph, layer)
     graph.turn("nf" if graph.axes == "nf" else "nsf")
     graph.nodes[-1].output[0] = "output"
@@ -224,7 +227,7 @@ def write(model: Model) -> bytes:
     steps = (model.takes.shape[0] or model.fewest_steps) if is_fixed else "steps"
     value = "pixel/255" if model.takes.kind == "digit" else "unscaled values"
     taken = declare("input", floats, ["N", steps, model.inputs], value)
-    shape = ["N", *["output_steps"] * ("s" in graph.axes), model.outputs]
+    shape: list[str | int] = ["N", *["output_steps"] * ("s" in graph.axes), model.outputs]
     given = declare("output", floats, shape, ", ".join(map(ascii, model.labels)))
     exported = helper.make_model(
         helper.make_graph(graph.nodes, "lstm", [taken], [given], graph.constants),

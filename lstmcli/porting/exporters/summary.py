@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from lstmcli.network.layers import LastStep, Layer, Recurrent
 from lstmcli.network.layers.base import Weighted, walk
+from lstmcli.network.layers.scale import Scale
 
 _ROLES = {"lstm": ("gates", "g", "c"), "gru": ("gates", "n")}
 
@@ -17,8 +18,13 @@ def summarise(layers: Iterable[Layer]) -> Iterator[tuple[str, str]]:
         words = []
         if isinstance(layer, Weighted):
             group = "recurrent" if isinstance(layer, Recurrent) else layer.TYPE
-            title, words = f"{title} {counts[group]}", [f"{layer.units} units"]
+            title, words = (
+                f"{title} {counts[group]}",
+                [f"{layer.units} unit{'s' * (layer.units > 1)}"],
+            )
             counts[group] += 1
+        if isinstance(layer, Scale):
+            words = ["(x - mean) * scale + offset"]
         if isinstance(layer, Recurrent):
             words += map(" ".join, zip(_ROLES[layer.TYPE], layer.activations, strict=True))
         words += [f"{name} {x}" for name, x in settings.items() if "activation" not in name]

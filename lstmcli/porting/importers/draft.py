@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import Bidirectional, Dense, LastStep, Layer, Recurrent
 from lstmcli.network.layers.activation import Activation
-from lstmcli.network.layers.base import Shape, Weighted, shape_after, walk
+from lstmcli.network.layers.base import Shape, Weighted, shape_after, substitute, walk
 from lstmcli.network.layers.conv1d import Conv1D
 from lstmcli.network.layers.final_states import FinalStates
 from lstmcli.network.layers.flatten import Flatten
@@ -23,7 +23,8 @@ from lstmcli.porting.importers.obstacles import unsupported
 
 Array = NDArray[Any]
 ADVICE = "save or copy it again"
-SECOND_BIASES = "_second_biases"  # the key in a model's provenance for Draft.second_biases
+# The keys in a model's provenance for the fields of a draft that outlive it.
+SECOND_BIASES, TOOK_BYTES = "_second_biases", "_took_bytes"
 _ANY_STEPS = 2**62  # enough to fill any window
 
 
@@ -36,6 +37,7 @@ class Draft:
     second_biases: tuple[Floats, ...] = ()  # for each recurrent layer
     mean: float = 0.0  # the source feeds its first layer (input - mean) / std
     std: float = 1.0
+    took_bytes: bool = False  # the source takes pixels of 0 to 255, and our model pixel/255
     is_our_export: bool = False  # so it takes what our models take
     guessed: frozenset[str] = frozenset()  # activations not recorded: gate, cell, hidden, output
     notes: tuple[str, ...] = ()
@@ -160,11 +162,8 @@ class Draft:
 
     def change(self, chosen: Sequence[Layer], **changes: Any) -> Self:
         """Give the `chosen` layers those of the `changes` that they have a field for."""
-
-        def changed(layer: Any) -> Any:
-            if layer in chosen:
-                return replace(layer, **{k: v for k, v in changes.items() if hasattr(layer, k)})
-            inner = {name: changed(getattr(layer, name)) for name in layer.CHILDREN}
-            return replace(layer, **inner) if any(x in chosen for x in layer.children) else layer
-
-        return replace(self, layers=tuple(map(changed, self.layers)))
+        changed = {
+            layer: replace(layer, **{n: new for n, new in changes.items() if hasattr(layer, n)})
+            for layer in chosen
+        }
+        return replace(self, layers=substitute(self.layers, changed))

@@ -7,12 +7,13 @@ import numpy as np
 from lstmcli import __version__
 from lstmcli.errors import Error, errors_for_path, parsing, require
 from lstmcli.network.model import Model
-from lstmcli.porting.importers import coef_file, other_formats, state_dict, torch_file
+from lstmcli.porting.importers import coef_file, other_formats
 from lstmcli.porting.importers.choices import Choices
 from lstmcli.porting.importers.draft import ADVICE, Draft
 from lstmcli.porting.importers.limits import open_zip
+from lstmcli.porting.importers.pytorch import state_dict, torch_file
+from lstmcli.porting.importers.pytorch.state_dict import StateDict
 from lstmcli.porting.importers.settling import settle
-from lstmcli.porting.importers.state_dict import StateDict
 
 __all__ = ["Choices", "import_model"]
 
@@ -49,21 +50,21 @@ def _read(path: Path, start: bytes, choices: Choices) -> Draft | StateDict:
     other_formats.check_start(path, start)
     if start[4:9] == b"\0\0\0\0{":
         require("safetensors", "convert", "a safetensors file")
-        from lstmcli.porting.importers import safetensors_file
+        from lstmcli.porting.importers.pytorch import safetensors_file
 
         return safetensors_file.load(path)
     if start.startswith(b"PK"):
         return _read_zip(path, choices.key)
     if start.startswith(b"\x89HDF"):
         require("h5py", "convert", "a Keras file")
-        from lstmcli.porting.importers.keras_file import read_h5
+        from lstmcli.porting.importers.keras.keras_file import read_h5
 
         return read_h5(path, choices)
     if start.startswith(b"\x80"):
         return torch_file.load_legacy(path, choices.key)
     if start.startswith(b"\x08"):  # protobuf's tag for the first field, `ir_version`
         require("onnx", "convert", "an ONNX file")
-        from lstmcli.porting.importers.onnx_graph import read
+        from lstmcli.porting.importers.onnx.onnx_graph import read
 
         return read(path)
     if path.suffix.lower() in (".h", ".hpp", ".c") or (
@@ -78,7 +79,7 @@ def _read_zip(path: Path, key: str | None) -> Draft | StateDict:
         names = archive.namelist()
         if "config.json" in names:
             require("h5py", "convert", "a Keras file")
-            from lstmcli.porting.importers.keras_file import read_archive
+            from lstmcli.porting.importers.keras.keras_file import read_archive
 
             return read_archive(archive)
         if any(name.endswith("/data.pkl") for name in names):

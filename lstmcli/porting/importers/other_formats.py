@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from lstmcli.errors import Error
-from lstmcli.porting.importers.checkpoint import SAVE_ALONE
 from lstmcli.porting.importers.obstacles import unsupported
+from lstmcli.porting.importers.pytorch.checkpoint import SAVE_ALONE
 
 _USE_ITS_SOURCE = "import the Keras, PyTorch or ONNX model that it was converted from"
 _SAVE_AS_KERAS = "load it in Keras and save it as .keras, or convert it to ONNX with tf2onnx"

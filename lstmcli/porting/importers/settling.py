@@ -15,7 +15,7 @@ from lstmcli.network.layers.flatten import Flatten
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import SIDE, Input, Model, digit_labels
 from lstmcli.porting.importers.choices import Choices, Numbers
-from lstmcli.porting.importers.draft import SECOND_BIASES, Array, Draft
+from lstmcli.porting.importers.draft import SECOND_BIASES, TOOK_BYTES, Array, Draft
 
 _STD_OF_BYTES = 20  # a digit model that divides its input by this much takes pixels of 0 to 255
 _STDS_OF_IMAGES = 255, 127.5  # which mark a model of any other width as one of images too
@@ -27,7 +27,8 @@ def settle(draft: Draft, choices: Choices, provenance: dict[str, Any]) -> Model:
     if not draft.recurrent_layers:
         raise Error("holds no LSTM or GRU layer; import a model that has one")
     draft = _settle_steps(_settle_read_out(draft, choices.readout), choices.steps)
-    takes_digit = draft.features == SIDE and draft.steps in (None, SIDE)
+    has_scaler = any(np.size(np.asarray(given)) > 1 for given in (choices.mean, choices.std))
+    takes_digit = draft.features == SIDE and draft.steps in (None, SIDE) and not has_scaler
     draft = _settle_activations(_settle_scaling(draft, choices, takes_digit), choices)
     labels = digit_labels(draft.width) if takes_digit and not draft.has_steps else ()
     if (choices.output_scale, choices.output_offset) != (None, None):
@@ -35,6 +36,8 @@ def settle(draft: Draft, choices: Choices, provenance: dict[str, Any]) -> Model:
         offset = _each(choices.output_offset, 0, draft.width, "--output-offset", "outputs")
         draft, labels = draft.normalise(0, scale, offset), ()
     provenance = provenance | {"format": draft.format, "notes": list(draft.notes)}
+    if draft.took_bytes:
+        provenance[TOOK_BYTES] = True
     if any(bias.any() for bias in draft.second_biases):
         provenance[SECOND_BIASES] = [bias.tolist() for bias in draft.second_biases]
     return Model(
@@ -93,6 +96,7 @@ def _settle_scaling(draft: Draft, choices: Choices, takes_digit: bool) -> Draft:
     if takes_bytes:
         why = f"it divides its input by {std:g}, as if that were pixels of 0 to 255"
         mean, std = _unrounded(mean / 255), _unrounded(std / 255)
+        draft = replace(draft, took_bytes=True)
     elif (mean, std) == (0, 1) and not has_scaling_layer:
         why = "the file records no input scaling"
     else:

@@ -1,0 +1,59 @@
+"""`lstmcli run`."""
+
+import click
+
+from lstmcli.cli import options
+from lstmcli.cli.output import emit, report
+from lstmcli.errors import errors_for_path
+
+
+@click.command("run", short_help="Run a model on a CSV or .npy sequence, whole or by window.")
+@click.argument("path", type=options.PATH, metavar="SEQUENCE")
+@options.model
+@options.named_columns
+@options.steps("Run each N rows in a row as a sequence, sliding by one.", "--window")
+@options.formats("csv", "tsv", "jsonl")
+def command(
+    path: str, model_name: str, columns: list[str] | None, window: int | None, output_format: str
+) -> None:
+    """Run a model on SEQUENCE, a .csv or .npy with a row for each step, or - for a CSV on stdin.
+
+    Each record has the last row that was read, from 1, and the model's outputs.
+
+    \b
+    Examples:
+      lstmcli run log.csv --model wear.npz
+      lstmcli run log.csv --model wear.npz --columns heat,speed --window 50 --format csv
+    """
+    from lstmcli.engine import streaming
+    from lstmcli.inputs.sequences import MAX_STEPS
+    from lstmcli.inputs.streams import read_blocks
+    from lstmcli.network.layers.base import shape_after
+    from lstmcli.render.outputs import header, records
+
+    model = options.fitting_model(model_name, "default", "digit", "sequence")
+    model.check_takes_sequences("run")
+    blocks = read_blocks(path, model, columns or ())
+    if window:
+        with errors_for_path(f"--window {window}"):
+            shape_after(model.layers, (window, model.inputs))
+        results = streaming.by_window(model, blocks, window)
+    elif streaming.can_run_by_step(model):
+        results = streaming.by_step(model, blocks)
+    else:
+        results = streaming.at_once(model, blocks, MAX_STEPS)
+    lines, last_step = list(header(model.outputs, output_format)), 0
+    while True:
+        with errors_for_path("stdin" if path == "-" else path):  # and not for a failure to write
+            if not (result := next(results, None)):
+                break
+        last_step = result[0][-1]
+        model.check_finite(f"by step {last_step}", result[1])
+        emit("\n".join([*lines, *records(*result, output_format)]))
+        lines = []
+    steps = model.takes.shape[0]
+    if steps and last_step > steps and not (window or model.gives_every_step):
+        report(
+            f"the {last_step:,} rows were run as one sequence, and the model records {steps} "
+            f"steps; to slide over them, add --window {steps}"
+        )

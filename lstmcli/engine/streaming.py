@@ -1,0 +1,89 @@
+"""A model over a sequence that arrives in blocks of rows, in memory that does not grow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lstmcli.engine import tuned
+from lstmcli.errors import Error
+from lstmcli.network.activations import Floats
+from lstmcli.network.layers import LastStep, Recurrent
+from lstmcli.network.layers.base import apply_all
+from lstmcli.network.layers.global_pool import GlobalPool, MeanOfSteps
+from lstmcli.network.model import Model
+
+Outputs = tuple[Sequence[int], Floats]  # the last step read for each row of outputs, and the rows
+_STEPS_AT_A_TIME = 200_000  # in all the windows of a batch
+
+
+def can_run_by_step(model: Model) -> bool:
+    return all(
+        layer.IS_PER_STEP or isinstance(layer, Recurrent | LastStep | GlobalPool)
+        for layer in model.layers
+    )
+
+
+def by_step(model: Model, blocks: Iterable[Floats]) -> Iterator[Outputs]:
+    """The blocks as one sequence, for a model that can run by step."""
+    split = next((n for n, x in enumerate(model.layers) if x.IS_READ_OUT), len(model.layers))
+    body, head = model.layers[:split], model.layers[split:]
+    states = {layer: layer.zero_state() for layer in model.recurrent_layers}
+    runs = {layer: tuned.tuned_run(layer) for layer in model.recurrent_layers}
+    steps = 0
+    so_far: Floats = np.empty((0, 0))  # the read-out of the rows so far, in float64
+    for block in blocks:
+        with np.errstate(all="ignore"):
+            x = model.scale(block)[None]
+            for layer in body:
+                if isinstance(layer, Recurrent):
+                    x, states[layer] = runs[layer](x, states[layer])
+                else:
+                    x = layer.apply(x)
+        if not head:
+            yield range(steps + 1, steps + len(block) + 1), x[0]
+        elif steps and isinstance(head[0], MeanOfSteps):
+            so_far = (so_far * steps + x.sum(axis=1, dtype=float)) / (steps + len(block))
+        else:
+            rows = np.vstack([so_far, x[0]]) if steps else x[0].astype(float)
+            so_far = head[0].apply(rows)[None]
+        steps += len(block)
+    if head:
+        with np.errstate(all="ignore"):
+            y = apply_all(head[1:], so_far.astype(np.float32))
+        yield [steps], y
+
+
+def at_once(model: Model, blocks: Iterable[Floats], most_steps: int) -> Iterator[Outputs]:
+    """The same for any model, which takes memory for every row."""
+    kept, steps = [], 0
+    for block in blocks:
+        kept.append(block)
+        if (steps := steps + len(block)) > most_steps:
+            raise Error(f"has more than the {most_steps:,} rows of one sequence; use --window")
+    try:
+        y = tuned.run(model, np.vstack(kept))
+    except Error as error:
+        advice = "use --window" if steps > model.fewest_steps else "give it more rows"
+        raise Error(f"{error.reason}; {advice}") from error
+    if model.gives_every_step:  # after a convolution or pooling, there are fewer rows than steps
+        yield [model.steps_for(row) for row in range(1, len(y) + 1)], y
+    else:
+        yield [steps], y[None]
+
+
+def by_window(model: Model, blocks: Iterable[Floats], window: int) -> Iterator[Outputs]:
+    """Each run of `window` rows is a sequence. Of outputs at every step, the last are given."""
+    rows, steps = np.empty((0, model.inputs), np.float32), 0
+    count = max(1, _STEPS_AT_A_TIME // window)
+    for block in blocks:
+        rows, steps = np.vstack([rows[max(0, len(rows) - window + 1) :], block]), steps + len(block)
+        if len(rows) < window:
+            continue
+        windows = sliding_window_view(rows, window, axis=0).swapaxes(1, 2)
+        for start in range(0, len(windows), count):
+            y = tuned.run_batch(model, windows[start : start + count])
+            first = steps - len(windows) + start + 1
+            yield range(first, first + len(y)), y[:, -1] if model.gives_every_step else y
+    if steps < window:
+        raise Error(f"has {steps:,} row(s), which do not fill a --window of {window:,}")

@@ -1,1 +1,0 @@
-"""The text of the exported C, with `$name` placeholders."""

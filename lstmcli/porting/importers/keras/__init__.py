@@ -1,0 +1,1 @@
+"""Keras files. Start at `keras_file.py`."""

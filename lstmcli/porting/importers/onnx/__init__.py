@@ -1,0 +1,1 @@
+"""ONNX files. Start at `onnx_graph.py`."""

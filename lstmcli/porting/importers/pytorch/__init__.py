@@ -1,0 +1,1 @@
+"""PyTorch and safetensors files, each of which ends in `state_dict.py`."""
