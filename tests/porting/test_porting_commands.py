@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -9,26 +10,41 @@ from lstmcli.cli import import_
 from lstmcli.network.activations import ACTIVATIONS
 from lstmcli.porting.importers.importing import import_model
 from tests.helpers import ENV, ROOT, SAMPLES, SEVEN, run
-from tests.porting.support import FIXTURES, needs, refusal
+from tests.porting.support import FIXTURES, STRICT, needs, refusal, shell
+
+DECIMAL = re.compile(r"-?\d+\.\d+(?:e[-+]\d+)?")
+
+
+def follow(page, folder):
+    """Run a page's commands, and hold each to the output that is shown, but for rounding."""
+    steps = re.findall(r"^\$ (.*)\n((?:(?![$`]).*\n)*)", page, re.MULTILINE)
+    assert len(steps) == page.count("\n$ ") > 0
+    for command, shown in steps:
+        printed = subprocess.check_output(command, shell=True, cwd=folder, env=ENV, text=True)
+        assert DECIMAL.sub("#", printed).split() == DECIMAL.sub("#", shown).split()
+        ours, theirs = (list(map(float, DECIMAL.findall(text))) for text in (printed, shown))
+        assert ours == pytest.approx(theirs, rel=1e-5, abs=1e-4)
+
+
+@needs("cc", "make", "arm-none-eabi-gcc", "qemu-system-arm")
+def test_the_porting_page(tmp_path):
+    page = (ROOT / "docs" / "porting.md").read_text(encoding="utf-8")
+    folder = shutil.copytree(ROOT / "docs" / "sensor", tmp_path / "sensor")
+    follow(page, folder)
+    [firmware] = re.findall(r"```c\n(.*?)```", page, re.DOTALL)
+    (folder / "m0" / "firmware.c").write_text(firmware)
+    shell(f"arm-none-eabi-gcc {STRICT} -c m0/firmware.c", folder)
 
 
 @needs("cc", "make")
-def test_the_porting_page(tmp_path, monkeypatch):
+def test_the_page_on_verify(tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="the page starts from a PyTorch model")
-    page = (ROOT / "docs" / "porting.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "verify.md").read_text(encoding="utf-8")
     (tmp_path / "samples").symlink_to(SAMPLES)
     [script] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     monkeypatch.chdir(tmp_path)
     exec(script, {})
-    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
-    assert len(steps) == page.count("\n$ ") > 0
-
-    def rounded(text):
-        return re.sub(r"\d\.\de-\d+|(?<=\.\d{4})\d+", "", text)
-
-    for command, shown in steps:
-        printed = subprocess.check_output(command, shell=True, cwd=tmp_path, env=ENV, text=True)
-        assert rounded(printed) == rounded(shown)
+    follow(page, tmp_path)
 
 
 def test_out_to_coef_and_in_again_with_no_extra(tmp_path):
