@@ -167,8 +167,8 @@ def test_info_shows_every_kind_of_layer():
     ("arguments", "cause"),
     [
         (["predict", SEVEN], "takes a line of writing"),
-        (["trace", SEVEN], "`trace` needs recurrent layers"),
-        (["verify", "dump.csv", SEVEN], "`verify` needs recurrent layers"),
+        (["trace", SEVEN], "takes a line of writing"),
+        (["verify", "dump.csv", SEVEN], "`verify` needs a recurrent model"),
         *((["export", "--to", to, "-o", "out"], "`export` needs") for to in ("c", "coef", "onnx")),
     ],
 )
