@@ -21,8 +21,9 @@ _SHAPES = (
     *((64, 64), (64, 64), (48, 48), (64, 96), (48, 80), (64, 112), (64, 192), (48, 240)),
     *((80, 48), (96, 32), (112, 32), (176, 96)),
 )
-_BATCH_PIXELS = 150_000
-_REMEMBERED, _FRESH_SHARE = 3000, 0.35  # making a page costs about as much as learning from it
+_BATCH_PIXELS = 100_000
+_REMEMBERED, _FRESH_SHARE = 750, 0.35  # making a page costs more than learning from it
+_RIVALS = 3  # of this many remembered pages, the hardest is taken again
 
 
 class _Level(nn.Module):
@@ -77,43 +78,46 @@ class InkNetwork(nn.Module):
         return Model(layers, Input.page(4), "map", labels=("writing",))
 
 
+@dataclasses.dataclass
+class _Lesson:
+    features: np.ndarray  # (height, width, 4)
+    ink: np.ndarray  # (height, width)
+    miss: float = 0.0  # from 0 to 1, when it was last seen
+
+
 class InkLessons:
-    """Batches of pages. Most are recent ones again, in other colours."""
+    """Batches of pages. Most are recent ones again, in other colours, and more often those that
+    went badly: few strokes look like ruled lines, and the network would rather lose them."""
 
     def __init__(self, glyphs: Glyphs) -> None:
         self._glyphs = glyphs
-        self._recent: dict[Shape, list[tuple[np.ndarray, np.ndarray]]] = {}
+        self._recent: dict[Shape, list[_Lesson]] = {}
 
-    def _page(self, rng: Rng, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
+    def _lesson(self, rng: Rng, shape: Shape) -> _Lesson:
         recent = self._recent.setdefault(shape, [])
         if len(recent) < 100 or chance(rng, _FRESH_SHARE):
             page = make_page(rng, self._glyphs, shape)
-            recent.append((local_contrast(page.image), page.ink))
-            del recent[: -_REMEMBERED // 4]
+            recent.append(_Lesson(local_contrast(page.image), page.ink))
+            del recent[:-_REMEMBERED]
             return recent[-1]
-        features, ink = pick(rng, recent)
-        return features[..., [*pick(rng, [(0, 1, 2), (2, 1, 0), (1, 0, 2)]), 3]], ink
+        lesson = max((pick(rng, recent) for _ in range(_RIVALS)), key=lambda each: each.miss)
+        lesson.features = lesson.features[..., [*pick(rng, [(0, 1, 2), (2, 1, 0), (1, 0, 2)]), 3]]
+        return lesson
 
     def loss(self, network: nn.Module, rng: Rng) -> Tensor:
         # Two shapes a step, so that no step leans towards one kind of picture.
-        return (
-            sum((self._loss(network, rng, pick(rng, _SHAPES)) for _ in range(2)), torch.zeros(()))
-            / 2
-        )
+        return torch.stack([self._loss(network, rng, pick(rng, _SHAPES)) for _ in range(2)]).mean()
 
     def _loss(self, network: nn.Module, rng: Rng, shape: Shape) -> Tensor:
-        pages = [
-            self._page(rng, shape)
-            for _ in range(min(16, _BATCH_PIXELS * 2 // 3 // (shape[0] * shape[1])))
-        ]
-        features, ink = (
-            torch.from_numpy(np.stack(arrays).astype(np.float32))
-            for arrays in zip(*pages, strict=True)
-        )
-        logits: Tensor = network(features)
+        count = min(16, _BATCH_PIXELS // (shape[0] * shape[1]))
+        lessons = [self._lesson(rng, shape) for _ in range(count)]
+        ink = torch.from_numpy(np.stack([each.ink for each in lessons], dtype=np.float32))
+        logits: Tensor = network(torch.from_numpy(np.stack([each.features for each in lessons])))
         found = logits.sigmoid()
         # Dice's overlap, page by page, makes a hairline count as much as a brush stroke.
         miss = (found - ink).square().sum((1, 2)) / (
             (found.square() + ink.square()).sum((1, 2)) + 30
         )
+        for lesson, each in zip(lessons, miss.tolist(), strict=True):
+            lesson.miss = each
         return 3 * functional.binary_cross_entropy_with_logits(logits, ink) + miss.mean()

@@ -49,7 +49,9 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
 
     pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, 0.16))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
-    ink = _inked(rng, entry, place, shape, pen_width * nib**0.5, nib)
+    is_clean = not is_defocused and chance(rng, 0.2)  # a drawing, or a scan to pure tones
+    dot_strength = rng.uniform(0.35, 0.8) if not is_clean and chance(rng, 0.4) else 1
+    ink = _inked(entry, place, shape, pen_width * nib**0.5, nib, dot_strength)
     label = entry.label
     if chance(rng, _EMPTY_SHARE):
         ink, label = ink * 0, ""
@@ -59,7 +61,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
         spread = (camera.blur(ink, size * 0.03) * rng.uniform(1, 3)).clip(0, 1)
         ink = camera.blur(spread, size * rng.uniform(0.05, 0.125), log_uniform(rng, 1, 1.55))
         photo = _on_paper(rng, entry, place, ink / max(ink.max(), 0.1), size, pen_width)
-    elif chance(rng, 0.14):  # a drawing or a clean scan
+    elif is_clean:
         photo = camera.photograph(rng, 1 - ink[None], 0.7, 1.3, 0)
     else:
         ink *= pens.pressure(rng, shape, size) ** 0.7
@@ -70,15 +72,15 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
 
 
 def _inked(
-    rng: Rng, entry: Entry, place: pens.Placement, shape: Shape, width: float, nib: float
+    entry: Entry, place: pens.Placement, shape: Shape, width: float, nib: float, dot_strength: float
 ) -> Floats:
     """A dot is a touch of the pen, and often fainter than the strokes."""
     writing, strokes = entry.writing, entry.writing.strokes + entry.trimmings
-    if "." not in entry.label or chance(rng, 0.55):
+    if "." not in entry.label or dot_strength == 1:
         return pens.cover(replace(writing, strokes=strokes), place, shape, width, nib)
     are_dots = [np.ptp(stroke, axis=0).max() < 0.13 for stroke in strokes]
     dots, rest = (list(compress(strokes, are)) for are in (are_dots, np.logical_not(are_dots)))
-    faint = pens.cover(Writing(dots), place, shape, width * 0.8, nib) * rng.uniform(0.3, 0.8)
+    faint = pens.cover(Writing(dots), place, shape, width * 0.8, nib) * dot_strength
     return pens.cover(replace(writing, strokes=rest), place, shape, width, nib).clip(min=faint)
 
 

@@ -66,19 +66,19 @@ class _Scene:
         if self.kind == "other":
             return other_entry(rng, self.glyphs)
         if self.is_tight_one:
-            return Entry(Hand(rng, self.glyphs, chance(rng, 0.8)).write("1"), "1", 0, [])
+            return Entry(Hand(rng, self.glyphs, chance(rng, 0.6), 0.6).write("1"), "1", 0, [])
         text = pick(rng, string.digits + "01")
-        if self.kind == "notebook" or (self.kind == "digit" and chance(rng, 0.2)):
-            hand = Hand(rng, self.glyphs, straightness=0.4 if self.kind == "notebook" else 1)
+        if self.kind == "notebook" or (self.kind == "digit" and chance(rng, 0.3)):
+            hand = Hand(rng, self.glyphs, straightness=0.5 if self.kind == "notebook" else 1)
             hand.path_share = max(hand.path_share, 0.5)
-            text = pick(rng, "11247") if chance(rng, 0.25) else text
-            return Entry(hand.write(text), text, rng.normal(0, 0.05), [])
+            text = pick(rng, "1112457") if chance(rng, 0.55) else text  # most like ruled lines
+            return Entry(hand.write(text), text, rng.normal(0, 0.04), [])
         if self.kind == "number":
-            text = texts.number(rng)[: int(2 + 3 * width / height)].rstrip(".,-/")
+            text = texts.number(rng)[: int(2 + 3 * width / height)].rstrip(".,-/") or "1"
             if chance(rng, 0.35):  # a thin mark beside a digit is the easiest to lose
-                text = text if width > 2 * height else text[-1]
+                text = text if width > 2 * height else pick(rng, [text[-1]] * 4 + ["1"])
                 text = pick(rng, ["1{}", "1{}", "1{}", "{}1", "{}1", "-{}", ".{}"]).format(text)
-        entry = number_entry(rng, self.glyphs, text, own_pen=0.3, straightness=0.2)
+        entry = number_entry(rng, self.glyphs, text, own_pen=0.3, straightness=0.3)
         if self.kind == "digit" and not self.is_tight and chance(rng, 0.17):
             trimming = pick(rng, [flourishes.ring, flourishes.ring, flourishes.underline])
             entry = entry._replace(trimmings=trimming(rng, entry.writing.box()))
@@ -87,7 +87,7 @@ class _Scene:
     def _placement(self) -> tuple[float, pens.Placement]:
         rng, room = self.rng, np.array(self.shape[::-1], float)
         is_short = self.entry.writing.box()[2] < 2
-        tilt = rng.normal(0, pick(rng, [0.005, 0.03, 0.06, 0.18]) if is_short else 0.04)
+        tilt = rng.normal(0, pick(rng, [0.003, 0.003, 0.03, 0.06, 0.18]) if is_short else 0.04)
         matrix = pens.leaning(self.entry.slant * 0.7, tilt * (not self.entry.writing.divisions))
         corner, span = extent(self.entry, matrix)
         span = span + 0.06

@@ -1,6 +1,7 @@
 """Glyphs drawn from pen paths, with a hand's wobble: digits, letters and scribbles."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
@@ -248,8 +249,8 @@ DIGIT_PATHS = {
         "60 21 03 24 62/62 65 69",
         "72 50 21 23 53 72/72 66 48 09",
         "60 31 23 43 61/61 46 49 68",
-        "70 30 12 34 63/63 76 58 29 07",
-        "80 41 22 34 63/63 67 49 18 16",
+        "60 30 12 34 62 71/71 75 68 39 07",
+        "70 41 23 45 72/72 67 49 18 16",
     ],
 }
 # These are digits only among other digits. Alone, they would as soon be a C, a U or a P.
@@ -323,15 +324,28 @@ def _curve(points: Stroke) -> Stroke:
     return curve.reshape(-1, 2)
 
 
-def write(path: str, rng: np.random.Generator, wobble: float = 1.0) -> list[Stroke]:
+def _hurried(stroke: Stroke, rng: np.random.Generator) -> Stroke:
+    """A fast pen rounds its corners, shrinks its loops, and starts late or stops early."""
+    reach = int(rng.integers(1, min(3, 1 + len(stroke) // 12) + 1))
+    padded = np.pad(stroke, [(reach, reach), (0, 0)], "reflect", reflect_type="odd")
+    rounded: Stroke = sliding_window_view(padded, 2 * reach + 1, axis=0).mean(axis=-1)
+    along = np.hypot(*np.diff(rounded, axis=0, prepend=rounded[:1]).T).cumsum()
+    late, early = rng.uniform(-1, 1, 2) * min(1.3, along[-1] / 10)
+    return rounded[(along >= late) & (along <= along[-1] - early)]
+
+
+def write(
+    path: str, rng: np.random.Generator, wobble: float = 1.0, in_haste: bool = False
+) -> list[Stroke]:
     """The strokes of `path` as one hand might make them."""
     nudges = rng.normal(0, 0.33 * wobble, (100, 2))  # by grid point, so that corners stay joined
     strokes = []
     for lifted in path.split(","):
-        drift = rng.normal(0, 0.25 * wobble, 2)
+        drift, curves = rng.normal(0, 0.25 * wobble, 2), []
         for group in lifted.split("/"):
             codes = np.array(group.split(), int)
-            strokes.append(_curve(np.stack(np.divmod(codes, 10), 1) + nudges[codes] + drift))
+            curves.append(_curve(np.stack(np.divmod(codes, 10), 1) + nudges[codes] + drift))
+        strokes += [_hurried(np.vstack(curves), rng)] if in_haste else curves
     width, slant = rng.uniform(0.45, 1.0), rng.normal(-0.08, 0.12 * wobble)
     return [stroke @ np.array([[width, 0], [slant, 1]]) for stroke in strokes]
 

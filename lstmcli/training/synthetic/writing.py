@@ -82,16 +82,18 @@ class Hand:
         if character not in self.habits or chance(self.rng, 0.25):
             self.habits[character] = pick(self.rng, paths)
         wobble = (
-            self.rng.uniform(0, 0.35) if self.is_ruler_straight else self.rng.uniform(0.3, 1.25)
+            self.rng.uniform(0, 0.6) ** 2 if self.is_ruler_straight else self.rng.uniform(0.3, 1.25)
         )
-        return normalised(pen_paths.write(self.habits[character], self.rng, wobble))
+        in_haste = not self.is_ruler_straight and chance(self.rng, 0.4)
+        return normalised(pen_paths.write(self.habits[character], self.rng, wobble, in_haste))
 
     def _digit(self, digit: str, is_alone: bool) -> Glyph:
         rng = self.rng
         if self.digits is None or chance(rng, self.path_share):
             hasty = [] if is_alone else pen_paths.HASTY_PATHS.get(int(digit), [])
             paths = pen_paths.DIGIT_PATHS[int(digit)] + hasty
-            is_plain = chance(rng, 0.4 if digit == "1" else 0.1)  # the first path is the commonest
+            plainness = (0.4 if digit == "1" else 0.1) + 0.25 * self.is_ruler_straight
+            is_plain = chance(rng, plainness)  # the first path is the commonest
             return Glyph(self._from_path(digit, paths[:1] if is_plain else paths))
         glyph = pick(rng, (pick(rng, self.sets) if chance(rng, 0.15) else self.digits)[digit])
         return glyph if self.own_pen else Glyph(glyph.strokes)
@@ -145,6 +147,17 @@ class Hand:
         bend, lean = rng.normal(0, 0.035, 2), rng.normal(0, 0.06 * self.unevenness, 2)
         skew = np.array([[1, lean[0]], [lean[1], 1]])
         strokes = [(s + bend * np.sin(s @ waves + phase)) @ skew for s in strokes]
+        # The waist moves up or down, and the head grows at the foot's cost.
+        waist, taper = rng.normal(0, 0.22 * self.unevenness, 2).clip(-0.6, 0.6)
+        strokes = [
+            np.stack([x + taper * (x - 0.3) * (y - 0.5), y + waist * y * (1 - y)], 1)
+            for x, y in (stroke.T for stroke in strokes)
+        ]
+        if chance(rng, self.hooks / 2):  # the pen leaves for the next character before it is lifted
+            end = max((s[at] for s in strokes for at in (0, -1)), key=lambda point: point[1])
+            strokes.append(
+                line(rng, tuple(end), tuple(end + rng.uniform([0, -0.2], [0.2, 0])), 0.2)
+            )
         if chance(rng, self.hooks):
             end = pick(rng, strokes)[pick(rng, [0, -1])]
             strokes.append(line(rng, tuple(end), tuple(end + rng.normal(0, 0.09, 2)), 0.2))
@@ -191,9 +204,9 @@ class Hand:
             if not (character + before).isalnum() or (
                 "1" in (character, before) and min(width, np.ptp(last[:, 0])) < 0.35
             ):
-                gap = max(gap, rng.uniform(0.06, 0.22))  # or a thin mark would be lost in the next
+                gap = max(gap, rng.uniform(0.08, 0.22))  # or a thin mark would be lost in the next
             if {".", ","} & {character, before} and chance(rng, 0.4):
-                gap = rng.uniform(0.04, 0.16)  # squeezed in, as it often is
+                gap = rng.uniform(0.08, 0.19)  # squeezed in, as it often is
             if "/" in (character, before):
                 gap -= rng.uniform(0, 0.15)
             x = x + gap if pitch is None else (index + rng.normal(0.5, 0.06)) * pitch - width / 2
