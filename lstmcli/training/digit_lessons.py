@@ -15,6 +15,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER
 from lstmcli.training.augment import augment
 from lstmcli.training.examples import Examples, join
+from lstmcli.training.precision import quickest_precision
 from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.synthetic import flourishes, nondigits, pens
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
@@ -23,7 +24,7 @@ from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.pages import make_page
 from lstmcli.training.synthetic.writing import Hand, printed
 
-_WRITTEN, _PHOTOGRAPHED, _NONDIGITS = 90_000, 24_000, 12_000
+_WRITTEN, _PHOTOGRAPHED, _NONDIGITS = 150_000, 36_000, 16_000
 _PAGE_SHAPES = ((128, 128), (144, 112), (96, 96), (64, 64), (64, 64), (48, 64))
 _SAME_MARK = 0.65  # the overlap of two boxes, over their union
 
@@ -107,5 +108,7 @@ class DigitLessons:
         batch = self._examples.take(rng.integers(len(self._examples.labels), size=DEFAULT.batch))
         images, labels = map(torch.from_numpy, batch)
         untouched = torch.rand(len(labels), 1, 1) < 0.3
-        logits = network(torch.where(untouched, images, augment(images)))
+        images = torch.where(untouched, images, augment(images))
+        with quickest_precision():
+            logits = network(images).float()
         return cross_entropy(logits, labels, label_smoothing=DEFAULT.label_smoothing)

@@ -11,6 +11,7 @@ from lstmcli.network.layers import LSTM, Bidirectional, ColumnsToSteps, Dense, S
 from lstmcli.network.model import DIGITS, LINE_HEIGHT, Input, Model
 from lstmcli.reading.transcript import NO_NUMBER, SEPARATORS
 from lstmcli.training.convolution import Convolution
+from lstmcli.training.precision import quickest_precision
 from lstmcli.training.synthetic.chance import Rng, chance, pick
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.lines import make_line
@@ -19,8 +20,6 @@ LABELS = ("", *DIGITS, *SEPARATORS, NO_NUMBER)  # the first is CTC's blank
 _COLUMNS_PER_STEP = 4
 _BATCH, _BATCHES_SORTED = 32, 12
 _REMEMBERED, _FRESH_SHARE = 40_000, 0.35  # making a line costs more than learning from it
-# Twice as fast where the processor has it, and far slower where it is emulated.
-_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class NumberNetwork(nn.Module):
@@ -40,7 +39,7 @@ class NumberNetwork(nn.Module):
     def forward(self, lines: Tensor) -> Tensor:
         """(count, 32, width) to the logits (width / 4, count, labels)."""
         folded = functional.pixel_unshuffle(lines[:, None], 2)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.training and _HAS_BFLOAT16):
+        with quickest_precision(self.training):
             maps = self.convolutions(folded.contiguous(memory_format=torch.channels_last))
             steps = self.dense(maps.permute(3, 0, 2, 1).flatten(2)).relu()
         logits: Tensor = self.head(self.lstm(steps.float())[0])
