@@ -9,7 +9,7 @@ from lstmcli.imaging.lines import LONGEST_LINE, Framing, crop_line
 from lstmcli.imaging.marks import Line, find_lines
 from lstmcli.inputs.pictures import Picture, picture_of
 from lstmcli.network.model import Model
-from lstmcli.reading.transcript import NO_NUMBER, Transcript, _decode, is_number
+from lstmcli.reading.transcript import NO_NUMBER, Transcript, decode, is_number
 
 _RIVAL = 0.5  # of the main line's height; a lower line is a note, or a stray stroke
 _MOST_LINES = 3  # that are read in one cell
@@ -38,7 +38,7 @@ def _read(model: Model, lines: Sequence[_Placed], framing: Framing) -> list[Tran
     crops = [crop_line(*each, framing) for each in lines]
     return [
         Transcript(line, crop, *decoded)
-        for (_, line), crop, decoded in zip(lines, crops, _decode(model, crops), strict=True)
+        for (_, line), crop, decoded in zip(lines, crops, decode(model, crops), strict=True)
     ]
 
 

@@ -23,8 +23,10 @@ def likeliest_texts(scores: Floats, labels: Sequence[str], least: float = 2e-3) 
     the likeliest, so each probability is a lower bound, and exact if `least` is 0."""
     prefixes = {"": [1.0, 0.0]}  # the chance of its paths that end in a blank, and of the others
     best = 1.0
-    for blank, *step in scores.tolist():
-        likely = [(labels[n], p) for n, p in enumerate(step, 1) if p > least / 4]
+    likely_at: list[list[tuple[str, float]]] = [[] for _ in scores]
+    for step, label in np.argwhere(scores[:, 1:] > least / 4).tolist():
+        likely_at[step].append((labels[label + 1], scores.item(step, label + 1)))
+    for blank, likely in zip(scores[:, BLANK].tolist(), likely_at, strict=True):
         grown = {
             text: [(closed + open_) * blank, 0.0] for text, (closed, open_) in prefixes.items()
         }

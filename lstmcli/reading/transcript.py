@@ -53,7 +53,7 @@ class Transcript:
         return chances
 
 
-def _decode(model: Model, crops: Sequence[LineCrop]) -> list[tuple[Floats, dict[str, float]]]:
+def decode(model: Model, crops: Sequence[LineCrop]) -> list[tuple[Floats, dict[str, float]]]:
     decoded = []
     for outputs in tuned.run_ragged(model, [crop.image[..., None] for crop in crops]):
         if not np.isfinite(outputs).all():
@@ -72,11 +72,11 @@ def transcribe(model: Model, lines: Sequence[tuple[Picture, Line]]) -> list[Tran
     crops = [crop_line(picture, line, Framing()) for picture, line in lines]
     transcripts = [
         Transcript(line, crop, *decoded)
-        for (_, line), crop, decoded in zip(lines, crops, _decode(model, crops), strict=True)
+        for (_, line), crop, decoded in zip(lines, crops, decode(model, crops), strict=True)
     ]
     doubtful = [n for n, each in enumerate(transcripts) if max(each.numbers.values()) < _CERTAIN]
     crops = [crop_line(*lines[n], framing) for n in doubtful for framing in _OTHER_FRAMINGS]
-    others = iter(_decode(model, crops))
+    others = iter(decode(model, crops))
     for n in doubtful:
         first = transcripts[n]
         views = [first.texts, *(next(others)[1] for _ in _OTHER_FRAMINGS)]

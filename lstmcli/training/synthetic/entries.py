@@ -15,7 +15,7 @@ _OTHER_KINDS = {
     "word": 7,
     "crossed out": 3.5,
     "fraction": 2,
-    "symbol": 2,
+    "symbol": 2.7,
     "unit": 1.2,
     "script": 0.7,
 }

@@ -1,6 +1,7 @@
 """Text as a hand or a printer sets it down, in units of a digit's height."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -122,8 +123,14 @@ class Hand:
         rng, paths = self.rng, pen_paths.OTHER_PATHS
         if character in self.letters and (character not in paths or chance(rng, 0.6)):
             return self.letters[character][0].strokes
-        if character == "*":  # any symbol
-            return self._from_path("*", paths[pick(rng, ["tick", "tick", "shapes", *"X#?+"])])
+        if character == "*" and chance(rng, 0.15):  # a square, which is wider than a squared 0
+            corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) + rng.normal(
+                0, 0.04, (5, 2)
+            )
+            corners *= [rng.uniform(0.9, 1.5) / self.width, 1]
+            return [line(rng, tuple(start), tuple(end), 0.015) for start, end in pairwise(corners)]
+        if character == "*":  # any other symbol
+            return self._from_path("*", paths[pick(rng, ["tick", "tick", "shapes", *"X#?+-"])])
         if character == "□":  # a character of a script that is built from short straight strokes
             starts = rng.uniform(0, 0.7, (int(rng.integers(5, 12)), 2))
             ways = [(1, 0), (1, 0), (0, 1), (0, 1), (0.6, 0.8), (-0.4, 0.8)]
