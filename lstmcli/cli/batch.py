@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from lstmcli.cli import options
-from lstmcli.cli.output import console, emit, progress, report
+from lstmcli.cli.output import console, emit, has_terminal, progress, report
 from lstmcli.errors import Error
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ class Batch:
     crop: "Region | None"
     jobs: int | None
     strict: bool
+    review: Path | None
 
     def __post_init__(self) -> None:
         if not self.inputs and self.files_from is None:
@@ -64,6 +65,8 @@ class Batch:
             raise click.UsageError("-0 describes a list, so it needs --files-from.")
         if [*self.inputs, self.files_from].count("-") > 1:
             raise click.UsageError("Stdin can be read only once, so give - only once.")
+        if self.review and ("-" in self.inputs or str(self.review) == "-"):
+            raise click.UsageError("--review finds its answers by file name, so - cannot be one.")
 
     def run(
         self,
@@ -79,18 +82,23 @@ class Batch:
 
         listed = [] if self.files_from is None else listed_paths(self.files_from, self.null)
         sources = expand(itertools.chain(self.inputs, listed), skip)
-        pages = Selection(self.pages, self.rotate, self.crop).pages(sources)
+        selection = Selection(self.pages, self.rotate, self.crop)
+        pages = selection.pages(sources)
         alone = False
         if len(self.inputs) == 1 and self.files_from is None and not os.path.isdir(self.inputs[0]):
             first = list(itertools.islice(pages, 2))
             alone, pages = len(first) == 1, itertools.chain(first, pages)
         statuses: Counter[str] = Counter()
         passes_strict = True
-        with (
-            closing(read_pages(reader, pages, 1 if alone else self.jobs)) as results_by_page,
-            # On a terminal the records are the progress, and a bar would be drawn through them.
-            progress("Reading", None, not (alone or sys.stdout.isatty())) as advance,
-        ):
+        results_by_page = read_pages(reader, pages, 1 if alone else self.jobs)
+        # On a terminal the records are the progress, and a bar would be drawn through them.
+        shows_bar = not (alone or sys.stdout.isatty())
+        if self.review:
+            from lstmcli.cli.review import reviewed
+
+            results_by_page = reviewed(results_by_page, self.review, selection)
+            shows_bar &= not has_terminal()  # the review has a bar of its own
+        with closing(results_by_page), progress("Reading", None, shows_bar) as advance:
             for results in results_by_page:
                 for result in results:
                     statuses[result.status] += 1
@@ -136,6 +144,13 @@ def batch_options(
             callback=options.parsed_by(_region),
             metavar="L,T,R,B",
             help="Read only this part of the turned page, in pixels, or with % after each.",
+        ),
+        click.option(
+            "--review",
+            type=options.OUTPUT_PATH,
+            metavar="ANSWERS.csv",
+            help="Apply this file's answers. In a terminal, first ask about what is unsure, and "
+            "add those answers to it.",
         ),
         options.jobs,
         click.option("--strict", is_flag=True, help=f"Exit with 3 unless {strict}."),

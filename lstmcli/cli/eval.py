@@ -43,6 +43,8 @@ def command(
 
     DATA is a folder or zip of folders named 0 to 9 (and other, for what is no digit), a CSV
     with the columns path and label, or digits in MNIST's forms: IDX, .npz or a CSV of pixels.
+    For a few thresholds, it shows how many readings are left to review and how many wrong ones
+    pass, to help you choose --min-confidence.
 
     \b
     Examples:
@@ -68,12 +70,15 @@ def command(
     dataset = load_dataset(data)
     for note in dataset.notes:
         report(f"{data}: {note}")
+    options.warn_if_unreachable(model, min_confidence)
+    threshold = model.min_confidence if min_confidence is None else min_confidence
+    # The readers get no threshold, so that the evaluation can try several.
     if reads_numbers:
-        reader = NumberReader(model, ink, min_confidence, pattern)
-        summary = _score(dataset, dataset.numbers, reader, NumberEvaluation(digits_only), jobs)
+        reader, numbers = NumberReader(model, ink, 0, pattern), dataset.numbers
+        summary = _score(dataset, numbers, reader, NumberEvaluation(digits_only, threshold), jobs)
     else:
-        digit_reader = DigitReader(model, raw, ink, min_confidence)
-        summary = _score(dataset, dataset.labels.tolist(), digit_reader, DigitEvaluation(), jobs)
+        digit_reader, digits = DigitReader(model, raw, ink, 0), dataset.labels.tolist()
+        summary = _score(dataset, digits, digit_reader, DigitEvaluation(threshold), jobs)
     if output_format == "json":
         emit(json.dumps(summary))
     else:

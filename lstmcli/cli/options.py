@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from lstmcli.cli.output import report
 from lstmcli.errors import Error
 
 if TYPE_CHECKING:
@@ -124,6 +125,18 @@ min_confidence = click.option(
     metavar="P",
     help="Below this a reading is unsure. [default: the model's threshold]",
 )
+
+
+def warn_if_unreachable(model: "Model", threshold: float | None) -> None:
+    if threshold is None or threshold <= 0.5:
+        return
+    from lstmcli.training.ceiling import confidence_ceiling
+
+    if (ceiling := confidence_ceiling(model)) < threshold:
+        report(
+            f"warning: this model's confidence seldom passes {int(ceiling * 1e4) / 1e4:g}, so a "
+            f"threshold of {threshold:g} leaves nearly everything unsure; choose one with `eval`"
+        )
 
 
 def _compiled(text: str) -> object:

@@ -25,9 +25,13 @@ def emit(line: str) -> None:
     sys.stdout.flush()
 
 
-def check_terminal(what: str, instead: str) -> None:
+def has_terminal() -> bool:
     """A full-screen view reads its keys from stdin, and draws on stderr."""
-    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)):
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def check_terminal(what: str, instead: str) -> None:
+    if not has_terminal():
         raise Error(f"{what} needs a terminal as its stdin and stderr; without one, {instead}")
 
 

@@ -59,6 +59,7 @@ def command(
     model = options.fitting_model(model_name, "default", "digit")
     reader = DigitReader(model, raw, ink, min_confidence, previews=output_format == "rich")
     model.check_reads_digits()
+    options.warn_if_unreachable(model, min_confidence)
     saver = PictureSaver(save_input, "--save-input") if save_input else None
     show: Show
     if output_format == "rich":

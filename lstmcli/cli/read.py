@@ -41,12 +41,14 @@ def command(
     Examples:
       lstmcli read samples/numbers/21.5.jpg
       lstmcli read cells/ --format csv > numbers.csv
+      lstmcli read cells/ --review answers.csv --format csv > numbers.csv
       lstmcli read forms.pdf --crop 70%,5%,95%,12% --pattern '\\d{5}'
     """
     from lstmcli.reading.numbers import NumberReader
 
     model = options.fitting_model(model_name, "numbers", "line")
     reader = NumberReader(model, ink, min_confidence, pattern)
+    options.warn_if_unreachable(model, min_confidence)
     if output_format == "rich":
         from lstmcli.render import listing, number
 

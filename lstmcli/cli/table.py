@@ -1,5 +1,6 @@
 """`lstmcli table`."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -77,11 +78,14 @@ def command(
     \b
     Examples:
       lstmcli table samples/tables/marks.jpg -o marks.xlsx
+      lstmcli table sheets/ --review answers.csv -o marks.xlsx
       lstmcli table sheets/ --columns 3-6 --pattern '\\d\\d?' --overlay seen/
       lstmcli table register.pdf --pages 2-5 --format csv > register.csv
     """
     if output and output.suffix.lower() not in (".csv", ".xlsx"):
         raise click.BadParameter("the name must end in .xlsx or .csv.", param_hint="'--output'")
+    if output and batch.review and os.path.realpath(output) == os.path.realpath(batch.review):
+        raise click.UsageError("-o would replace the answers of --review; give it another name.")
     from lstmcli.files import check_writable
     from lstmcli.reading.tables import TableReader
 
@@ -96,6 +100,7 @@ def command(
         keeps_pictures=output is not None and output.suffix.lower() == ".xlsx",
         keeps_photo=overlay is not None,
     )
+    options.warn_if_unreachable(reader.model, min_confidence)
     if output:
         check_writable(output, force, [*batch.inputs, *filter(None, [batch.files_from])])
     with ExitStack() as stack:

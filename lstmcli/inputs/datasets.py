@@ -4,7 +4,6 @@ import functools
 import io
 import os
 import posixpath
-import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from lstmcli.inputs.labels import (
     LABELS_FILE,
     NOT_A_NUMBER,
     Label,
+    check_number,
     labels_from_folders,
     read_labels,
 )
@@ -65,7 +65,8 @@ class Dataset:
             if row.text not in _CLASSES:
                 raise Error(
                     f"line {row.line}: the label '{row.text[:30]}' is not one digit, which is what "
-                    f"this model reads; write 0 to 9, or {NOT_A_NUMBER} for anything else",
+                    f"this model reads; write 0 to 9, or {NOT_A_NUMBER} for anything else, "
+                    "or use the model `numbers`",
                     self.path,
                 )
         return np.array([_CLASSES[text] for text in self.texts], np.int64)
@@ -73,13 +74,9 @@ class Dataset:
     @property
     def numbers(self) -> Sequence[str]:
         """The texts, each checked to be something that the number reader can say."""
-        for row in self.rows:
-            if not re.fullmatch(f"[0-9.,/ -]*|{NOT_A_NUMBER}", row.text):
-                raise Error(
-                    f"line {row.line}: the label '{row.text[:30]}' is not a number; write digits "
-                    f"with any of . , - and /, or {NOT_A_NUMBER} for anything else",
-                    self.path,
-                )
+        with errors_for_path(self.path):
+            for row in self.rows:
+                check_number(row)
         return self.texts
 
 

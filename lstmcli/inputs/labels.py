@@ -11,11 +11,13 @@ from typing import IO, NamedTuple
 from lstmcli.errors import Error, parsing
 from lstmcli.inputs.boxes import Region
 from lstmcli.inputs.pages import TURNS
+from lstmcli.inputs.spreadsheets import as_typed
 
 LABELS_FILE = "labels.csv"
 BLANK, NOT_A_NUMBER = "", "#"  # the labels that are no number
 MAX_ROWS = 1_000_000
-_COLUMNS = ("path", "label", "page", "rotate", "box")
+TYPED = "as_typed"  # the column that guards a label against a spreadsheet
+_COLUMNS = ("path", "label", "page", "rotate", "box", TYPED)
 _MOST_TITLE_LINES = 10
 _LONGEST_LINE = 100_000
 _DIGITS = set("0123456789")
@@ -32,6 +34,20 @@ class Label(NamedTuple):
     box: Region | None
 
 
+class Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]  # in lower case
+
+
+def check_number(row: Label) -> None:
+    if not re.fullmatch(f"[0-9.,/ -]*|{NOT_A_NUMBER}", row.text):
+        raise Error(
+            f"line {row.line}: the label '{row.text[:30]}' is not a number; write digits "
+            f"with any of . , - and /, or {NOT_A_NUMBER} for anything else"
+        )
+
+
 def _lines(file: IO[str]) -> Iterator[str]:
     while line := file.readline(_LONGEST_LINE):
         if "\0" in line:
@@ -41,14 +57,13 @@ def _lines(file: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]] | None:
-    """Its line, its separator and its names."""
+def _find_header(lines: Iterator[str]) -> Header | None:
     for number, line in enumerate(islice(lines, _MOST_TITLE_LINES + 1), 1):
         for separator in ",;\t":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = [cell.strip().lower() for cell in cells]
             if "path" in names and "label" in names:
-                return number, separator, names
+                return Header(number, separator, names)
     return None
 
 
@@ -72,10 +87,12 @@ def _label(line: int, names: list[str], cells: list[str]) -> Label:
     if rotate not in TURNS:
         raise Error(f"rotate is {rotate}; write 90, 180 or 270")
     box = Region.parse(row["box"]) if row.get("box") else None
-    return Label(line, row["path"].replace("\\", "/"), row.get("label", BLANK), page, rotate, box)
+    # A spreadsheet's mark for text is no part of the label.
+    text = as_typed(row.get("label", BLANK).removeprefix("'"), row.get(TYPED, ""))
+    return Label(line, row["path"].replace("\\", "/"), text, page, rotate, box)
 
 
-def read_labels(file: IO[bytes]) -> list[Label] | None:
+def parse_labels(file: IO[bytes], with_rows: bool = True) -> tuple[Header, list[Label]] | None:
     """None if it has no header with `path` and `label`, and so is no labels file."""
     labels = []
     with (
@@ -88,7 +105,7 @@ def read_labels(file: IO[bytes]) -> list[Label] | None:
         if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
             raise Error(f"has two columns named {repeated[0]}; rename one")
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        for row in rows:
+        for row in rows if with_rows else ():
             cells, line = [cell.strip() for cell in row], header_line + rows.line_num
             if not any(cells) or [cell.lower() for cell in cells] == names:  # as joined files have
                 continue
@@ -98,9 +115,15 @@ def read_labels(file: IO[bytes]) -> list[Label] | None:
                 raise Error(f"line {line}: {error.reason}") from None
             if len(labels) > MAX_ROWS:
                 raise Error(f"has more than {MAX_ROWS:,} rows, which is the limit; split it")
-    if not labels:
+    return header, labels
+
+
+def read_labels(file: IO[bytes]) -> list[Label] | None:
+    if not (found := parse_labels(file)):
+        return None
+    if not found[1]:
         raise Error("has no rows below its header; add a line for each image")
-    return labels
+    return found[1]
 
 
 def _level_of_digits(numbered: list[list[str]]) -> int | None:

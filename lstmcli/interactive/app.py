@@ -1,5 +1,6 @@
 """What the full-screen views share."""
 
+import sys
 from typing import ClassVar
 
 from textual.app import App
@@ -24,6 +25,11 @@ class FullScreenApp(App[None]):
         self.theme = "ansi-dark"
 
     def run_or_fail(self) -> None:
-        self.run()
+        # Textual draws on stderr, but asks stdout for its size, and that may be a file.
+        stdout, sys.__stdout__ = sys.__stdout__, sys.__stderr__  # type: ignore[misc]
+        try:
+            self.run()
+        finally:
+            sys.__stdout__ = stdout  # type: ignore[misc]
         if self.return_code:
             raise Error("the full-screen view ended on the error above")

@@ -3,7 +3,8 @@
 import heapq
 import itertools
 from collections import Counter
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from lstmcli.reading.transcript import SEPARATORS, is_number, same_number
 _BINS = 15  # of equal width, for the calibration error
 _MISTAKES = 10
 _NO_GUESS = 10
+_THRESHOLDS = (0.5, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995)
+
+
+class Tally(NamedTuple):
+    images: int
+    right: int  # by the best guess
+    ok: int
+    wrong_ok: int
+    to_review: int  # unsure or several
 
 
 def _share(part: float, whole: float) -> float | None:
@@ -49,9 +59,13 @@ class WorstMistakes:
 
 
 class Evaluation:
-    """A label is met by the best guess. What is no number is right when read, but not ok."""
+    """A label is met by the best guess. What is no number is right when read, but not ok.
 
-    def __init__(self) -> None:
+    To compare thresholds, read with none, and give the one that counts as `threshold`."""
+
+    def __init__(self, threshold: float = 0.0) -> None:
+        self._threshold = threshold
+        self._passing = {each: Counter[bool]() for each in sorted({*_THRESHOLDS, threshold})}
         self._statuses: Counter[str] = Counter()
         self._right = self._right_and_ok = self._guesses = self._others = self._rejected = 0
         self._overconfidence = np.zeros(_BINS)  # sums of confidence - right
@@ -61,13 +75,18 @@ class Evaluation:
     def _add(
         self,
         name: str,
-        result: Reading,
-        confidence: float | None,
+        result: Result | Number,
         guessed: bool | None,
         line: int | None,
         **facts: Any,
     ) -> None:
         """`guessed` is None where the label says that there is nothing to guess."""
+        confidence = result.confidence
+        if result.status == "ok" and confidence is not None:
+            for threshold, passing in self._passing.items():
+                passing[bool(guessed)] += confidence >= threshold
+            if confidence < self._threshold:
+                result = replace(result, status="unsure")
         right = result.status not in ("ok", "error") if guessed is None else guessed
         self._statuses[result.status] += 1
         self._right += right
@@ -87,6 +106,22 @@ class Evaluation:
     def _details(self) -> dict[str, Any]:
         return {}
 
+    def tally(self) -> Tally:
+        ok, to_review = self._statuses["ok"], self._statuses["unsure"] + self._statuses["several"]
+        return Tally(self._statuses.total(), self._right, ok, ok - self._right_and_ok, to_review)
+
+    def _thresholds(self) -> list[dict[str, Any]]:
+        tally = self.tally()
+        return [
+            {
+                "min_confidence": threshold,
+                "ok": passing.total(),
+                "to_review": tally.ok + tally.to_review - passing.total(),
+                "wrong_ok": passing[False],
+            }
+            for threshold, passing in self._passing.items()
+        ]
+
     def summary(self) -> dict[str, Any]:
         count, ok = self._statuses.total(), self._statuses["ok"]
         return {
@@ -96,6 +131,8 @@ class Evaluation:
             "ok_accuracy": _share(self._right_and_ok, ok),
             "calibration_error": _share(np.abs(self._overconfidence).sum(), self._guesses),
             "statuses": {status: self._statuses[status] for status in STATUSES},
+            "min_confidence": self._threshold,
+            "thresholds": self._thresholds(),
             **self._details(),
             "other": {"count": self._others, "rejected": self._rejected},
             "mistakes": self._mistakes.worst_first(),
@@ -104,14 +141,14 @@ class Evaluation:
 
 
 class DigitEvaluation(Evaluation):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, threshold: float = 0.0) -> None:
+        super().__init__(threshold)
         self._confusion = np.zeros((OTHER + 1, _NO_GUESS + 1), int)  # label × best guess
 
     def add(self, name: str, label: int, result: Result, line: int | None = None) -> None:
         self._confusion[label, _NO_GUESS if result.digit is None else result.digit] += 1
         guessed = None if label == OTHER else result.digit == label
-        self._add(name, result, result.confidence, guessed, line, label=label, digit=result.digit)
+        self._add(name, result, guessed, line, label=label, digit=result.digit)
 
     def _details(self) -> dict[str, Any]:
         digits = self._confusion[:OTHER]
@@ -125,8 +162,8 @@ class DigitEvaluation(Evaluation):
 class NumberEvaluation(Evaluation):
     """Whole strings are compared, as `read` spells them."""
 
-    def __init__(self, digits_only: bool = False) -> None:
-        super().__init__()
+    def __init__(self, digits_only: bool = False, threshold: float = 0.0) -> None:
+        super().__init__(threshold)
         self._ignored = dict.fromkeys(map(ord, " " + SEPARATORS * digits_only))
 
     def _spelling(self, text: str) -> str:
@@ -138,4 +175,4 @@ class NumberEvaluation(Evaluation):
             guessed = bool(result.text) and self._spelling(result.text or "") == self._spelling(
                 label
             )
-        self._add(name, result, result.confidence, guessed, line, label=label, text=result.text)
+        self._add(name, result, guessed, line, label=label, text=result.text)

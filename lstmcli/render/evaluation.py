@@ -1,4 +1,4 @@
-"""The view of `eval`."""
+"""The views of `eval`, and of a tuned model beside the old one."""
 
 from collections import Counter
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from rich.text import Text
 
 from lstmcli.network.model import OTHER
+from lstmcli.reading.evaluation import Tally
 from lstmcli.render.listing import tally
 from lstmcli.text import printable
 
@@ -27,6 +28,27 @@ def _confusion(summary: dict[str, Any]) -> list[Text]:
     return lines
 
 
+def _thresholds(summary: dict[str, Any]) -> list[Text]:
+    lines = [Text("--min-confidence         ok     to review   wrong and ok", "dim")]
+    for row in summary["thresholds"]:
+        is_used = row["min_confidence"] == summary["min_confidence"]
+        counts = f"{row['ok']:>11,}{row['to_review']:>14,}{row['wrong_ok']:>15,}"
+        line = f"{row['min_confidence']:<16g}{counts}{'  (in use)' * is_used}"
+        lines.append(Text(line, "bold" if is_used else ""))
+    return lines
+
+
+def side_by_side(old: Tally, new: Tally) -> Text:
+    """What `train --init` ends with."""
+    title = f"On {new.images:,} held-out image{'s' * (new.images != 1)}"
+    names = "best guess right", "ok", "wrong and ok", "left to review"
+    lines = [Text(f"{title:26}{'old model':>15}{'new model':>17}", "bold")]
+    for name, *counts in zip(names, old[1:], new[1:], strict=True):
+        cells = (f"{count:>9,}{count / new.images:>8.1%}" for count in counts)
+        lines.append(Text(f"{name:24}{''.join(cells)}"))
+    return Text("\n").join(lines)
+
+
 def place_of(mistake: dict[str, Any]) -> str:
     page = f", page {mistake['page']}" if (mistake["page"] or 1) > 1 else ""
     line = f" (line {mistake['line']})" if mistake["line"] else ""
@@ -45,6 +67,7 @@ def report(summary: dict[str, Any]) -> Text:
         rejected = _percent(summary["other"]["rejected"] / others)
         title = "non-digits not ok" if "confusion" in summary else "non-numbers not ok"
         lines.append(Text(f"{title:19}{rejected:>8}  of {others}"))
+    lines += [Text("\nChoosing a threshold", "bold"), *_thresholds(summary)]
     if "confusion" in summary and others < summary["count"]:
         lines += [Text("\nBest guess by label", "bold"), *_confusion(summary)]
     if summary["mistakes"]:

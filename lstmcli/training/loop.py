@@ -1,4 +1,4 @@
-"""The training loop."""
+"""Training a digit model from fresh weights."""
 
 import dataclasses
 import math
@@ -31,6 +31,20 @@ class Step(NamedTuple):
     epoch: int
     loss: float
     validation: Score | None  # at the end of an epoch
+
+
+def one_cycle(step: int, steps: int) -> float:
+    """The share of the highest learning rate: a quick rise, then a fall to nothing."""
+    done = (step + 0.5) / steps
+    return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+
+
+@torch.no_grad()
+def score_of(network: Network, examples: Examples) -> Score:
+    images, labels = map(torch.from_numpy, examples)
+    logits = torch.cat([network(part) for part in torch.split(images, 256)])
+    right = logits.argmax(dim=1) == labels
+    return Score(cross_entropy(logits, labels).item(), right.float().mean().item())
 
 
 class Trainer:
@@ -69,15 +83,9 @@ class Trainer:
         distorted = augment(torch.from_numpy(examples.images)).numpy()
         return join(examples, Examples(distorted, examples.labels))
 
-    def _score(self, examples: Examples) -> Score:
-        with torch.no_grad():
-            images, labels = map(torch.from_numpy, examples)
-            logits = torch.cat([self._network(part) for part in torch.split(images, 256)])
-        right = logits.argmax(dim=1) == labels
-        return Score(cross_entropy(logits, labels).item(), right.float().mean().item())
-
     def _judge(self) -> Score:
-        score, loss = self._score(self._validation), self._score(self._hard_validation).loss
+        score = score_of(self._network, self._validation)
+        loss = score_of(self._network, self._hard_validation).loss
         self._steps_judged = self.steps_done
         if not math.isfinite(loss):
             raise Error("training diverged; try another --seed, or another model to start from")
@@ -86,8 +94,7 @@ class Trainer:
         return score
 
     def _rate(self) -> float:
-        done = (self.steps_done + 0.5) / self.total_steps
-        share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)) if self._recipe.one_cycle else 1
+        share = one_cycle(self.steps_done, self.total_steps) if self._recipe.one_cycle else 1
         return self._recipe.learning_rate * share
 
     def steps(self) -> Iterator[Step]:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from lstmcli.errors import Error
 from lstmcli.network.activations import HARD_SIGMOID_SLOPES, Floats
-from lstmcli.network.layers import LSTM, Dense, LastStep
+from lstmcli.network.layers import LSTM, Conv2D, Dense, LastStep, Layer
 from lstmcli.network.model import SIDE, Model, digit_labels, stack
 from lstmcli.training.recipes import Recipe
 
@@ -23,7 +23,7 @@ _FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-def _activate(name: str, z: Tensor) -> Tensor:
+def activate(name: str, z: Tensor) -> Tensor:
     if name in HARD_SIGMOID_SLOPES:
         return (HARD_SIGMOID_SLOPES[name] * z + 0.5).clamp(0, 1)
     return _FUNCTIONS[name](z)
@@ -50,32 +50,43 @@ def fresh_model(recipe: Recipe, seed: int) -> Model:
     return stack(lstms, [head], digit_labels(outputs), mean=recipe.mean, std=recipe.std)
 
 
-class _Layer(nn.Module):
+class Trainable(nn.Module):
     """Holds a layer's arrays as parameters, transposed to PyTorch's (outputs, inputs)."""
 
-    def __init__(self, layer: LSTM | Dense) -> None:
+    def __init__(self, layer: LSTM | Dense | Conv2D) -> None:
         super().__init__()
         self.layer = layer
         self.weights = nn.ParameterDict(
             {name: nn.Parameter(torch.tensor(w.T.copy())) for name, w in layer.weights.items()}
         )
 
-    def arrays(self) -> dict[str, Any]:
-        return {name: value.detach().numpy().T.copy() for name, value in self.weights.items()}
+    def to_layer(self) -> Layer:
+        arrays: dict[str, Any] = {
+            name: value.detach().numpy().T.copy() for name, value in self.weights.items()
+        }
+        return dataclasses.replace(self.layer, **arrays)
 
     def forward(self, x: Tensor) -> Tensor:
-        """An LSTM's h at every step, or a Dense layer's sums before its activation."""
+        """An LSTM's h at every step, or another layer's sums before its activation."""
         kernel, bias = self.weights["kernel"], self.weights["bias"]
         if isinstance(self.layer, Dense):
             return nn.functional.linear(x, kernel, bias)
+        if isinstance(self.layer, Conv2D):  # on (count, height, width, channels), as a model has it
+            kernel = kernel.transpose(2, 3)
+            margins = kernel.shape[2] // 2, kernel.shape[3] // 2
+            y = nn.functional.conv2d(x.movedim(3, 1), kernel, bias, self.layer.stride, margins)
+            return y.movedim(1, 3)
         recurrent = self.weights["recurrent_kernel"]
-        gate, candidate, cell = self.layer.activations
         h = c = x.new_zeros(x.shape[1], self.layer.units)
+        if self.layer.is_standard:  # PyTorch's own loop is quicker
+            weights = kernel, recurrent, bias, torch.zeros_like(bias)
+            return torch.lstm(x, (h[None], c[None]), weights, True, 1, 0, True, False, False)[0]
+        gate, candidate, cell = self.layer.activations
         outputs = []
         for from_input in nn.functional.linear(x, kernel, bias):
             i, f, g, o = torch.addmm(from_input, h, recurrent.T).chunk(4, dim=1)
-            c = _activate(gate, f) * c + _activate(gate, i) * _activate(candidate, g)
-            h = _activate(gate, o) * _activate(cell, c)
+            c = activate(gate, f) * c + activate(gate, i) * activate(candidate, g)
+            h = activate(gate, o) * activate(cell, c)
             outputs.append(h)
         return torch.stack(outputs)
 
@@ -89,8 +100,8 @@ class Network(nn.Module):
         if model.lstms != model.recurrent_layers:
             raise Error("`train` takes LSTM layers and no GRU; use another model", model.name)
         self.model = model
-        self.lstms = [_Layer(layer) for layer in model.lstms]
-        self.denses = [_Layer(layer) for layer in model.denses]
+        self.lstms = [Trainable(layer) for layer in model.lstms]
+        self.denses = [Trainable(layer) for layer in model.denses]
         self.layers = nn.ModuleList([*self.lstms, *self.denses])
 
     def forward(self, images: Tensor) -> Tensor:
@@ -99,12 +110,11 @@ class Network(nn.Module):
             x = layer(x)
         x = x[-1]
         for layer, dense in zip(self.denses, self.model.denses, strict=True):
-            x = layer(x) if layer is self.denses[-1] else _activate(dense.activation, layer(x))
+            x = layer(x) if layer is self.denses[-1] else activate(dense.activation, layer(x))
         return x
 
     def to_model(self) -> Model:
         lstms, denses = (
-            [dataclasses.replace(each.layer, **each.arrays()) for each in layers]
-            for layers in (self.lstms, self.denses)
+            [each.to_layer() for each in layers] for layers in (self.lstms, self.denses)
         )
         return dataclasses.replace(self.model, layers=(*lstms, LastStep(), *denses))

@@ -1,5 +1,6 @@
 """The ways to train, as data."""
 
+import math
 from dataclasses import dataclass, replace
 
 
@@ -64,8 +65,15 @@ TINY = replace(
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, ARTICLE, TINY)}
 
 
-def for_fine_tuning(recipe: Recipe) -> Recipe:
-    """Short and gentle, so that the model keeps what it knows."""
-    if not recipe.one_cycle:
-        return recipe
-    return replace(recipe, epochs=5, batch=32, learning_rate=1e-3, fewest_steps=150)
+@dataclass(frozen=True)
+class Schedule:
+    """For fine-tuning."""
+
+    batch: int
+    learning_rate: float
+    epochs: int
+    fewest_steps: int  # a small data set gets more epochs
+    most_epochs: int = 1000  # but not so many that it is learnt by heart
+
+    def epochs_for(self, batches: int) -> int:
+        return min(self.most_epochs, max(self.epochs, math.ceil(self.fewest_steps / batches)))

@@ -1,3 +1,4 @@
+import functools
 import signal
 import subprocess
 import time
@@ -115,7 +116,10 @@ def test_a_labels_file_is_trained_on_and_its_classes_are_counted(tmp_path):
 
 def endless_training(data, output):
     command = [LSTMCLI, "train", data, "--units", "8", "--epochs", "99999", "-o", output]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, env=ENV | ONE_THREAD)
+    # A shell's background job ignores Ctrl-C, and its children would never end.
+    heed_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    env = ENV | ONE_THREAD
+    return subprocess.Popen(command, stderr=subprocess.PIPE, env=env, preexec_fn=heed_ctrl_c)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -1,0 +1,140 @@
+"""What a number reader is tuned on: the user's lines, and a rehearsal of generated ones."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import LINE_HEIGHT, Model
+from lstmcli.reading.ctc import collapse
+from lstmcli.reading.transcript import same_number
+from lstmcli.training.line_network import LineNetwork
+from lstmcli.training.loop import Score
+from lstmcli.training.number_network import LABELS
+from lstmcli.training.recipes import Schedule
+from lstmcli.training.samples import Sample
+from lstmcli.training.synthetic.chance import Rng, chance, pick
+from lstmcli.training.synthetic.glyphs import Glyphs
+from lstmcli.training.synthetic.lines import make_line
+
+_REHEARSED, _FRESH = 12, 4  # generated lines in each step, and how many are made for it
+_POINT, _COMMA = LABELS.index("."), LABELS.index(",")
+_CLEANED_SHARE = 0.12
+_WRONG_LABELS = 0.01  # about so many are, and no temperature can put them right
+
+Labelled = tuple[Floats, str]
+
+
+def _stacked(lines: Sequence[Floats], room: float = 1) -> Tensor:
+    """(count, 32, width), with each line in the middle of bare paper."""
+    width = 8 * (int(room * max(line.shape[1] for line in lines)) // 8 + 1)
+    batch = np.zeros((len(lines), LINE_HEIGHT, width), np.float32)
+    for padded, line in zip(batch, lines, strict=True):
+        left = (width - line.shape[1]) // 2
+        padded[:, left : left + line.shape[1]] = line
+    return torch.from_numpy(batch)
+
+
+def _distorted(lines: Tensor) -> Tensor:
+    """Slant, stretch, shift and bend each line, and change its contrast."""
+    count, height, width = lines.shape
+    slant, across, down, rise, tilt, gain = torch.randn(6, count, 1, 1).clamp(-2, 2)
+    y, x = (torch.arange(side) + 0.5 - side / 2 for side in (height, width))
+    coarse = torch.randn(count, 2, 4, 2 + width // 10)
+    bend = functional.interpolate(coarse, (height, width), mode="bilinear")
+    source_x = x * (0.06 * across).exp() + 0.15 * slant * y[:, None] + 1.0 * bend[:, 0]
+    source_y = y[:, None] * (0.06 * down).exp() + rise + 3 * tilt * x / width + 0.9 * bend[:, 1]
+    grid = torch.stack([source_x / (width / 2), source_y / (height / 2)], dim=3)
+    warped: Tensor = functional.grid_sample(lines[:, None], grid, align_corners=False)[:, 0]
+    return warped.mul((0.12 * gain).exp())
+
+
+def _losses(logits: Tensor, texts: Sequence[str], tells_commas: bool) -> Tensor:
+    """One for each line. People type a point for a comma, so their labels do not tell the two
+    apart. A label too long for its line counts for nothing."""
+    if not tells_commas:
+        either = logits[..., _POINT].logaddexp(logits[..., _COMMA])
+        logits = logits.clone()
+        logits[..., _POINT], logits[..., _COMMA] = either, -1e4
+        texts = list(map(same_number, texts))
+    labels = torch.tensor([LABELS.index(c) for text in texts for c in text], dtype=torch.long)
+    lengths = torch.tensor([len(text) for text in texts])
+    steps = torch.full_like(lengths, len(logits))
+    return functional.ctc_loss(
+        logits.log_softmax(-1), labels, steps, lengths, reduction="none", zero_infinity=True
+    )
+
+
+@torch.no_grad()
+def _outputs(model: Model, samples: Sequence[Sample]) -> Iterator[tuple[Tensor, list[str]]]:
+    """The logits and the labels, a batch at a time."""
+    network, by_width = LineNetwork(model), sorted(samples, key=lambda s: s.inputs[0].shape[1])
+    for start in range(0, len(samples), 32):
+        batch = by_width[start : start + 32]
+        yield network(_stacked([each.inputs[0] for each in batch])), [each.label for each in batch]
+
+
+class NumberTuning:
+    schedule = Schedule(batch=24, learning_rate=1e-2, epochs=8, fewest_steps=500, most_epochs=30)
+    reach = 0.85
+
+    def __init__(self, start: Model, rng: Rng) -> None:
+        self._network, self._rng = LineNetwork(start), rng
+        self.network: nn.Module = self._network
+        self._glyphs = Glyphs()  # our own pen paths, since the training sets are not installed
+        self._rehearsal: list[Labelled] = []
+
+    def trained(self) -> Model:
+        return self._network.to_model()
+
+    def rate_factor(self, parameter: Tensor) -> float:
+        """Folding the batch normalisation in has left each layer with a scale of its own."""
+        return float(parameter.detach().square().mean().sqrt())
+
+    def _rehearsed(self) -> list[Labelled]:
+        """Lines about as wide as one another, so that little is spent on padding."""
+        fresh = _FRESH if self._rehearsal else 4 * _REHEARSED
+        self._rehearsal += [make_line(self._rng, self._glyphs) for _ in range(fresh)]
+        del self._rehearsal[:-5000]
+        chosen = self._rng.choice(len(self._rehearsal), 4 * _REHEARSED, replace=False)
+        lines = sorted((self._rehearsal[n] for n in chosen), key=lambda line: line[0].shape[1])
+        return lines[_REHEARSED * int(self._rng.integers(4)) :][:_REHEARSED]
+
+    def _loss(self, batch: Sequence[Labelled], tells_commas: bool) -> Tensor:
+        lines, texts = zip(*batch, strict=True)
+        logits = self._network(_distorted(_stacked(lines, room=1.06)))
+        return _losses(logits, texts, tells_commas).mean()
+
+    def _framed(self, sample: Sample) -> Labelled:
+        *photographed, cleaned = sample.inputs
+        is_cleaned = chance(self._rng, _CLEANED_SHARE)
+        return cleaned if is_cleaned else pick(self._rng, photographed), sample.label
+
+    def loss(self, batch: Sequence[Sample]) -> Tensor:
+        own = self._loss(list(map(self._framed, batch)), tells_commas=False)
+        return own + self._loss(self._rehearsed(), tells_commas=True)
+
+    def score(self, model: Model, held_out: Sequence[Sample]) -> Score:
+        loss = right = 0.0
+        for logits, labels in _outputs(model, held_out):
+            loss += _losses(logits, labels, tells_commas=False).sum().item()
+            texts = (collapse(path, LABELS) for path in logits.argmax(dim=2).T.tolist())
+            right += sum(
+                same_number(a) == same_number(b) for a, b in zip(texts, labels, strict=True)
+            )
+        return Score(loss / len(held_out), right / len(held_out))
+
+    def calibrated(self, model: Model, held_out: Sequence[Sample]) -> Model:
+        """With the temperature that makes the labels likeliest."""
+        outputs = list(_outputs(model, held_out))
+
+        def likelihood(temperature: float) -> float:
+            losses = [_losses(logits / temperature, labels, False) for logits, labels in outputs]
+            return ((-torch.cat(losses)).exp() + _WRONG_LABELS).log().sum().item()
+
+        temperature = max(np.geomspace(0.5, 3, 25).round(3).tolist(), key=likelihood)
+        return dataclasses.replace(model, temperature=temperature)

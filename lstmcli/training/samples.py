@@ -1,0 +1,93 @@
+"""A user's labelled images, as a model's inputs that remember where they came from."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lstmcli.errors import Error
+from lstmcli.imaging.lines import Framing, crop_line
+from lstmcli.inputs.datasets import Dataset
+from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
+from lstmcli.inputs.pictures import Picture
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import DIGITS, OTHER, Model
+from lstmcli.reading.numbers import NumberReader
+from lstmcli.reading.transcript import SEPARATORS, same_number
+from lstmcli.training.examples import (
+    NO_MARK,
+    Done,
+    Examples,
+    as_published,
+    digit_images,
+    made_from_pages,
+)
+
+# The reader averages over several framings of a line, so it must learn them all.
+_FRAMINGS = (Framing(), Framing(0.04, 1.05), Framing(0.18, 1.45), Framing(is_cleaned=True))
+
+
+class Sample(NamedTuple):
+    dataset: Dataset
+    place: int  # in the data set
+    label: str  # digits and separators, BLANK or NOT_A_NUMBER
+    inputs: tuple[Floats, ...]  # a digit's 28×28, or a line (32, width) in each framing
+    is_raw: bool = False  # the input is the image as it was given
+
+
+def digit_samples(dataset: Dataset, raw: bool, ink: str, done: Done) -> list[Sample]:
+    labels = [(*DIGITS, NOT_A_NUMBER)[label] for label in dataset.labels]
+    is_raw = raw or as_published(dataset, raw, ink)
+    images, places = digit_images(dataset, raw, ink, done)
+    return [
+        Sample(dataset, place, labels[place], (image,), is_raw)
+        for place, image in zip(places, images, strict=True)
+    ]
+
+
+def digit_examples(samples: Sequence[Sample]) -> Examples:
+    images = np.array([each.inputs[0] for each in samples], np.float32)
+    labels = [int(each.label) if each.label in DIGITS else OTHER for each in samples]
+    return Examples(images, np.array(labels, np.int64))
+
+
+def line_samples(dataset: Dataset, model: Model, ink: str, done: Done) -> list[Sample]:
+    """Each is the line that `read` would take."""
+    reader, labels = NumberReader(model, ink), dataset.numbers
+
+    def lines(picture: Picture) -> tuple[Floats, ...]:
+        found = reader.transcribe(picture)
+        if found is None:
+            raise Error(NO_MARK)
+        transcript, has_rival = found
+        if has_rival:
+            raise Error("more than one line of numbers")
+        return tuple(crop_line(picture, transcript.line, each).image for each in _FRAMINGS)
+
+    return [
+        Sample(dataset, place, labels[place].replace(" ", "").rstrip(SEPARATORS), inputs)
+        for place, inputs in made_from_pages(dataset, lines, reader.area, done)
+    ]
+
+
+def provenance_of(dataset: Dataset, samples: Sequence[Sample]) -> dict[str, Any]:
+    """What the model file says of its data. No folder names, since models get shared."""
+    digest = hashlib.sha256()
+    for sample in samples:
+        digest.update(sample.inputs[0].tobytes() + sample.label.encode())
+    name = Path(dataset.path).resolve().name
+    return {"name": name, "images": len(samples), "sha256": digest.hexdigest()[:16]}
+
+
+def counts_by_class(samples: Sequence[Sample]) -> str:
+    """Every digit is listed, so that one that is never written stands out."""
+    counts = Counter(same_number("".join(each.label for each in samples)))
+    counts[BLANK] = sum(each.label == BLANK for each in samples)
+    names = {".": "point or comma", "-": "dash", "/": "slash", NOT_A_NUMBER: "other"}
+    others = [
+        (name, counts[key]) for key, name in (names | {BLANK: "blank"}).items() if counts[key]
+    ]
+    return ", ".join(f"{n}: {count:,}" for n, count in [(d, counts[d]) for d in DIGITS] + others)

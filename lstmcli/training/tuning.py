@@ -1,0 +1,120 @@
+"""Fine-tuning: short and gentle, so that a model keeps what it knows."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+from typing import Protocol, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lstmcli.errors import Error
+from lstmcli.network.layers import Layer
+from lstmcli.network.model import Model
+from lstmcli.training.digit_tuning import DigitTuning
+from lstmcli.training.examples import held_out_split
+from lstmcli.training.loop import Score, Step, one_cycle
+from lstmcli.training.number_tuning import NumberTuning
+from lstmcli.training.recipes import Schedule
+from lstmcli.training.samples import Sample
+
+# With fewer held-out images, one mistake among them could ruin the temperature.
+_FEWEST_TO_CALIBRATE = 300
+
+L = TypeVar("L", bound=Layer)
+
+
+class Lessons(Protocol):
+    """All that differs between tuning a digit model and a number reader."""
+
+    network: nn.Module
+    schedule: Schedule
+    reach: float  # the share of the way from the old weights to the trained ones that is kept
+
+    def trained(self) -> Model: ...
+
+    def rate_factor(self, parameter: Tensor) -> float: ...
+
+    def loss(self, batch: Sequence[Sample]) -> Tensor:
+        """On the user's samples, and on a rehearsal of what the model knew."""
+
+    def score(self, model: Model, held_out: Sequence[Sample]) -> Score: ...
+
+    def calibrated(self, model: Model, held_out: Sequence[Sample]) -> Model: ...
+
+
+def _between(old: L, new: L, reach: float) -> L:
+    changes = {name: w + reach * (getattr(new, name) - w) for name, w in old.weights.items()}
+    children = {
+        name: _between(getattr(old, name), getattr(new, name), reach) for name in old.CHILDREN
+    }
+    return dataclasses.replace(old, **changes, **children)
+
+
+def between(old: Model, new: Model, reach: float) -> Model:
+    """`old`, with its weights moved that share of the way to `new`'s."""
+    pairs = zip(old.layers, new.layers, strict=True)
+    return dataclasses.replace(old, layers=tuple(_between(*pair, reach) for pair in pairs))
+
+
+class Tuner:
+    """Iterate over `steps()`, to the end or not, and then take `best()`. The held-out samples
+    choose nothing but a new calibration, so that they can judge the result fairly."""
+
+    def __init__(
+        self,
+        start: Model,
+        samples: Sequence[Sample],
+        epochs: int | None,
+        seed: int,
+        distorts: bool = True,
+    ) -> None:
+        torch.manual_seed(seed)
+        self._start, self._rng = start, np.random.default_rng(seed)
+        self._training, self.held_out = (
+            [samples[index] for index in part] for part in held_out_split(len(samples), self._rng)
+        )
+        self._lessons: Lessons
+        if start.takes.kind == "line":
+            self._lessons = NumberTuning(start, self._rng)
+        else:
+            self._lessons = DigitTuning(start, self._training, self._rng, distorts)
+        schedule = self._lessons.schedule
+        self._batches = math.ceil(len(self._training) / schedule.batch)
+        self.epochs = epochs or schedule.epochs_for(self._batches)
+        self.total_steps, self.steps_done = self.epochs * self._batches, 0
+
+    def steps(self) -> Iterator[Step]:
+        lessons, parameters = self._lessons, list(self._lessons.network.parameters())
+        groups = [{"params": [each], "factor": lessons.rate_factor(each)} for each in parameters]
+        optimiser = torch.optim.Adam(groups)
+        torch.set_flush_denormal(True)  # faded gradients would otherwise slow every product
+        for epoch in range(1, self.epochs + 1):
+            for batch in np.array_split(self._rng.permutation(len(self._training)), self._batches):
+                loss = lessons.loss([self._training[index] for index in batch])
+                optimiser.zero_grad()
+                loss.backward()  # type: ignore[no-untyped-call]
+                if not nn.utils.clip_grad_norm_(parameters, 1.0).isfinite():
+                    raise Error("training diverged; try another model to start from")
+                rate = lessons.schedule.learning_rate * one_cycle(self.steps_done, self.total_steps)
+                for group in optimiser.param_groups:
+                    group["lr"] = rate * group["factor"]
+                optimiser.step()
+                self.steps_done += 1
+                yield Step(epoch, loss.item(), None)
+
+    def best(self) -> Model:
+        model = between(self._start, self._lessons.trained(), self._lessons.reach)
+        is_enough, done = len(self.held_out) >= _FEWEST_TO_CALIBRATE, self.steps_done
+        if is_enough:
+            model = self._lessons.calibrated(model, self.held_out)
+        loss, accuracy = (round(each, 4) for each in self._lessons.score(model, self.held_out))
+        provenance = {
+            "epochs": self.epochs,
+            "steps": {"planned": self.total_steps, "done": done, "kept": done},
+            "validation": {"images": len(self.held_out), "loss": loss, "accuracy": accuracy},
+            "reach": round(self._lessons.reach, 3),
+            "calibration": "set on the held-out images" if is_enough else "kept from the old model",
+        }
+        return dataclasses.replace(model, provenance=provenance, takes_second_opinion=False)

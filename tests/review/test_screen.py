@@ -1,0 +1,131 @@
+"""The review, driven by Textual's pilot."""
+
+import asyncio
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from lstmcli.imaging.surroundings import surroundings
+from lstmcli.inputs.answers import Answers, Place
+from lstmcli.inputs.boxes import Box, Region
+from lstmcli.inputs.pages import Page
+from lstmcli.interactive.reviewing import Questions, ReviewApp
+from lstmcli.reading.review import Question
+from tests.review.support import cell_box, mark_sheet, read_rows
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mark_sheet().save("[b]sheet.png")
+    return tmp_path
+
+
+def question(row, guess, confidence, is_one_digit=False):
+    box = cell_box(row, 1)
+    place = Place("[b]sheet.png", 1, 0, Region(tuple(box)))
+    title = f"[b]sheet.png, row {row}"
+    return Question(place, title, Box(*box), guess, confidence, "why; advice", is_one_digit)
+
+
+def review(folder, questions, script, size=(80, 24)):
+    app = ReviewApp(Questions(questions, Answers(folder / "answers.csv")))
+
+    async def session():
+        async with app.run_test(size=size) as pilot:
+            await script(pilot)
+
+    asyncio.run(session())
+    return app
+
+
+def shown(pilot, *names):
+    names = names or ("heading", "prompt")
+    return "\n".join(str(pilot.app.screen.query_one(f"#{name}").content) for name in names)
+
+
+def saved(folder):
+    """The labels by the row of the sheet."""
+    rows = {str(cell_box(row, 1)): row for row in range(1, 5)}
+    return [(rows[each["box"]], each["label"]) for each in read_rows(folder / "answers.csv")]
+
+
+def test_every_key(folder):
+    async def script(pilot):
+        assert "[b]sheet.png, row 3" in shown(pilot)
+        assert "1/4, 4 left" in shown(pilot)
+        await pilot.press("enter")
+        assert "no guess to accept" in shown(pilot)
+        await pilot.press("5", "o", "enter")
+        assert "'5o' is not a number" in shown(pilot)
+        assert not (folder / "answers.csv").exists()
+        await pilot.press("0", "5", "9", "backspace", ".", "5", "enter")
+        assert saved(folder) == [(3, "05.5")]
+        assert "row 2" in shown(pilot)
+        assert "Guess: 17 at 0.30" in shown(pilot)
+        await pilot.press("1", "down", "enter")
+        assert saved(folder) == [(3, "05.5"), (4, "9")]
+        assert "4/4, 2 left" in shown(pilot)
+        await pilot.press("up", "up", "b", "enter")
+        assert "row 1" in shown(pilot)
+        await pilot.press("up")
+        assert "You answered: 9" in shown(pilot)
+        await pilot.press("#", "enter")
+        assert saved(folder) == [(3, "05.5"), (2, ""), (4, "#")]
+        await pilot.press("2", "escape")
+
+    asked = [(1, "27", 0.8), (2, "17", 0.3), (3, None, None), (4, "9", 0.5)]
+    app = review(folder, [question(*each) for each in asked], script)
+    assert (app.return_code, app.is_interrupted, app.questions.left) == (0, False, 1)
+    assert len(saved(folder)) == 3
+
+
+def test_a_digit_is_one_digit_and_the_last_answer_ends_it(folder):
+    async def script(pilot):
+        await pilot.press("2", "7", "enter")
+        assert "'27' is not one digit" in shown(pilot)
+        await pilot.press("2", "enter")
+
+    assert review(folder, [question(1, "7", 0.5, True)], script).return_code == 0
+    assert saved(folder) == [(1, "2")]
+
+
+def test_an_answer_that_cannot_be_saved_is_asked_again(folder):
+    async def script(pilot):
+        (folder / "answers.csv").mkdir()
+        (folder / "[b]sheet.png").unlink()
+        await pilot.press("tab", "enter")
+        assert "not saved" in shown(pilot)
+        assert "1/1, 1 left" in shown(pilot)
+        assert "[b]sheet.png: no such file" in shown(pilot, "picture")
+        await pilot.press("ctrl+c")
+
+    assert review(folder, [question(1, "7", 0.5)], script).is_interrupted
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 45)])
+def test_the_writing_is_large_and_fits_without_colour(folder, monkeypatch, size):
+    monkeypatch.setenv("NO_COLOR", "1")
+
+    async def script(pilot):
+        lines = shown(pilot, "picture").splitlines()
+        assert size[1] - 8 <= len(lines) <= pilot.app.screen.query_one("#picture").size.height
+        assert size[0] - 4 <= max(map(len, lines)) <= size[0]
+        middle = [line[size[0] // 4 : size[0] // 2].strip() for line in lines[1:]]
+        assert sum(map(bool, middle)) >= len(lines) / 3
+        await pilot.press("tab")
+        assert shown(pilot, "picture").splitlines() != lines
+
+    review(folder, [question(2, "17", 0.5)], script, size)
+
+
+@pytest.mark.parametrize(("paper", "ink"), [(220, 180), (20, 240)])
+def test_the_picture_is_of_the_turned_page_with_its_ink_dark(paper, ink):
+    page = Image.new("L", (400, 600), paper)
+    ImageDraw.Draw(page).rectangle((100, 100, 119, 139), ink)  # at (460, 100) once turned
+    seen = surroundings(Page(page, 1, 90, Region((400, 80, 560, 160))), None, 2, (160, 80))
+    assert seen.marked == (40, 20, 120, 60)  # at half size, in the middle
+    rows, columns = np.nonzero(seen.brightness < 0.5)
+    assert (columns.min(), rows.min(), columns.max(), rows.max()) == (70, 30, 89, 39)
+    assert np.median(seen.brightness) == 1
