@@ -32,8 +32,10 @@ class Sheet:
         letters = (texts.word(self.rng) + texts.word(self.rng).lower() for _ in range(count))
         return " ".join(word.capitalize()[:7] for word in letters)
 
-    def type(self, text: str, x: float, y: float, size: float, anchor: str = "lm") -> None:
-        self.draw.text((x, y), text, (20, 20, 20), ImageFont.load_default(size), anchor)
+    def type(
+        self, text: str, x: float, y: float, size: float, anchor: str = "lm", ink: str = "black"
+    ) -> None:
+        self.draw.text((x, y), text, ink, ImageFont.load_default(size), anchor)
 
     def pen(self, strokes: list[np.ndarray]) -> None:
         for stroke in strokes:
@@ -80,7 +82,10 @@ def class_list(sheet: Sheet) -> Truth:
     margin, top = rng.uniform(45, 170), rng.uniform(110, 260)
     xs = margin + np.cumsum([0, *shares]) / shares.sum() * (WIDTH - 2 * margin)
     height = min(rng.uniform(55, 115), (HEIGHT - top - 90) / rows)
-    ys, size = top + height * np.arange(rows + 1), min(0.6 * height, 0.2 * (xs[1] - xs[0]))
+    ys, size = (
+        top + height * np.arange(rows + 1),
+        min(rng.uniform(0.5, 0.85) * height, 0.22 * (xs[1] - xs[0])),
+    )
     sheet.type(sheet.words(4), margin, top - rng.uniform(25, 60), size)
     for row in range(0, rows, 2 if chance(rng, 0.15) else rows) if chance(rng, 0.5) else []:
         sheet.draw.rectangle(
@@ -91,7 +96,10 @@ def class_list(sheet: Sheet) -> Truth:
         sheet.draw.line([(x, ys[0]), (x, ys[-1])], grey, width)
     for y in ys:
         sheet.draw.line([(xs[0], y), (xs[-1], y)], grey, width)
+    if has_dark_heading := chance(rng, 0.15):
+        sheet.draw.rectangle([xs[0], ys[0], xs[-1], ys[1]], (40, 70, 130))
 
+    year = pick(rng, [1_110_000, 1_170_000, 4_210_000])  # so that upright strokes line up
     truth, anchor = [["#"] * len(kinds) for _ in range(rows)], pick(rng, ["lm", "lm", "ld"])
     for row, (column, kind) in itertools.product(range(rows), enumerate(kinds)):
         box = xs[column], ys[row], xs[column + 1], ys[row + 1]
@@ -100,9 +108,10 @@ def class_list(sheet: Sheet) -> Truth:
             kind = pick(rng, ["digit", "symbol"])
         if not row or kind == "name":
             text = sheet.words(3 if kind == "name" else 1)
-            sheet.type(text[: int(1.7 * (box[2] - box[0]) / size)], *start, size, anchor)
+            ink = "white" if has_dark_heading and not row else "black"
+            sheet.type(text[: int(1.7 * (box[2] - box[0]) / size)], *start, size, anchor, ink)
         elif kind == "code":
-            truth[row][column] = str(rng.integers(1_000_000, 10_000_000))
+            truth[row][column] = str(year + rng.integers(1000))
             sheet.type(truth[row][column], *start, size, anchor)
         elif chance(rng, 0.15):
             truth[row][column] = ""

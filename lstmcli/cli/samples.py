@@ -12,6 +12,7 @@ from lstmcli.text import printable
 
 _TO_TRY = (
     "predict {}/7-ruled.jpg",
+    "table {}/tables/marks.jpg -o marks.xlsx",
     "read {}/numbers/date.jpg",
     "trace {}/7-ruled.jpg --interactive",
     "trace {}/7-ruled.jpg --why",

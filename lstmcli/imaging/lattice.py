@@ -17,6 +17,7 @@ _MISSING = 0.3  # and missing, as within a merged cell, below this share
 _KEPT = 0.4  # a rule counts if this share of its edges is drawn
 _CERTAIN = 0.6  # below this share, its other edges must be plainly missing
 _WHOLE = 0.9  # an edge is unbroken if this share of it is seen
+_FADED = 0.45  # see `_end_strength`
 _NARROW = 0.7  # of a usual cell
 _LONG_RUN = 4 * UNIT  # or if neighbouring edges this long are, as under a heading of two levels
 _OVERHANG = 0.55  # of a usual cell; rules that go on so far past the last one hold another cell
@@ -86,14 +87,26 @@ def _is_single(drawn: Mask, places: Array) -> Mask:
     return is_single
 
 
+def _end_strength(rules: Rules, at: Array) -> Array:
+    """For each rule: how dark its usual edge is at its faintest near an end, over how dark it is
+    at its faintest in the middle. A rule has about 1, dotted or not."""
+    steps = np.arange(_ARM + 2)
+    start, stop = at[:, :-1, None], at[:, 1:, None]
+    zones = np.concatenate([start + steps, stop - steps], 2), (start + stop - _ARM) / 2 + steps
+    own, last = np.arange(len(at))[:, None, None], rules.y.shape[1] - 1
+    ends, middle = (rules.darkness[own, z.astype(int).clip(0, last)].min(axis=2) for z in zones)
+    return np.asarray(np.sort((ends + 0.01) / (middle + 0.01))[:, ends.shape[1] // 2])
+
+
 def _is_writing(rules: Rules, at: Array, places: Array) -> Mask:
-    """True for a line that strings the strokes of a column's digits together. It breaks in most
-    cells, where the table's rules do not, and it cuts those cells narrow."""
+    """True for a line that strings the strokes of a column's digits together. It fades just before
+    each crossing; or it breaks in most cells, where the other rules do not, and cuts them narrow."""
     seen = _seen(rules, at)
     whole = (seen > _WHOLE).sum(axis=1) / (seen > _MISSING).sum(axis=1).clip(1)
     gaps = np.diff(places, axis=0).mean(axis=1)
     is_narrow = np.pad(np.maximum(gaps[1:], gaps[:-1]) < _NARROW * quantile(gaps, 0.7), 1)
-    return np.asarray(is_narrow & (whole < 0.5 * quantile(whole, 0.5)))
+    is_broken = is_narrow & (whole < 0.5 * quantile(whole, 0.5))
+    return np.asarray(is_broken | (_end_strength(rules, at) < _FADED))
 
 
 def _stretch_around(places: Array, known: Array) -> slice:

@@ -42,7 +42,7 @@ class Span(NamedTuple):
 @dataclass(frozen=True)
 class Grid:
     nodes: Array  # (rows + 1, columns + 1, 2): x and y in the picture, where the rules cross
-    unit: float  # pixels: the shorter side of a usual cell, which sets the scale of its writing
+    unit: float  # pixels: the shorter side of a usual cell, or less if its writing is small
     merged: tuple[Span, ...] = ()  # where no rule divides several places
     doubt: str | None = None  # why its rows or columns may be wrong
     is_ruled: bool = True  # or else the gaps in its writing stand for rules

@@ -2,12 +2,12 @@
 
 A few of a table's cells are enough. They give its place, its slant and the size of its cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from PIL import Image, ImageFilter
 
-from lstmcli.imaging.filters import Array, Mask, Runs, close, runs
+from lstmcli.imaging.filters import Array, Mask, Runs, close, open_down, runs
 from lstmcli.imaging.mesh import check_cell_count, cross, quad_areas
 
 AREA = 1_000_000  # pixels of the page that are searched
@@ -15,6 +15,8 @@ _WIDEST_LINE = 7  # pixels either side of its middle; anything wider is a shadow
 DARK_LEVEL = 16  # of 255; keeps the noise of a dark page from passing for lines
 # Shares of the paper's brightness. A faint rule needs a low one, and rough paper a high one.
 _LINE_DARKNESS = (0.025, 0.06, 0.14, 0.3)
+_LONGEST_BREAK = 12  # pixels
+_PLENTY = 30  # patches in one group, which show that the lines are whole
 _SHORTEST_SIDE = 7  # pixels; the loops of letters are smaller
 _FILL = (0.6, 1.15)  # of its corners' area: writing takes some away, and a round patch has more
 _LOPSIDED = 0.3  # of its shorter side: how far a corner may be from a parallelogram's
@@ -106,10 +108,25 @@ def _groups(paper: Mask) -> Iterator[Array]:
             yield quads[group]
 
 
-def find_patches(grey: Image.Image) -> list[Array]:
-    """Groups of neighbouring patches, the most numerous first. Each is (patches, 4, 2), with
-    the corners clockwise. One table may give several groups."""
+def _without_breaks(paper: Mask) -> Mask:
+    """Closes the gaps of dashed or worn lines that run about level or upright."""
+    return np.asarray(
+        open_down(paper, _LONGEST_BREAK // 2) & open_down(paper.T, _LONGEST_BREAK // 2).T
+    )
+
+
+def _largest_first(papers: Iterable[Mask]) -> list[Array]:
+    return sorted((group for paper in papers for group in _groups(paper)), key=len, reverse=True)
+
+
+def find_patches(grey: Image.Image) -> tuple[list[Array], bool]:
+    """Groups of neighbouring patches, the most numerous first, and whether the lines between them
+    are broken. A group is (patches, 4, 2), with the corners clockwise. One table may give several."""
     pixels = np.asarray(grey.filter(ImageFilter.GaussianBlur(0.7)))
     dark = darkness(pixels, close(pixels, _WIDEST_LINE))
-    groups = [group for level in _LINE_DARKNESS for group in _groups(dark < level)]
-    return sorted(groups, key=len, reverse=True)
+    papers = [dark < level for level in _LINE_DARKNESS]
+    groups = _largest_first(papers)
+    most = len(groups[0]) if groups else 0
+    # Mending lines blots the writing too, so it must find far more.
+    mended = _largest_first(map(_without_breaks, papers)) if most < _PLENTY else []
+    return (mended, True) if mended and len(mended[0]) > 2 * most + 2 else (groups, False)

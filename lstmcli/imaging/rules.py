@@ -3,17 +3,18 @@
 The rules that run down it are traced in its transpose."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from lstmcli.imaging.filters import Array, Mask, close, open_down, quantile, spread_down
+from lstmcli.imaging.filters import Array, Mask, close, flip, open_down, quantile, spread_down
 from lstmcli.imaging.patches import DARK_LEVEL, darkness
 from lstmcli.imaging.perspective import UNIT
 
 # Lengths are in pixels of the view, where a cell's shorter side has UNIT of them.
 _HALF_WIDTH = 4  # of the thickest rule
 _ALONG = 5  # pixels of a rule are taken together
+_LONGEST_BREAK = 8  # in a broken rule
 _STRIP = 8  # a rule is followed in steps this long, and may rise or fall by a pixel in each
 CLOSEST = 8  # lines nearer than this are one rule, drawn double
 _SHORTEST = (0.7 * UNIT, 2.5 * UNIT)  # rule, in a table of one row and in a long one
@@ -31,6 +32,14 @@ _MEMORY = (
 _LEAST_SCORE = 0.6
 
 
+class Ruling(NamedTuple):
+    """How a page's rules are drawn."""
+
+    is_light: bool  # lighter than the page
+    is_broken: bool  # dashed or worn
+    is_over_squares: bool  # on squared paper, whose own lines are fainter
+
+
 @dataclass(frozen=True)
 class Rules:
     """Each array is (rules, width of the view). A rule is carried on past its ends, parallel to
@@ -39,12 +48,13 @@ class Rules:
     y: Array
     is_line: Mask  # where a thin line of this direction is seen on it
     is_dark: Mask  # where a line of any direction is, as at a crossing
+    darkness: Array  # of whatever lies on it
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, chosen: Array | slice) -> Self:
-        return type(self)(self.y[chosen], self.is_line[chosen], self.is_dark[chosen])
+        return type(self)(*(each[chosen] for each in vars(self).values()))
 
 
 def _ridges(grey: Array) -> Array:
@@ -128,11 +138,14 @@ def _carried_on(paths: list[tuple[int, Array]], strips: int) -> Array:
     return rules[:count]
 
 
-def trace_rules(grey: Array, dark: Array, cells: Array, only_bold: bool) -> Rules:
+def trace_rules(grey: Array, dark: Array, cells: Array, ruling: Ruling) -> Rules:
     """`dark` is `line_darkness(grey)`, and `cells` (n, 4, 2) are some of the table's."""
     height, width = grey.shape
+    if ruling.is_broken:
+        grey = flip(open_down(flip(grey), _LONGEST_BREAK // 2))
+        dark = line_darkness(grey)
     ridge = _ridges(grey)
-    threshold, strips = _threshold(ridge, cells, only_bold), width // _STRIP
+    threshold, strips = _threshold(ridge, cells, ruling.is_over_squares), width // _STRIP
     evidence = (ridge / (ridge + threshold))[:, : strips * _STRIP]
     gain = evidence.reshape(height, strips, _STRIP) @ np.full(_STRIP, 1 / _STRIP, np.float32) - 0.5
     shortest = np.clip(0.4 * np.ptp(cells[..., 0]), *_SHORTEST)
@@ -141,8 +154,8 @@ def trace_rules(grey: Array, dark: Array, cells: Array, only_bold: bool) -> Rule
     x, middles = np.arange(width), (np.arange(strips) + 0.5) * _STRIP
     y = np.array([np.interp(x, middles, rule) for rule in coarse]).reshape(-1, width)
     near = (np.rint(y).astype(int) + np.arange(-1, 2)[:, None, None]).clip(0, height - 1)
-    is_line, is_dark = (each[near, x].max(axis=0) > threshold for each in (ridge, dark))
-    return Rules(y + 0.5, is_line, is_dark)
+    on_ridge, on_dark = (each[near, x].max(axis=0) for each in (ridge, dark))
+    return Rules(y + 0.5, on_ridge > threshold, on_dark > threshold, on_dark)
 
 
 def line_darkness(grey: Array) -> Array:

@@ -157,18 +157,6 @@ def _merged(entries: Array, gutters: list[float], rows: Array) -> tuple[Span, ..
     return tuple(spans)
 
 
-def _is_sideways(boxes: Array) -> bool:
-    """Whether the characters are wider than high, and follow each other down the page."""
-    sizes = boxes[:, 2:] - boxes[:, :2]
-    is_large = sizes.max(axis=1) > quantile(sizes.max(axis=1), 0.8) / 2
-    sizes, middles = sizes[is_large], ((boxes[:, :2] + boxes[:, 2:]) / 2)[is_large]
-    if len(sizes) < 2 or (sizes[:, 0] > sizes[:, 1]).mean() < 0.5:
-        return False
-    apart = np.abs(middles[:200, None] - middles)  # (some, all, 2)
-    nearest = apart[range(len(apart)), np.argpartition(apart.sum(axis=2), 1)[:, 1]]
-    return bool((nearest[:, 1] > nearest[:, 0]).mean() > 0.6)
-
-
 def _grid_of(boxes: Array) -> Grid:
     height = _usual_height(boxes)
     boxes = boxes[boxes[:, 3] - boxes[:, 1] < _CHARACTER[1] * height]
@@ -192,13 +180,13 @@ def _grid_of(boxes: Array) -> Grid:
     return Grid(nodes, _CELL * height, _merged(entries, gutters, rows), doubt, is_ruled=False)
 
 
-def grid_of_writing(picture: Picture, ink: str) -> Grid | None:
-    """None if the page has no writing."""
+def grid_of_writing(picture: Picture, ink: str, is_sideways: bool = False) -> Grid | None:
+    """None if the page has no writing. With `is_sideways`, its lines run up or down the page."""
     boxes = _find_pieces(picture, ink)
     if not len(boxes):
         return None
     check_cell_count(len(boxes) // 2)  # a cell's writing has about two pieces
-    if not _is_sideways(boxes):
+    if not is_sideways:
         return _grid_of(boxes)
     grid = _grid_of(boxes[:, [1, 0, 3, 2]])
     merged = tuple(Span(each.column, each.row, each.columns, each.rows) for each in grid.merged)

@@ -13,7 +13,7 @@ from lstmcli.reading.transcript import NO_NUMBER, Transcript, decode, is_number
 
 _RIVAL = 0.5  # of the main line's height; a lower line is a note, or a stray stroke
 _MOST_LINES = 3  # that are read in one cell
-_FLAT = 0.12  # of a cell's picture; a line that is lower is a dash, and holds no digit
+_FLAT = 6  # pixels of the ink map; a line that is lower is a dash, and holds no digit
 _LONG, _START = 6, 3  # heights of its writing: a long line, and the start that may show it is words
 _SURELY_WORDS = 0.97
 _CLOSE_CALL = (0.2, 0.8)  # a number with a chance between these is read again in other framings
@@ -25,11 +25,11 @@ _Placed = tuple[Picture, Line]
 def _lines(cutout: Cutout) -> list[_Placed]:
     if cutout.ink is None or cutout.photo is None:
         return []
-    lowest, picture = _FLAT * min(cutout.photo.size), picture_of(cutout.photo)
+    picture = picture_of(cutout.photo)
     lines = [
         line
         for line in find_lines(cutout.ink)
-        if line.box.height > max(lowest, line.box.width / LONGEST_LINE)
+        if len(line.ink) >= _FLAT and line.box.width < LONGEST_LINE * line.box.height
     ]
     return [(picture, x) for x in lines if x.height >= _RIVAL * lines[0].height][:_MOST_LINES]
 

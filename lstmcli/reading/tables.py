@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -116,8 +117,10 @@ class TableReader:
                 written += [cutout for cutout in band if cutout.photo]
             if not self.columns:
                 cuts[index] = itertools.chain(seen, every)
-        if written and (degrees := turn_needed(self.model, written)):
-            return degrees
+        if written:
+            sideways = None if grids[0].is_ruled else partial(_sideways_writing, picture, ink)
+            if degrees := turn_needed(self.model, written, sideways):
+                return degrees
         return list(map(self._read, grids, cuts))
 
     def _read_page(self, picture: Picture, may_turn: bool) -> list[_Read] | int:
@@ -192,6 +195,13 @@ class TableReader:
                 doubt=doubt,
                 picture=None if cell.status == "ok" else cell.picture,
             )
+
+
+def _sideways_writing(picture: Picture, ink: str) -> list[Cutout]:
+    grid = grid_of_writing(picture, ink, is_sideways=True)
+    bands = cut_cells(picture, grid, ink, range(grid.shape[1])) if grid else []
+    written = (cutout for band in bands for cutout in band if cutout.photo)
+    return list(itertools.islice(written, SAMPLE))
 
 
 def _photo(picture: Picture) -> Image.Image:

@@ -1,6 +1,6 @@
 """Which way up a page is, by how well a sample of its cells reads each way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lstmcli.imaging.cells import Cutout
 from lstmcli.network.model import Model
@@ -32,18 +32,27 @@ def _leads(score: float, other: float, lead: tuple[float, float]) -> bool:
     return score > max(lead[0] * other, other + lead[1])
 
 
-def turn_needed(model: Model, written: Sequence[Cutout]) -> int:
-    """Degrees clockwise."""
-    # Steps of the golden ratio, so that the sample does not keep to one column.
-    order = sorted(range(len(written)), key=lambda n: n * 0.618034 % 1)[:SAMPLE]
+def _scattered(cutouts: Sequence[Cutout]) -> list[Cutout]:
+    """In steps of the golden ratio, so that the first few do not keep to one column."""
+    return [cutouts[n] for n in sorted(range(len(cutouts)), key=lambda n: n * 0.618034 % 1)]
+
+
+def turn_needed(
+    model: Model, written: Sequence[Cutout], sideways: Callable[[], Sequence[Cutout]] | None = None
+) -> int:
+    """Degrees clockwise. Where no rules divide the cells, `sideways` gives those that the page
+    has if its lines of writing run up or down."""
+    level, standing = _scattered(written), None
     scores = dict.fromkeys((0, 180, 90, 270), 0.0)
-    for start in range(0, len(order), _STEP):
-        sample = [written[n] for n in order[start : start + _STEP]]
-        scores[0] += _legibility(model, sample)
+    for start in range(0, SAMPLE, _STEP):
+        step = slice(start, start + _STEP)
+        scores[0] += _legibility(model, level[step])
         if scores[0] >= _PLAINLY_UPRIGHT * (start + _STEP):
             return 0
-        for degrees in (180, 90, 270):
-            scores[degrees] += _legibility(model, [each.turned(degrees) for each in sample])
+        if standing is None:
+            standing = _scattered(sideways()) if sideways else level
+        for degrees, cells in ((180, level), (90, standing), (270, standing)):
+            scores[degrees] += _legibility(model, [each.turned(degrees) for each in cells[step]])
         *_, second, first = sorted(scores.values())
         if _leads(first, second, _PLAIN_LEAD):
             break

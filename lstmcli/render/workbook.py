@@ -22,11 +22,11 @@ _SHADE = "#FFE699"
 def as_number(text: str) -> tuple[float, int] | None:
     """The value and its decimal places, unless a number would lose something of the text: a
     leading zero, a dash, a slash, or a comma that may as well divide thousands."""
-    found = re.fullmatch(r"-?(0|[1-9][0-9]*)(?:([.,])([0-9]+))?", text)
+    found = re.fullmatch(r"-?(0|[1-9][0-9]*|(?=[.,]))(?:([.,])([0-9]+))?", text)
     if not found:
         return None
     whole, mark, decimals = found[1], found[2], found[3] or ""
-    may_be_thousands = mark == "," and len(decimals) == 3 and len(whole) <= 3 and whole != "0"
+    may_be_thousands = mark == "," and len(decimals) == 3 and 0 < len(whole.lstrip("0")) <= 3
     value = float(text.replace(",", "."))
     loses_its_sign = text[0] == "-" and not value
     if may_be_thousands or loses_its_sign or len(whole + decimals) > _EXACT_DIGITS:

@@ -1,0 +1,66 @@
+"""What a glance at a table's cells shows, before any is read.
+
+`nodes` are a lattice's, and `grey` and `dark` are of the overhead view that they lie in."""
+
+import numpy as np
+
+from lstmcli.imaging.filters import Array, quantile
+from lstmcli.imaging.mesh import Grid
+from lstmcli.imaging.perspective import UNIT
+
+_INSET = 5  # pixels from a cell's rules
+_WRITTEN = 0.2  # of the paper's brightness
+_SMALL, _USUAL = 0.27 * UNIT, 0.45 * UNIT  # heights of writing
+_CLOSEST = 0.3  # the least scale, which bounds the work
+# Squared paper is many squares of one size, most of them empty.
+_FEWEST_SQUARES = 300
+_UNEVEN, _MOSTLY = 0.2, 0.7  # of a square's side, and of the rows and columns
+_WIDEST = 2.3  # squares, as where a line was missed; a column for names is wider
+_MOST_FILLED = 0.4
+_SHADED = 0.85  # of the brightness of the paper on both sides of a band
+_BAND_HEIGHTS = (0.6, 3.0)  # usual rows
+
+
+def writing_heights(nodes: Array, dark: Array) -> Array:
+    """For each cell, how many of its rows of pixels have something dark in them."""
+    quads, is_dark = Grid(nodes, 0).quads, dark > _WRITTEN
+    xs, ys = np.sort(quads[..., 0]), np.sort(quads[..., 1])
+    inner = np.stack(
+        [xs[:, 1] + _INSET, ys[:, 1] + _INSET, xs[:, 2] - _INSET, ys[:, 2] - _INSET], 1
+    )
+    boxes = inner.astype(int).clip(0).tolist()
+    return np.array([is_dark[t:b, left:right].any(axis=1).sum() for left, t, right, b in boxes])
+
+
+def writing_scale(heights: Array) -> float:
+    """1, or less where the writing is too small to be found at the scale of its cells."""
+    written = heights[heights > 1]
+    usual = quantile(written, 0.75) if len(written) > 2 else _USUAL
+    return max(_CLOSEST, usual / _USUAL) if usual < _SMALL else 1.0
+
+
+def is_squared_paper(nodes: Array, heights: Array) -> bool:
+    sides = np.concatenate(Grid(nodes, 0).sizes())
+    sides /= quantile(sides, 0.5)
+    return bool(
+        len(heights) >= _FEWEST_SQUARES
+        and sides.max() < _WIDEST
+        and (np.abs(sides - 1) < _UNEVEN).mean() > _MOSTLY
+        and (heights > _SMALL / 2).mean() < _MOST_FILLED
+    )
+
+
+def heading_height(nodes: Array, grey: Array) -> int:
+    """That of a band of solid colour on top of the table, or 0. Such a heading shows no rules."""
+    row = round(quantile(Grid(nodes, 0).sizes()[0], 0.5))
+    lowest, highest = (round(row * share) for share in _BAND_HEIGHTS)
+    x = np.linspace(*nodes[0, [0, -1], 0], 42)[1:-1]
+    y = np.interp(x, *nodes[0].T) - np.arange(-row, highest + _INSET)[:, None]
+    levels = grey[y.astype(int).clip(0, len(grey) - 1), x.astype(int).clip(0, grey.shape[1] - 1)]
+    below, above = np.sort(levels[:row], axis=0)[row * 3 // 4], levels[row + 3 :]
+    is_shaded = (above < _SHADED * below).mean(axis=1) > 0.5
+    height = int(is_shaded.argmin())
+    if not lowest <= height + 3 <= highest:
+        return 0
+    band, beyond = np.sort(above[:height], axis=0)[height // 2], above[height + 2]
+    return height + 3 if (band < _SHADED * np.minimum(beyond, below)).mean() > 0.9 else 0

@@ -1,0 +1,65 @@
+"""What a cell's column and row say about it, given readings that the test makes up."""
+
+import pytest
+
+from lstmcli.imaging.mesh import Span
+from lstmcli.reading.cells import Cell
+from lstmcli.reading.columns import weighed_by_form
+from lstmcli.reading.entries import Entry
+from lstmcli.reading.layout import with_words_marked
+from lstmcli.reading.transcript import Transcript
+
+
+def weighed(first, *others):
+    return weighed_by_form([Transcript(None, None, None, each) for each in (first, *others)])[
+        0
+    ].texts
+
+
+def test_a_columns_form_settles_a_close_call_but_not_a_clear_one():
+    column = [{"21.5": 1.0}, {"17,5": 1.0}] * 6
+    assert weighed({"23-5": 0.6, "23.5": 0.4}, *column)["23.5"] > 0.75
+    assert weighed({"235": 0.99, "23.5": 0.01}, *column)["235"] > 0.9
+
+
+@pytest.mark.parametrize("texts", [{"17": 0.4, "11": 0.6}, {"17": 0.6, "#": 0.4}, {"#": 1.0}])
+def test_a_column_favours_no_digits_and_makes_no_words_a_number(texts):
+    assert weighed(texts, *[{"17": 1.0}] * 20) == pytest.approx(texts)
+
+
+def test_a_cell_does_not_vouch_for_itself():
+    assert weighed({"7.5": 0.7, "75": 0.3}) == pytest.approx({"7.5": 0.7, "75": 0.3})
+
+
+def marked(*rows):
+    """A row is a string: "w" is surely words, and anything else a sure number. In the result, "w"
+    needs no checking and "?" does."""
+    entries = [
+        Entry(Span(row, column), Cell(None, "unsure"))
+        if text == "w"
+        else Entry(Span(row, column), Cell(None, "ok", text=text), 1.0)
+        for row, line in enumerate(rows)
+        for column, text in enumerate(line.split())
+    ]
+    cells = iter(entry.cell for entry in with_words_marked(entries))
+    shown = ("w" if c.is_words else "?" if c.needs_checking else c.text for c in cells)
+    return [" ".join(next(shown) for _ in line.split()) for line in rows]
+
+
+def test_a_word_among_marks_is_to_be_checked_and_a_heading_is_not():
+    assert marked("w w 3", "w 5 6", "w w 7", "w 8 9") == ["w w 3", "w 5 6", "w ? 7", "w 8 9"]
+
+
+def test_a_first_name_makes_no_heading():
+    assert marked("w 4 w 3", "w 5 6 2", "w 3 7 1", "w 8 9 4")[0] == "w 4 w 3"
+    assert marked("w 4 w 3 2", "w 5 6 2 2", "w 3 7 1 2")[0] == "w 4 ? 3 2"
+
+
+def test_a_number_among_names_is_never_ok():
+    assert marked("w 4", "w 5", "5 6", "w 7", "w 8")[2] == "? 6"
+
+
+def test_among_ticks_a_box_or_a_tally_is_not_taken_for_a_number():
+    column = ["5", "w", "0", "w", "111", "8", "w", "7"]
+    assert marked(*column) == ["5", "?", "?", "?", "?", "8", "?", "7"]
+    assert marked("5", "0", "111", "w", "8") == ["5", "0", "111", "?", "8"]
