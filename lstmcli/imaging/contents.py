@@ -2,6 +2,8 @@
 
 `nodes` are a lattice's, and `grey` and `dark` are of the overhead view that they lie in."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lstmcli.imaging.filters import Array, quantile
@@ -17,8 +19,9 @@ _FEWEST_SQUARES = 300
 _UNEVEN, _MOSTLY = 0.2, 0.7  # of a square's side, and of the rows and columns
 _WIDEST = 2.3  # squares, as where a line was missed; a column for names is wider
 _MOST_FILLED = 0.4
-_SHADED = 0.85  # of the brightness of the paper on both sides of a band
-_BAND_HEIGHTS = (0.6, 3.0)  # usual rows
+_RULE = 3  # pixels, from the middle of one to clear of it
+_SHADED = 0.85  # of the paper's brightness
+_BAND_HEIGHTS = (0.6, 3)  # usual rows
 
 
 def writing_heights(nodes: Array, dark: Array) -> Array:
@@ -50,17 +53,29 @@ def is_squared_paper(nodes: Array, heights: Array) -> bool:
     )
 
 
+def _above(nodes: Array, grey: Array, x: Array, rises: range) -> Array:
+    """(rises, x): the grey so far above the table's first rule."""
+    y = np.interp(x, *nodes[0].T) - np.array(rises)[:, None]
+    return grey[y.astype(int).clip(0, len(grey) - 1), x.astype(int).clip(0, grey.shape[1] - 1)]
+
+
 def heading_height(nodes: Array, grey: Array) -> int:
-    """That of a band of solid colour on top of the table, or 0. Such a heading shows no rules."""
-    row = round(quantile(Grid(nodes, 0).sizes()[0], 0.5))
-    lowest, highest = (round(row * share) for share in _BAND_HEIGHTS)
-    x = np.linspace(*nodes[0, [0, -1], 0], 42)[1:-1]
-    y = np.interp(x, *nodes[0].T) - np.arange(-row, highest + _INSET)[:, None]
-    levels = grey[y.astype(int).clip(0, len(grey) - 1), x.astype(int).clip(0, grey.shape[1] - 1)]
-    below, above = np.sort(levels[:row], axis=0)[row * 3 // 4], levels[row + 3 :]
-    is_shaded = (above < _SHADED * below).mean(axis=1) > 0.5
-    height = int(is_shaded.argmin())
-    if not lowest <= height + 3 <= highest:
+    """That of a band of solid colour on top of the table, or 0. Such a heading shows no rules.
+    Unlike a shadow it stops at the table's sides, and unlike a title it names most columns."""
+    row, xs = round(quantile(Grid(nodes, 0).sizes()[0], 0.5)), nodes[0, :, 0]
+    x = np.linspace(xs[0], xs[-1], 42)[1:-1]
+    paper = np.sort(_above(nodes, grey, x, range(-row, 0)), axis=0)[row * 3 // 4]
+    levels = _above(nodes, grey, x, range(_RULE, _BAND_HEIGHTS[1] * row))
+    height = _RULE + int(((levels < _SHADED * paper).mean(axis=1) > 0.5).argmin())
+    if height < _BAND_HEIGHTS[0] * row:
         return 0
-    band, beyond = np.sort(above[:height], axis=0)[height // 2], above[height + 2]
-    return height + 3 if (band < _SHADED * np.minimum(beyond, below)).mean() > 0.9 else 0
+    within, named = range(_RULE, height - 1), 0
+    beside = _above(nodes, grey, xs[[0, -1]] + [-_INSET, _INSET], within).mean(axis=0)
+    if (beside < _SHADED * paper[[0, -1]]).any():
+        return 0
+    for left, right in pairwise(xs):
+        cell = _above(nodes, grey, np.arange(left + _RULE, right - _RULE), within).astype(float)
+        named += (
+            cell.size and (np.abs(cell / (quantile(cell, 0.5) + 1) - 1) > _WRITTEN).mean() > 0.01
+        )
+    return height if named > _MOSTLY * (len(xs) - 1) else 0

@@ -100,7 +100,7 @@ def _end_strength(rules: Rules, at: Array) -> Array:
 
 def _is_writing(rules: Rules, at: Array, places: Array) -> Mask:
     """True for a line that strings the strokes of a column's digits together. It fades just before
-    each crossing; or it breaks in most cells, where the other rules do not, and cuts them narrow."""
+    each crossing; or it breaks in most cells, where other rules do not, and cuts them narrow."""
     seen = _seen(rules, at)
     whole = (seen > _WHOLE).sum(axis=1) / (seen > _MISSING).sum(axis=1).clip(1)
     gaps = np.diff(places, axis=0).mean(axis=1)

@@ -121,7 +121,7 @@ def _largest_first(papers: Iterable[Mask]) -> list[Array]:
 
 def find_patches(grey: Image.Image) -> tuple[list[Array], bool]:
     """Groups of neighbouring patches, the most numerous first, and whether the lines between them
-    are broken. A group is (patches, 4, 2), with the corners clockwise. One table may give several."""
+    are broken. A group is (patches, 4, 2), with the corners clockwise. A table may give many."""
     pixels = np.asarray(grey.filter(ImageFilter.GaussianBlur(0.7)))
     dark = darkness(pixels, close(pixels, _WIDEST_LINE))
     papers = [dark < level for level in _LINE_DARKNESS]
@@ -129,4 +129,5 @@ def find_patches(grey: Image.Image) -> tuple[list[Array], bool]:
     most = len(groups[0]) if groups else 0
     # Mending lines blots the writing too, so it must find far more.
     mended = _largest_first(map(_without_breaks, papers)) if most < _PLENTY else []
+    mended = [each for each in mended if np.median(side_lengths(each).min(axis=1)) > _LONGEST_BREAK]
     return (mended, True) if mended and len(mended[0]) > 2 * most + 2 else (groups, False)

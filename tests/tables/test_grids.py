@@ -8,7 +8,7 @@ from lstmcli.errors import Error
 from lstmcli.imaging.grids import find_grids
 from lstmcli.imaging.mesh import Span
 from lstmcli.inputs.pictures import picture_of
-from tests.tables.forms import COLUMN, MARGIN, MARKS, NUMBERS, ROW, form, middle, squared
+from tests.tables.forms import COLUMN, MARGIN, MARKS, NUMBERS, ROW, form, middle, squared, write
 
 
 def grids(page):
@@ -86,7 +86,17 @@ def test_cells_with_no_outer_border_count(open_ends):
 def test_a_heading_that_is_a_band_of_colour_is_a_row(degrees, shape):
     page = form()
     page.paste((30, 50, 110), (MARGIN, MARGIN, MARGIN + 4 * COLUMN + 2, MARGIN + ROW + 2))
+    for column, name in enumerate(MARKS[0]):
+        write(page, name, *middle(0, column), ink="white")
     assert shapes(page.rotate(degrees, expand=True)) == [shape]
+
+
+def test_a_shadow_along_a_tables_edge_is_no_row():
+    page = form()
+    page.paste((120, 120, 120), (0, 15, page.width, MARGIN))
+    for column, name in enumerate(MARKS[0]):
+        write(page, name, *middle(-1, column))
+    assert shapes(page) == [(5, 4)]
 
 
 def test_a_column_of_tall_ones_is_no_rule():
