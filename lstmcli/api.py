@@ -16,10 +16,10 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.network.modelfile import BUNDLED, bundled_model, load_model
 from lstmcli.reading.batch import read_all, read_page
-from lstmcli.reading.cells import Cell, Table, tables_of
 from lstmcli.reading.digits import DigitReader
 from lstmcli.reading.numbers import Character, Number, NumberReader, compile_pattern
 from lstmcli.reading.result import Result
+from lstmcli.reading.tables.cells import Cell, Table, tables_of
 from lstmcli.tracing.values import VALUES_BY_TYPE, GRUValues, LSTMValues
 
 __all__ = [
@@ -147,7 +147,10 @@ def read_tables(
     and `columns` are written as "1,3-5". Without `rotate`, each page is turned upright.
 
     Raises `lstmcli.Error` on reaching a page that cannot be read."""
-    from lstmcli.reading.tables import TableReader, parse_columns  # `predict` needs none of it
+    from lstmcli.reading.tables.reader import (  # `predict` needs none of it
+        TableReader,
+        parse_columns,
+    )
 
     if rotate not in (None, *TURNS):
         raise Error(f"rotate must be 0, 90, 180 or 270, not {rotate!r}")

@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     import re
 
     from lstmcli.inputs.pages import PageNumbers
-    from lstmcli.reading.cells import Cell
+    from lstmcli.reading.tables.cells import Cell
 
 Show = Callable[[list["Cell"]], None]
 _FIELDS = ("path", "page", "table", "row", "column", "status", "text", "confidence", "reason")
 
 
 def _columns(text: str) -> "PageNumbers":
-    from lstmcli.reading.tables import parse_columns  # here, since --help loads no NumPy
+    from lstmcli.reading.tables.reader import parse_columns  # here, since --help loads no NumPy
 
     return parse_columns(text)
 
@@ -87,7 +87,7 @@ def command(
     if output and batch.review and os.path.realpath(output) == os.path.realpath(batch.review):
         raise click.UsageError("-o would replace the answers of --review; give it another name.")
     from lstmcli.files import check_writable
-    from lstmcli.reading.tables import TableReader
+    from lstmcli.reading.tables.reader import TableReader
 
     rotate_source = click.get_current_context().get_parameter_source("rotate")
     reader = TableReader(
@@ -118,8 +118,8 @@ def command(
 
 def _note_printer(rotate: int) -> Show:
     """What a grid cannot show goes to stderr, whatever the format."""
-    from lstmcli.reading.cells import tables_of
-    from lstmcli.reading.tables import doubt_note, turn_note
+    from lstmcli.reading.tables.cells import tables_of
+    from lstmcli.reading.tables.reader import doubt_note, turn_note
 
     def show(cells: list["Cell"]) -> None:
         first = cells[0]
@@ -139,7 +139,7 @@ def _printer(form: str) -> Iterator[Show]:
     if form == "csv":
         yield _csv_writer(emit)
     elif form == "rich":
-        from lstmcli.reading.cells import tables_of
+        from lstmcli.reading.tables.cells import tables_of
         from lstmcli.render import table as view
 
         screen, kinds = console(), Counter[str]()
@@ -158,7 +158,7 @@ def _printer(form: str) -> Iterator[Show]:
 
 
 def _csv_writer(write_line: Callable[[str], None]) -> Show:
-    from lstmcli.reading.cells import tables_of
+    from lstmcli.reading.tables.cells import tables_of
     from lstmcli.render.grid_text import as_csv
 
     between = ""
@@ -178,7 +178,7 @@ def _grid_file(path: Path, force: bool) -> Iterator[Show]:
     import tempfile
 
     from lstmcli.files import write_atomically
-    from lstmcli.reading.cells import tables_of
+    from lstmcli.reading.tables.cells import tables_of
 
     contents = b""
     if path.suffix.lower() == ".csv":

@@ -15,9 +15,9 @@ from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.inputs.pages import Page, Selection
 from lstmcli.inputs.pictures import open_picture
 from lstmcli.network.model import DIGITS
-from lstmcli.reading.cells import Cell
 from lstmcli.reading.numbers import Character, Number
 from lstmcli.reading.result import Reading, Result
+from lstmcli.reading.tables.cells import Cell
 from lstmcli.reading.transcript import SEPARATORS
 
 R = TypeVar("R", bound=Reading)

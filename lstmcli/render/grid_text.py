@@ -1,6 +1,6 @@
 """A table's cells as plain text, laid out as the page has them."""
 
-from lstmcli.reading.cells import Cell, Table
+from lstmcli.reading.tables.cells import Cell, Table
 from lstmcli.render.records import csv_field
 
 

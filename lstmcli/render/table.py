@@ -4,7 +4,7 @@ from collections import Counter
 
 from rich.text import Text
 
-from lstmcli.reading.cells import Cell, Table
+from lstmcli.reading.tables.cells import Cell, Table
 from lstmcli.render.grid_text import cell_text
 from lstmcli.render.listing import STATUS_STYLES
 from lstmcli.text import printable

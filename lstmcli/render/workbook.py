@@ -8,7 +8,7 @@ from typing import Any
 import xlsxwriter
 from PIL import Image
 
-from lstmcli.reading.cells import Cell, Table
+from lstmcli.reading.tables.cells import Cell, Table
 from lstmcli.render.grid_text import cell_text
 from lstmcli.text import printable
 
@@ -16,7 +16,7 @@ _LONGEST_NAME = 31  # characters that Excel allows a sheet
 _EXACT_DIGITS = 15  # that a spreadsheet's number keeps
 # In pixels.
 _PLAIN_ROW, _PICTURE_ROW, _COLUMN, _DIGIT, _PADDING = 20, 44, 56, 8, 2
-_SHADE = "#FFE699"
+_SHADE, _LINES = "#FFE699", "#D0D0D0"
 
 
 def as_number(text: str) -> tuple[float, int] | None:
@@ -59,14 +59,15 @@ class Workbook:
     def _format(self, shown_as: str, is_shaded: bool) -> Any:
         if (shown_as, is_shaded) not in self._formats:
             style = {"num_format": shown_as, "align": "right", "valign": "vcenter"}
+            style |= {"border": 1, "border_color": _LINES}
             style |= {"bg_color": _SHADE} if is_shaded else {}
             self._formats[shown_as, is_shaded] = self._book.add_format(style)
         return self._formats[shown_as, is_shaded]
 
     def _write(self, sheet: Any, row: int, column: int, cell: Cell) -> None:
         if cell.status == "blank" or cell.is_words:
-            return
-        if number := as_number(cell.text or ""):
+            sheet.write_blank(row, column, None, self._format("General", False))
+        elif number := as_number(cell.text or ""):
             shown_as = f"0.{'0' * number[1]}" if number[1] else "0"
             # A typed correction should show as it was typed.
             is_plain = cell.needs_checking or (not number[1] and abs(number[0]) < 1e10)

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from lstmcli.errors import Error
-from lstmcli.imaging.grids import find_grids
-from lstmcli.imaging.mesh import Span
+from lstmcli.imaging.tables.grids import find_grids
+from lstmcli.imaging.tables.mesh import Span
 from lstmcli.inputs.pictures import picture_of
 from tests.tables.forms import COLUMN, MARGIN, MARKS, NUMBERS, ROW, form, middle, squared, write
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from lstmcli.imaging.mesh import Span
-from lstmcli.reading.cells import Cell
-from lstmcli.reading.columns import weighed_by_form
-from lstmcli.reading.entries import Entry
-from lstmcli.reading.layout import with_words_marked
+from lstmcli.imaging.tables.mesh import Span
+from lstmcli.reading.tables.cells import Cell
+from lstmcli.reading.tables.columns import weighed_by_form
+from lstmcli.reading.tables.entries import Entry
+from lstmcli.reading.tables.layout import with_words_marked
 from lstmcli.reading.transcript import Transcript
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from lstmcli.reading.cells import Cell, Table
+from lstmcli.reading.tables.cells import Cell, Table
 from lstmcli.render import table as view
 from lstmcli.render.grid_text import as_csv
 from lstmcli.render.workbook import Workbook
@@ -52,6 +52,7 @@ def values(parts):
     return {
         cell.get("r"): strings[int(cell[0].text)] if cell.get("t") == "s" else float(cell[0].text)
         for cell in parts["xl/worksheets/sheet1.xml"].iterfind(".//{*}c")
+        if len(cell)
     }
 
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from lstmcli.imaging.mesh import Grid
-from lstmcli.reading.cells import Cell
-from lstmcli.reading.entries import Entry
+from lstmcli.imaging.tables.mesh import Grid
+from lstmcli.reading.tables.cells import Cell
+from lstmcli.reading.tables.entries import Entry
 
 _LIKELY = 0.5  # writing with a lower chance of being a number counts as words
 _CLEAR = 0.8  # and with a higher one, it is worth checking even among words
@@ -94,13 +94,12 @@ def is_misfit(entries: list[Entry]) -> bool:
 def doubt_about(grid: Grid, entries: list[Entry]) -> str | None:
     """Why numbers may be in the wrong row or column."""
     written = [entry for entry in entries if entry.is_written]
-    several = [entry for entry in written if entry.cell.status == "several"]
-    stacked = Counter(entry.span.row for entry in several)
+    stacked = {entry.span.row for entry in written if entry.cell.status == "several"}
     astride = Counter(entry.span.row for entry in written if entry.is_astride)
     heights, _ = grid.sizes()
     usual = sorted(heights)[len(heights) // 2]
     for row, count in sorted(Counter(entry.span.row for entry in written).items()):
-        if stacked[row] >= max(1, _MISFIT * count) and heights[row] > _DOUBLE * usual:
+        if row in stacked and heights[row] > _DOUBLE * usual:
             return f"row {row + 1} may be two rows"
         if astride[row] >= max(3, 2 * _MISFIT * count):
             return f"a line runs through the writing of row {row + 1}"

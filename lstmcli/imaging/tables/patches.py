@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from lstmcli.imaging.filters import Array, Mask, Runs, close, open_down, runs
-from lstmcli.imaging.mesh import check_cell_count, cross, quad_areas
+from lstmcli.imaging.tables.mesh import check_cell_count, cross, quad_areas
 
 AREA = 1_000_000  # pixels of the page that are searched
 _WIDEST_LINE = 7  # pixels either side of its middle; anything wider is a shadow or a desk

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from lstmcli.imaging.cells import Cutout
+from lstmcli.imaging.tables.cutouts import Cutout
 from lstmcli.network.model import Model
-from lstmcli.reading.cell_lines import transcribe_cells
+from lstmcli.reading.tables.cell_lines import transcribe_cells
 from lstmcli.reading.transcript import is_number
 
 SAMPLE = 48  # written cells

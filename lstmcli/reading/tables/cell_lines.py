@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lstmcli.imaging.cells import Cutout
 from lstmcli.imaging.lines import LONGEST_LINE, Framing, crop_line
 from lstmcli.imaging.marks import Line, find_lines
+from lstmcli.imaging.tables.cutouts import Cutout
 from lstmcli.inputs.pictures import Picture, picture_of
 from lstmcli.network.model import Model
 from lstmcli.reading.transcript import NO_NUMBER, Transcript, decode, is_number

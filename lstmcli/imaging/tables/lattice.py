@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lstmcli.imaging.filters import Array, Mask, components, quantile
-from lstmcli.imaging.mesh import Span
-from lstmcli.imaging.perspective import UNIT
-from lstmcli.imaging.rules import CLOSEST, Rules
+from lstmcli.imaging.tables.mesh import Span
+from lstmcli.imaging.tables.perspective import UNIT
+from lstmcli.imaging.tables.rules import CLOSEST, Rules
 
 # An edge is the stretch of a rule between two crossings. Lengths are in pixels of the view.
 _CROSSING = 4  # either side of a crossing, where the other rule hides this one

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lstmcli.imaging.filters import Array, Mask, close, flip, open_down, quantile, spread_down
-from lstmcli.imaging.patches import DARK_LEVEL, darkness
-from lstmcli.imaging.perspective import UNIT
+from lstmcli.imaging.tables.patches import DARK_LEVEL, darkness
+from lstmcli.imaging.tables.perspective import UNIT
 
 # Lengths are in pixels of the view, where a cell's shorter side has UNIT of them.
 _HALF_WIDTH = 4  # of the thickest rule

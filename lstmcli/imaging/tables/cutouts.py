@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 
 from lstmcli.imaging.filters import Array, Mask, close, components, dilate, quantile
 from lstmcli.imaging.ink import InkMap, find_ink
-from lstmcli.imaging.mesh import Grid, Span, flatten
-from lstmcli.imaging.patches import darkness
+from lstmcli.imaging.tables.mesh import Grid, Span, flatten
+from lstmcli.imaging.tables.patches import darkness
 from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture, picture_of
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from lstmcli.imaging.filters import Array, quantile
-from lstmcli.imaging.mesh import Grid
-from lstmcli.imaging.perspective import UNIT
+from lstmcli.imaging.tables.mesh import Grid
+from lstmcli.imaging.tables.perspective import UNIT
 
 _INSET = 5  # pixels from a cell's rules
 _WRITTEN = 0.2  # of the paper's brightness

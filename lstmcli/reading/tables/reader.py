@@ -12,18 +12,18 @@ import numpy as np
 from PIL import Image
 
 from lstmcli.errors import Error
-from lstmcli.imaging.cells import Cutout, cut_cells
-from lstmcli.imaging.grids import find_grids
-from lstmcli.imaging.mesh import Grid, Span, bounds, view_around
-from lstmcli.imaging.unruled import grid_of_writing
+from lstmcli.imaging.tables.cutouts import Cutout, cut_cells
+from lstmcli.imaging.tables.grids import find_grids
+from lstmcli.imaging.tables.mesh import Grid, Span, bounds, view_around
+from lstmcli.imaging.tables.unruled import grid_of_writing
 from lstmcli.inputs.pages import PageNumbers
 from lstmcli.inputs.pictures import Picture
 from lstmcli.network.model import Model
-from lstmcli.reading import layout
-from lstmcli.reading.cells import Cell
-from lstmcli.reading.entries import Entry, read_entries
 from lstmcli.reading.result import check_settings
-from lstmcli.reading.upright import SAMPLE, turn_needed
+from lstmcli.reading.tables import layout
+from lstmcli.reading.tables.cells import Cell
+from lstmcli.reading.tables.entries import Entry, read_entries
+from lstmcli.reading.tables.upright import SAMPLE, turn_needed
 
 _PHOTO_AREA = 2_500_000  # pixels of the page that are kept for an overlay
 _DARK_PAGE = 110  # of 255; on a darker page the lines may be light
@@ -41,6 +41,11 @@ class _Read(NamedTuple):
     @property
     def is_written(self) -> bool:
         return any(entry.is_written for entry in self.entries)
+
+
+class _NotUpright(Exception):
+    def __init__(self, degrees: int) -> None:
+        self.degrees = degrees  # clockwise, that would set it right
 
 
 def parse_columns(text: str) -> PageNumbers:
@@ -105,8 +110,8 @@ class TableReader:
 
     def _read_grids(
         self, picture: Picture, grids: list[Grid], ink: str, may_turn: bool
-    ) -> list[_Read] | int:
-        """Or else the degrees by which the page must be turned first."""
+    ) -> list[_Read]:
+        """With `may_turn`, the first cells are tried each way up before the rest are cut."""
         cuts = [self._cut(picture, grid, ink) for grid in grids]
         written: list[Cutout] = []
         for index, grid in enumerate(grids if may_turn else []):
@@ -120,14 +125,13 @@ class TableReader:
         if written:
             sideways = None if grids[0].is_ruled else partial(_sideways_writing, picture, ink)
             if degrees := turn_needed(self.model, written, sideways):
-                return degrees
+                raise _NotUpright(degrees)
         return list(map(self._read, grids, cuts))
 
-    def _read_page(self, picture: Picture, may_turn: bool) -> list[_Read] | int:
+    def _read_page(self, picture: Picture, may_turn: bool) -> list[_Read]:
+        """The ruled tables or, if the writing is not in any, its lines."""
         grids, ink = self._grids(picture)
         ruled = self._read_grids(picture, grids, ink, may_turn)
-        if isinstance(ruled, int):
-            return ruled
         if any(each.is_written for each in ruled):
             if not self.columns:  # tiles, or a frame, are no table beside one that is filled in
                 ruled = [each for each in ruled if each.is_written]
@@ -137,17 +141,16 @@ class TableReader:
             return ruled
         grid = grid_of_writing(picture, self.ink)
         lines = self._read_grids(picture, [grid] if grid else [], self.ink, may_turn)
-        if isinstance(lines, int) or not ruled:
+        if not ruled:
             return lines
         return max(ruled, lines, key=lambda tables: sum(each.sure_digits for each in tables))
 
     def read_picture(self, picture: Picture) -> list[Cell]:
-        tables, note = self._read_page(picture, self.may_turn), None
-        if isinstance(tables, int):
-            picture.turn(tables)
-            note = turn_note(tables)
-            tables = self._read_page(picture, False)
-            assert not isinstance(tables, int)
+        try:
+            tables, note = self._read_page(picture, self.may_turn), None
+        except _NotUpright as turn:
+            picture.turn(turn.degrees)
+            tables, note = self._read_page(picture, False), turn_note(turn.degrees)
         if tables and not any(each.entries for each in tables):
             count = max(each.grid.shape[1] for each in tables)
             raise Error(f"its table has {count} column{'s' * (count > 1)}, and none of --columns")

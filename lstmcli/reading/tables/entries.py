@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from PIL import ImageOps
 
-from lstmcli.imaging.cells import Cutout
 from lstmcli.imaging.marks import Line
-from lstmcli.imaging.mesh import Span
+from lstmcli.imaging.tables.cutouts import Cutout
+from lstmcli.imaging.tables.mesh import Span
 from lstmcli.network.model import Model
-from lstmcli.reading.cell_lines import transcribe_cells
-from lstmcli.reading.cells import Cell
-from lstmcli.reading.columns import weighed_by_form
 from lstmcli.reading.numbers import judge_number
+from lstmcli.reading.tables.cell_lines import transcribe_cells
+from lstmcli.reading.tables.cells import Cell
+from lstmcli.reading.tables.columns import weighed_by_form
 from lstmcli.reading.transcript import Transcript, is_number
 
 _WIDE_GAP = 1.4  # heights of the writing
@@ -59,7 +60,8 @@ def _jpeg(cutout: Cutout) -> bytes | None:
         return None
     small, saved = cutout.photo.crop(cutout.framed()), io.BytesIO()
     small.thumbnail(_PICTURE_SIZE)
-    small.save(saved, "JPEG", quality=85)
+    # A photo's grey paper would be hard to read on a white sheet.
+    ImageOps.autocontrast(small, (0, 5), preserve_tone=True).save(saved, "JPEG", quality=85)
     return saved.getvalue()
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from lstmcli.imaging.filters import Array
-from lstmcli.imaging.mesh import view_around
-from lstmcli.imaging.patches import side_lengths
+from lstmcli.imaging.tables.mesh import view_around
+from lstmcli.imaging.tables.patches import side_lengths
 from lstmcli.inputs.pictures import Picture
 
 UNIT = 32  # pixels of the view for the shorter side of a usual cell

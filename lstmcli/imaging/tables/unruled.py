@@ -8,7 +8,7 @@ import numpy as np
 
 from lstmcli.imaging.filters import Array, components, quantile
 from lstmcli.imaging.ink import find_ink
-from lstmcli.imaging.mesh import Grid, Span, check_cell_count
+from lstmcli.imaging.tables.mesh import Grid, Span, check_cell_count
 from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture
 

@@ -8,12 +8,12 @@ import math
 import numpy as np
 from PIL import ImageOps
 
-from lstmcli.imaging import contents, patches
 from lstmcli.imaging.filters import Array, flip
-from lstmcli.imaging.lattice import Lattice, assemble
-from lstmcli.imaging.mesh import Grid, Span, check_cell_count, quad_areas, view_around
-from lstmcli.imaging.perspective import UNIT, overhead_view, project
-from lstmcli.imaging.rules import Ruling, line_darkness, trace_rules
+from lstmcli.imaging.tables import contents, patches
+from lstmcli.imaging.tables.lattice import Lattice, assemble
+from lstmcli.imaging.tables.mesh import Grid, Span, check_cell_count, quad_areas, view_around
+from lstmcli.imaging.tables.perspective import UNIT, overhead_view, project
+from lstmcli.imaging.tables.rules import Ruling, line_darkness, trace_rules
 from lstmcli.inputs.pictures import Picture
 
 _FEWEST_CELLS = 3  # two boxes side by side may be a letter, such as a B

@@ -1,0 +1,1 @@
+"""From a page to its grids, and from a grid to the writing of each cell."""

@@ -1,0 +1,1 @@
+"""From the writing of a table's cells to their readings."""
