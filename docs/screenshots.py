@@ -19,7 +19,14 @@ from rich.terminal_theme import DEFAULT_TERMINAL_THEME, TerminalTheme
 from rich.text import Text
 
 import lstmcli
+from lstmcli.imaging.surroundings import surroundings
+from lstmcli.inputs.answers import Place
+from lstmcli.inputs.boxes import Region
+from lstmcli.inputs.pages import Page
+from lstmcli.interactive.reviewing import KEYS, ZOOMS
 from lstmcli.interactive.stepping import Stepper
+from lstmcli.reading.review import Question
+from lstmcli.render import review
 from lstmcli.render.trace_screen import screen
 from lstmcli.tracing.changes import Change
 from lstmcli.training.synthetic import pen_paths
@@ -101,15 +108,37 @@ def screenshot(
     save_small(draw(prompt + output, columns, LIGHT if light else DARK), path)
 
 
+def in_colour(view: Text) -> str:
+    output = io.StringIO()
+    console = Console(file=output, force_terminal=True, color_system="256", width=80)
+    console.print(view, soft_wrap=True)
+    return output.getvalue()
+
+
 def stepping(path: Path) -> None:
     """The interactive trace of the article's 7, at the bar."""
     name = "docs/images/article-7.png"
     digit = lstmcli.predict(ROOT / name, "article", raw=True).image
     trace = Stepper(name, lstmcli.load_model("article"), digit, Change(0)).trace
-    output = io.StringIO()
-    console = Console(file=output, force_terminal=True, color_system="256", width=80)
-    console.print(screen(trace, name, 1, 10, 80, 23), soft_wrap=True)
-    save_small(draw(output.getvalue(), 80, DARK), path)
+    save_small(draw(in_colour(screen(trace, name, 1, 10, 80, 23)), 80, DARK), path)
+
+
+def reviewing(path: Path) -> None:
+    """The review, at the least sure number of the sample mark sheet."""
+    name = "samples/tables/marks.jpg"
+    cells = next(iter(lstmcli.read_tables(ROOT / name))).cells
+    cell = min((c for c in cells if c.text and not c.is_words), key=lambda c: c.confidence)
+    place = Place(str(ROOT / name), 1, 0, Region(tuple(cell.box)))
+    title = f"{name}, row {cell.row}, column {cell.column}"
+    question = Question(place, title, None, cell.text, cell.confidence, cell.reason, False)
+    left = max(1, sum(each.needs_checking for each in cells))
+    parts = (
+        review.heading(question, 1, left, left, 80),
+        review.picture(surroundings(Page(*place), None, ZOOMS[0], (78, 36)), 80, True),
+        review.prompt(question, None, "", ""),
+        Text(KEYS.ljust(80), "reverse"),
+    )
+    save_small(draw(in_colour(Text("\n").join(parts)), 80, DARK), path)
 
 
 def handwritten(digits: str, path: Path) -> None:
@@ -136,6 +165,7 @@ def main() -> None:
     screenshot(["predict", SEVEN], IMAGES / "predict.png")
     screenshot(["trace", SEVEN], IMAGES / "trace.png")
     stepping(IMAGES / "interactive.png")
+    reviewing(IMAGES / "review.png")
     handwritten("335", IMAGES / "number.png")
     for name, options in ("plot.png", []), ("why.png", ["--why"]):
         capture(["trace", SEVEN, *options, "--plot", str(IMAGES / name), "--force"])

@@ -18,8 +18,8 @@ from lstmcli.reading.review import Question, typed_label
 from lstmcli.render import review as view
 from lstmcli.text import printable
 
-_KEYS = " enter save  b blank  # not a number  up back  down skip  tab zoom  esc end"
-_ZOOMS = (1.35, 3, 10_000)  # times the writing's height; the last shows the whole page
+KEYS = " enter save  b blank  # not a number  up back  down skip  tab zoom  esc end"
+ZOOMS = (1.35, 3, 10_000)  # times the writing's height; the last shows the whole page
 _OTHER_LINES = 6  # the heading, the bar over the picture, the prompt and the keys
 _LONGEST_ANSWER = 60
 
@@ -76,7 +76,7 @@ class ReviewScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         for name in "heading", "picture", "prompt":
             yield Static(id=name, markup=False)
-        yield Static(_KEYS, id="keys", markup=False)
+        yield Static(KEYS, id="keys", markup=False)
 
     def on_resize(self) -> None:
         self._show()
@@ -99,7 +99,7 @@ class ReviewScreen(Screen[None]):
         has_greys = not self.app.no_color and self.app.console.color_system in ("256", "truecolor")
         try:
             with errors_for_path(question.place.path):
-                seen = surroundings(page, question.writing, _ZOOMS[self._zoom], size)
+                seen = surroundings(page, question.writing, ZOOMS[self._zoom], size)
             picture.update(view.picture(seen, width, has_greys))
         except Error as error:  # the file has changed since it was read
             picture.update(f"\n{printable(str(error))}")
@@ -131,7 +131,7 @@ class ReviewScreen(Screen[None]):
             case "down":
                 at.index += 1
             case "tab":
-                self._zoom = (self._zoom + 1) % len(_ZOOMS)
+                self._zoom = (self._zoom + 1) % len(ZOOMS)
             case "backspace":
                 self._typed = self._typed[:-1]
             case _ if event.is_printable:
