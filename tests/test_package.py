@@ -34,6 +34,8 @@ def test_a_wheel_runs_outside_the_checkout(tmp_path):
     assert "lstmcli predict samples/7-ruled.jpg" in output(command, "samples")
     assert output(command, "predict", "samples/7-ruled.jpg", "-f", "digit") == "7"
     assert output(command, "read", "samples/numbers/date.jpg", "-f", "text") == "14/03/26"
+    output(command, "table", "samples/tables/marks.jpg", "-o", "marks.xlsx")
+    assert (tmp_path / "marks.xlsx").stat().st_size > 1000
     assert (site / "lstmcli" / "py.typed").exists()
     output(command, "export", "--to", "c", "-m", "article", "-o", "c")
     assert (tmp_path / "c" / "lstm.c").exists()

@@ -17,6 +17,7 @@ _TO_TRY = (
     "trace {}/7-ruled.jpg --interactive",
     "trace {}/7-ruled.jpg --why",
     "trace {}/toy.csv --model {}/toy.npz",
+    "draw",
 )
 
 

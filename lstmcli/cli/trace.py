@@ -107,7 +107,7 @@ def command(
       lstmcli trace samples/7-ruled.jpg --why --plot why.png
       lstmcli trace samples/7-ruled.jpg --erase-rows 1-11
       lstmcli trace samples/toy.csv --model samples/toy.npz --unit 0 --step 2
-      lstmcli trace total.png --model numbers
+      lstmcli trace samples/numbers/date.jpg --model numbers
       lstmcli trace samples/7-ruled.jpg --format csv > steps.csv
     """
     if (why or interactive) and output_format != "rich":
@@ -123,6 +123,7 @@ def command(
         _check_plot(plot, path, force)
     import numpy as np
 
+    from lstmcli.render.trace_heading import changed_answer
     from lstmcli.tracing.loading import check_traceable
     from lstmcli.tracing.recording import step_count
 
@@ -139,6 +140,9 @@ def command(
     _check_index("step", step, range(1, subject.step_count + 1), f"layer {shown}'s steps")
     for rows in change.erased_rows:
         _check_index("erase-rows", rows[-1], range(1, len(item) + 1), "the input's rows")
+    note = changed_answer(result)
+    if note and (interactive or output_format != "rich" or step or change):  # they give no verdict
+        report(f"{path}: {note}")
 
     with np.errstate(all="ignore"):  # an overflow is reported with its step
         if why:
@@ -152,7 +156,8 @@ def command(
         if interactive:
             from lstmcli.interactive.stepping import Stepper, SteppingApp
 
-            SteppingApp(Stepper(path, model, item, change, unit or 0, step or 1)).run_or_fail()
+            stepper = Stepper(path, model, item, change, unit or 0, step or 1, note)
+            SteppingApp(stepper).run_or_fail()
         elif output_format != "rich":
             from lstmcli.render.trace_records import records
 

@@ -20,6 +20,7 @@ from lstmcli.interactive.stepping import Stepper, SteppingScreen
 from lstmcli.reading.digits import DigitReader
 from lstmcli.reading.result import Result
 from lstmcli.render import drawing
+from lstmcli.render.trace_heading import changed_answer
 from lstmcli.text import printable
 from lstmcli.tracing.changes import Change
 
@@ -168,11 +169,12 @@ class DrawingScreen(Screen[None]):
             self._say(str(error))
 
     def action_trace(self) -> None:
-        model, image = self.drawn.reader.model, self.drawn.read().image
-        if image is None or not model.recurrent_layers:
+        model, result = self.drawn.reader.model, self.drawn.read()
+        if result.image is None or not model.recurrent_layers:
             self._say(f"{_KEYS.strip()}    nothing to trace")
             return
-        stepper = Stepper("your drawing", model, image, Change(len(model.recurrent_layers) - 1))
+        last = Change(len(model.recurrent_layers) - 1)
+        stepper = Stepper("your drawing", model, result.image, last, note=changed_answer(result))
         self.app.push_screen(DrawingTraceScreen(stepper))
 
 

@@ -25,7 +25,14 @@ class Stepper:
     """A place in the traces of all the layers. It starts in the layer of `change`."""
 
     def __init__(
-        self, name: str, model: Model, item: Floats, change: Change, unit: int = 0, step: int = 1
+        self,
+        name: str,
+        model: Model,
+        item: Floats,
+        change: Change,
+        unit: int = 0,
+        step: int = 1,
+        note: str = "",
     ) -> None:
         counts = [step_count(model, item, n) for n in range(len(model.recurrent_layers))]
         if max(counts) > MOST_STEPS:
@@ -38,7 +45,7 @@ class Stepper:
             trace_layer(model, item, layer, set(range(1, count + 1)), change)
             for layer, count in enumerate(counts)
         ]
-        self.name, self.unit, self.step = name, unit, step
+        self.name, self.unit, self.step, self.note = name, unit, step, note
         self.trace = self.traces[change.layer]
 
     def move(self, steps: int = 0, units: int = 0, layers: int = 0) -> None:
@@ -99,7 +106,7 @@ class SteppingScreen(Screen[None]):
 
     def _show(self) -> None:
         at, (width, height) = self.stepper, self.size
-        view = screen(at.trace, at.name, at.unit, at.step, width, height - 1)
+        view = screen(at.trace, at.name, at.unit, at.step, width, height - 1, at.note)
         self.query_one("#view", Static).update(view)
 
     def action_move(self, steps: int, units: int = 0, layers: int = 0) -> None:

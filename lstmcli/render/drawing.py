@@ -9,6 +9,7 @@ from lstmcli.reading.result import Result
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.listing import STATUS_STYLES, framed, headline
+from lstmcli.render.trace_heading import changed_answer
 
 _TALLEST_BARS = 10
 _REASON_LINES = 2
@@ -19,14 +20,21 @@ def canvas(ink: Floats) -> Text:
     return Text("\n".join(glyphs.picture(ink)))
 
 
+def _is_no_digit(result: Result) -> bool:
+    return result.not_a_digit > (result.confidence or 0)
+
+
 def reading_line(result: Result) -> Text:
+    if _is_no_digit(result):
+        return headline(result, f"none at {result.not_a_digit:.3f}")
     guess = "" if result.digit is None else f"{result.digit} at {result.confidence:.3f}"
     return headline(result, guess)
 
 
 def _bars(result: Result, height: int) -> list[Text]:
     scores = [*(result.scores or [0.0] * OTHER), result.not_a_digit]
-    styles = [STATUS_STYLES[result.status] * (n == result.digit) for n in range(len(scores))]
+    best = OTHER if _is_no_digit(result) else result.digit
+    styles = [STATUS_STYLES[result.status] * (n == best) for n in range(len(scores))]
     bars = [glyphs.upright_bar(score, height) for score in scores]
     rows = [[f" {bar[line] * 2}" for bar in bars] for line in range(height)]
     rows.append([*(f" {digit} " for digit in range(OTHER)), "none"])
@@ -36,7 +44,8 @@ def _bars(result: Result, height: int) -> list[Text]:
 def reading(result: Result, width: int, height: int) -> Text:
     image = np.zeros((SIDE, SIDE), np.float32) if result.image is None else result.image
     picture = framed("the model's input", glyphs.picture(image), SIDE)
-    reason = prose((result.reason or "").partition(";")[0], width - 1, "dim")[:_REASON_LINES]
+    cause = (result.reason or changed_answer(result)).partition(";")[0]
+    reason = prose(cause, width - 1, "dim")[:_REASON_LINES]
     room = height - len(picture) - _REASON_LINES - 2
     lines = [reading_line(result), *picture, *_bars(result, max(1, min(_TALLEST_BARS, room)))]
     return page([Text(" ") + line for line in lines + reason])

@@ -9,6 +9,7 @@ from rich.text import Text
 from lstmcli.reading.ctc import collapse, likeliest_texts
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
+from lstmcli.render.listing import framed
 from lstmcli.render.trace_heading import heading
 from lstmcli.render.trace_table import heat_keys
 from lstmcli.text import printable
@@ -71,6 +72,21 @@ def _panels(shown: list[tuple[Trace, list[int]]], width: int) -> list[list[Text]
             lines += [_labelled(name, cells[part]) for name, cells in rows]
         sections.append(lines + [_labelled(name, cells[part], "bold") for name, cells in emissions])
     return sections
+
+
+def around_step(trace: Trace, step: int, width: int) -> list[Text]:
+    """As much of the line as fits, upright, with the step marked and what each step emits."""
+    count = min(trace.step_count, (width - 2) // _CELLS)
+    first = max(0, min(step - 1 - count // 2, trace.step_count - count))
+    part, at = slice(_CELLS * first, _CELLS * (first + count)), _CELLS * (step - 1 - first)
+    rows = [Text(row[part]) for row in _picture(trace)]
+    for row in rows:
+        row.stylize(f"bold {glyphs.POSITIVE}", at, at + _CELLS)
+    marker = Text(" " * (1 + at) + "^" * _CELLS, f"bold {glyphs.POSITIVE}")
+    (_, labels), _ = _emissions(trace)
+    picture = framed("the model's input", rows, _CELLS * count)
+    emitted = framed("each step emits", [labels[part]], _CELLS * count)
+    return [*picture, marker, *emitted, Text(f" {BLANK_NAME} is the blank", "dim")]
 
 
 def text_chances(trace: Trace) -> str:

@@ -10,6 +10,7 @@ from lstmcli.render import cell, glyphs
 from lstmcli.render.blocks import column, number, page, prose, width_of
 from lstmcli.render.listing import framed
 from lstmcli.render.trace_heading import title
+from lstmcli.render.trace_line import around_step
 from lstmcli.render.trace_table import HEADING_LINES, guess_title, left_sides, number_tables
 from lstmcli.tracing.trace import Trace, output_names
 
@@ -60,16 +61,26 @@ def _guess(trace: Trace, step: int, height: int) -> list[Text]:
     return lines
 
 
-def screen(trace: Trace, name: str, unit: int, step: int, width: int, height: int) -> Text:
+def screen(
+    trace: Trace, name: str, unit: int, step: int, width: int, height: int, note: str = ""
+) -> Text:
     """`trace` holds every step."""
     place = f"Step {step:,} of {trace.step_count:,}    Unit {unit} (0 to {trace.units - 1})"
     kind = f"{type(trace.recurrent).__name__} {trace.layer_name}"
     top = [Text(title(trace, name, with_layer=False)), Text(f"{place}    {kind}", "bold")]
-    top += prose(f"What if: {trace.change}", width)[:1] if trace.change else [Text()]
+    if trace.change:
+        note = f"What if: {trace.change}"
+    elif trace.is_backward and not note:
+        note = "This layer starts from the end, so its previous step is the one after this."
+    top += prose(note, width)[:1] or [Text()]
     room, left_width = height - len(top), width - cell.WIDTH - 1
     is_a_digit = trace.model.takes.kind == "digit" and trace.step_count == len(trace.item) == SIDE
+    is_a_line = trace.model.gives == "ctc" and trace.item.ndim == 3
+    is_a_line &= len(trace.scores) == trace.step_count
     if is_a_digit and left_width < _ROOM_FOR_THE_TABLE:
         left = _picture(trace, step)
+    elif is_a_line and left_width < _ROOM_FOR_THE_TABLE:
+        left = around_step(trace, step, left_width - 1)
     else:
         left = _steps(trace, unit, step, left_width, room)
     right = [*cell.diagram(trace, unit, step), Text()]

@@ -10,13 +10,16 @@ import sys
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import lstmcli
+from lstmcli.cli.main import cli
 from lstmcli.interactive.drawing import Drawing, DrawingApp
 from lstmcli.interactive.stepping import Stepper, SteppingApp
 from lstmcli.network.layers import Bidirectional
 from lstmcli.network.model import Input, Model
 from lstmcli.reading.digits import DigitReader
+from lstmcli.render.drawing import reading_line
 from lstmcli.tracing.changes import Change
 from tests.helpers import ARTICLE, ENV, LSTMCLI, SEVEN, run
 from tests.networks import RandomLayers
@@ -91,6 +94,40 @@ def test_a_key_changes_the_layer_of_a_long_two_way_sequence():
     drive(SteppingApp(Stepper("[red]\x1b", model, steps, Change(1), unit=4)), script)
     with pytest.raises(lstmcli.Error, match="long: has 5,001 steps, past the limit of 5,000"):
         Stepper("long", model, np.zeros((5001, 3), np.float32), Change(1))
+
+
+def test_a_number_stays_upright_in_a_small_terminal():
+    model, line = lstmcli.load_model("numbers"), np.zeros((32, 160, 1), np.float32)
+    line[:, 120:124] = 1  # the four columns of step 31
+
+    async def script(pilot):
+        lines = shown(pilot).splitlines()
+        [marker] = [each.index("^^") for each in lines if "^^" in each]
+        assert [each[marker - 1 : marker + 3] for each in lines[4:12]] == [" ██ "] * 8
+        assert "its previous step is the one after this" in lines[2]
+
+    drive(SteppingApp(Stepper("line", model, line, Change(1), step=31)), script)
+
+
+def test_every_view_says_when_the_second_opinion_changed_the_answer(monkeypatch):
+    result = lstmcli.Result(None, "ok", 7, 0.98, [0.0] * 10, image=PIXELS, first_guess=1)
+    said = "This model's likeliest digit is 1, but predict's second opinion makes it 7."
+    monkeypatch.setattr(DigitReader, "read", lambda reader, source: result)
+    for options in ["--step", "3"], ["--set", "f=1"], ["-f", "csv"]:
+        assert said in CliRunner().invoke(cli, ["trace", str(SEVEN), *options]).stderr
+
+    async def script(pilot):
+        await pilot.click(offset=(9, 9))
+        await reading(pilot, "likeliest digit is 1")
+        await pilot.press("t")
+        assert said in shown(pilot)
+
+    drive(DrawingApp(Drawing(DigitReader(lstmcli.load_model()))), script)
+
+
+def test_what_is_no_digit_is_not_shown_as_one():
+    result = lstmcli.Result(None, "unsure", 2, 0.001, [0.0001] * 10, not_a_digit=0.998)
+    assert reading_line(result).plain == "unsure  none at 0.998"
 
 
 async def reading(pilot, pattern):
