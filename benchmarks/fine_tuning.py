@@ -56,7 +56,11 @@ def counts(summary: dict[str, Any]) -> np.ndarray:
 
 
 def print_row(name: str, old: np.ndarray, new: np.ndarray) -> None:
-    cells = [f"{n[1]:,} | {n[2] / n[0]:.1%} | {1 - n[3] / max(1, n[2]):.1%}" for n in (old, new)]
+    """Each cell goes from the old model to the tuned one."""
+    both = [
+        (f"{n[1]:,}", f"{n[2] / n[0]:.1%}", f"{1 - n[3] / max(1, n[2]):.1%}") for n in (old, new)
+    ]
+    cells = map(" to ".join, zip(*both, strict=True))
     print(f"| {name} | {old[0]:,} | {' | '.join(cells)} |", flush=True)
 
 
@@ -67,7 +71,7 @@ def numbers(data: Path, work: Path) -> Iterator[Target]:
         check=True,
     )
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    print("\n| Data | Images | Errors | `ok` | Right when `ok` | The same, tuned | | |")
+    print("\n| Data | Images | Errors | `ok` | Right when `ok` |\n| --- |" + " ---: |" * 4)
     total = np.zeros((2, 4), int)
     for half, labels in halves(data / "numbers" / "logbook.zip", work).items():
         total += (both := [counts(evaluate(labels, model)) for model in ("numbers", tuned)])
@@ -118,7 +122,7 @@ def small_sets(data: Path, work: Path) -> Iterator[Path]:
 def digits(data: Path, work: Path) -> Iterator[Target]:
     test = mnist(data, "t10k")
     before, runs = on_mnist("default", *test), []
-    print("\n| Tuned on | MNIST accuracy | `ok` | Wrong and `ok` |")
+    print("\n| Tuned on | MNIST accuracy | `ok` | Wrong and `ok` |\n| --- |" + " ---: |" * 3)
     print("| nothing | {:.2%} | {:.2%} | {} |".format(*before))
     for seed, listing in enumerate(small_sets(data, work)):
         tuned = listing.with_suffix(".npz")

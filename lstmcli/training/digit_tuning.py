@@ -1,6 +1,5 @@
 """What a digit model is tuned on: the user's digits, and a rehearsal of its own old scores."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,8 +20,7 @@ from lstmcli.training.synthetic import nondigits
 from lstmcli.training.synthetic.chance import Rng
 
 _REHEARSED_DIGITS, _REHEARSED_OTHERS = 1000, 200
-_FEW, _MANY = 200, 3000  # images; from the first to the second, caution gives way to the data
-_LEAST_REACH = 0.4
+_MANY = 3000  # images; a larger set needs less rehearsal
 _MOST_SMOOTHING = 0.05
 _SURE = 0.8  # of the old model's scores, before its temperature
 _FEWEST_TO_RENAME = 10
@@ -40,7 +38,15 @@ def renamed_classes(guesses: Tensor, labels: Tensor) -> list[int]:
 
 
 class DigitTuning:
-    schedule = Schedule(batch=32, learning_rate=1e-3, epochs=5, fewest_steps=150)
+    schedule = Schedule(
+        batch=32,
+        learning_rate=1e-3,
+        epochs=5,
+        fewest_steps=150,
+        most_epochs=150,
+        least_reach=0.4,
+        trusted=(200, 3000),
+    )
 
     def __init__(
         self, start: Model, training: Sequence[Sample], rng: Rng, distorts: bool = True
@@ -52,8 +58,7 @@ class DigitTuning:
         confidences, guesses = self._old_scores(torch.from_numpy(own.images)).max(dim=1)
         is_sure = confidences > _SURE
         renamed = renamed_classes(guesses[is_sure], torch.from_numpy(own.labels)[is_sure])
-        growth = np.interp(math.log(len(training)), np.log([_FEW, _MANY]), [_LEAST_REACH, 1])
-        self.reach = 1.0 if renamed else float(growth)
+        self.reach = 1.0 if renamed else self.schedule.reach_for(len(training))
         self._rehearsal_size = round(self.schedule.batch * min(1, _MANY / len(training)))
 
         drawn = drawn_digits(_REHEARSED_DIGITS, rng)

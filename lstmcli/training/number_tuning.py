@@ -1,4 +1,4 @@
-"""What a number reader is tuned on: the user's lines, and a rehearsal of generated ones."""
+"""What a number reader is tuned on: the user's lines, and a rehearsal of its own old scores."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -22,11 +22,11 @@ from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.lines import make_line
 
 _REHEARSED, _FRESH = 12, 4  # generated lines in each step, and how many are made for it
+_REMEMBERED = 5000
+_ROOM = 1.06  # times a line's width, for it to be stretched into
 _POINT, _COMMA = LABELS.index("."), LABELS.index(",")
 _CLEANED_SHARE = 0.12
 _WRONG_LABELS = 0.01  # about so many are, and no temperature can put them right
-
-Labelled = tuple[Floats, str]
 
 
 def _stacked(lines: Sequence[Floats], room: float = 1) -> Tensor:
@@ -53,15 +53,14 @@ def _distorted(lines: Tensor) -> Tensor:
     return warped.mul((0.12 * gain).exp())
 
 
-def _losses(logits: Tensor, texts: Sequence[str], tells_commas: bool) -> Tensor:
-    """One for each line. People type a point for a comma, so their labels do not tell the two
+def _losses(logits: Tensor, texts: Sequence[str]) -> Tensor:
+    """CTC's, for each line. People type a point for a comma, so their labels do not tell the two
     apart. A label too long for its line counts for nothing."""
-    if not tells_commas:
-        either = logits[..., _POINT].logaddexp(logits[..., _COMMA])
-        logits = logits.clone()
-        logits[..., _POINT], logits[..., _COMMA] = either, -1e4
-        texts = list(map(same_number, texts))
-    labels = torch.tensor([LABELS.index(c) for text in texts for c in text], dtype=torch.long)
+    either = logits[..., _POINT].logaddexp(logits[..., _COMMA])
+    logits = logits.clone()
+    logits[..., _POINT], logits[..., _COMMA] = either, -1e4
+    characters = same_number("".join(texts))
+    labels = torch.tensor([LABELS.index(each) for each in characters], dtype=torch.long)
     lengths = torch.tensor([len(text) for text in texts])
     steps = torch.full_like(lengths, len(logits))
     return functional.ctc_loss(
@@ -79,49 +78,61 @@ def _outputs(model: Model, samples: Sequence[Sample]) -> Iterator[tuple[Tensor, 
 
 
 class NumberTuning:
-    schedule = Schedule(batch=24, learning_rate=1e-2, epochs=8, fewest_steps=500, most_epochs=30)
-    reach = 0.85
+    schedule = Schedule(
+        batch=24,
+        learning_rate=1e-2,
+        epochs=8,
+        fewest_steps=500,
+        most_epochs=30,
+        least_reach=0.5,
+        trusted=(50, 400),
+    )
 
-    def __init__(self, start: Model, rng: Rng) -> None:
-        self._network, self._rng = LineNetwork(start), rng
+    def __init__(self, start: Model, images: int, rng: Rng) -> None:
+        self._network, self._old, self._rng = LineNetwork(start), LineNetwork(start), rng
         self.network: nn.Module = self._network
+        self.reach = self.schedule.reach_for(images)
         self._glyphs = Glyphs()  # our own pen paths, since the training sets are not installed
-        self._rehearsal: list[Labelled] = []
+        self._rehearsal: list[Floats] = []
 
     def trained(self) -> Model:
         return self._network.to_model()
 
     def rate_factor(self, parameter: Tensor) -> float:
-        """Folding the batch normalisation in has left each layer with a scale of its own."""
-        return float(parameter.detach().square().mean().sqrt())
+        """Folding the batch normalisation in has left each layer with a scale of its own. A
+        short run, on few images, would have no time to recover from the full rate."""
+        return self.reach**2 * float(parameter.detach().square().mean().sqrt())
 
-    def _rehearsed(self) -> list[Labelled]:
+    def _rehearsed(self) -> list[Floats]:
         """Lines about as wide as one another, so that little is spent on padding."""
         fresh = _FRESH if self._rehearsal else 4 * _REHEARSED
-        self._rehearsal += [make_line(self._rng, self._glyphs) for _ in range(fresh)]
-        del self._rehearsal[:-5000]
+        self._rehearsal += [make_line(self._rng, self._glyphs)[0] for _ in range(fresh)]
+        del self._rehearsal[:-_REMEMBERED]
         chosen = self._rng.choice(len(self._rehearsal), 4 * _REHEARSED, replace=False)
-        lines = sorted((self._rehearsal[n] for n in chosen), key=lambda line: line[0].shape[1])
+        lines = sorted((self._rehearsal[n] for n in chosen), key=lambda line: line.shape[1])
         return lines[_REHEARSED * int(self._rng.integers(4)) :][:_REHEARSED]
 
-    def _loss(self, batch: Sequence[Labelled], tells_commas: bool) -> Tensor:
-        lines, texts = zip(*batch, strict=True)
-        logits = self._network(_distorted(_stacked(lines, room=1.06)))
-        return _losses(logits, texts, tells_commas).mean()
+    def _drift(self) -> Tensor:
+        """From the old scores. Learning the generated lines' true text instead makes the model
+        too sure of other people's writing."""
+        lines = _distorted(_stacked(self._rehearsed(), _ROOM))
+        with torch.no_grad():
+            old = self._old(lines).log_softmax(-1)
+        new = self._network(lines).log_softmax(-1)
+        return functional.kl_div(new, old, reduction="sum", log_target=True) / _REHEARSED
 
-    def _framed(self, sample: Sample) -> Labelled:
+    def _framed(self, sample: Sample) -> Floats:
         *photographed, cleaned = sample.inputs
-        is_cleaned = chance(self._rng, _CLEANED_SHARE)
-        return cleaned if is_cleaned else pick(self._rng, photographed), sample.label
+        return cleaned if chance(self._rng, _CLEANED_SHARE) else pick(self._rng, photographed)
 
     def loss(self, batch: Sequence[Sample]) -> Tensor:
-        own = self._loss(list(map(self._framed, batch)), tells_commas=False)
-        return own + self._loss(self._rehearsed(), tells_commas=True)
+        logits = self._network(_distorted(_stacked(list(map(self._framed, batch)), _ROOM)))
+        return _losses(logits, [each.label for each in batch]).mean() + self._drift()
 
     def score(self, model: Model, held_out: Sequence[Sample]) -> Score:
         loss = right = 0.0
         for logits, labels in _outputs(model, held_out):
-            loss += _losses(logits, labels, tells_commas=False).sum().item()
+            loss += _losses(logits, labels).sum().item()
             texts = (collapse(path, LABELS) for path in logits.argmax(dim=2).T.tolist())
             right += sum(
                 same_number(a) == same_number(b) for a, b in zip(texts, labels, strict=True)
@@ -133,7 +144,7 @@ class NumberTuning:
         outputs = list(_outputs(model, held_out))
 
         def likelihood(temperature: float) -> float:
-            losses = [_losses(logits / temperature, labels, False) for logits, labels in outputs]
+            losses = [_losses(logits / temperature, labels) for logits, labels in outputs]
             return ((-torch.cat(losses)).exp() + _WRONG_LABELS).log().sum().item()
 
         temperature = max(np.geomspace(0.5, 3, 25).round(3).tolist(), key=likelihood)

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -73,7 +75,12 @@ class Schedule:
     learning_rate: float
     epochs: int
     fewest_steps: int  # a small data set gets more epochs
-    most_epochs: int = 1000  # but not so many that it is learnt by heart
+    most_epochs: int  # but not so many that it is learnt by heart
+    least_reach: float  # the share of the way from the old weights to the trained ones
+    trusted: tuple[int, int]  # images; from the first to the second, that share rises to 1
+
+    def reach_for(self, images: int) -> float:
+        return float(np.interp(np.log(images), np.log(self.trusted), [self.least_reach, 1]))
 
     def epochs_for(self, batches: int) -> int:
         return min(self.most_epochs, max(self.epochs, math.ceil(self.fewest_steps / batches)))

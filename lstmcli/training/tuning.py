@@ -77,7 +77,7 @@ class Tuner:
         )
         self._lessons: Lessons
         if start.takes.kind == "line":
-            self._lessons = NumberTuning(start, self._rng)
+            self._lessons = NumberTuning(start, len(self._training), self._rng)
         else:
             self._lessons = DigitTuning(start, self._training, self._rng, distorts)
         schedule = self._lessons.schedule

@@ -117,7 +117,7 @@ def test_the_number_reader_learns_a_writers_own_sign_and_keeps_the_rest(tmp_path
     )
     assert [error.reason for error in problems if error] == ["no mark found (line 3)"]
     assert counts_by_class(samples) == "0: 2, 1: 0, 2: 4, 3: 10, 4: 2, 5: 0, 6: 0, 7: 4, 8: 0, 9: 0"
-    new = tuned(old, samples)
+    new = tuned(old, samples * 40, epochs=3)
     assert lstmcli.read(cell("7W", 38, 3), old).text != "73"
     assert [lstmcli.read(cell(text, 38, 3), new).text for text in ("7W", "50")] == ["73", "50"]
     assert (new.temperature, new.min_confidence) == (old.temperature, old.min_confidence)
@@ -129,7 +129,7 @@ def test_a_number_readers_temperature_is_fitted_to_the_labels():
     model, rng = lstmcli.load_model("numbers"), np.random.default_rng(0)
     line = lstmcli.read(cell("27", 40, 3)).image
     right, mixed = (
-        NumberTuning(model, rng).calibrated(model, as_samples([line] * 4, labels)).temperature
+        NumberTuning(model, 4, rng).calibrated(model, as_samples([line] * 4, labels)).temperature
         for labels in (["27"] * 4, ["27", "27", "21", "29"])
     )
     assert right < 0.8
