@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
         if new.right < old.right or (new.right == old.right and not is_surer):
             advice = "add more images" if new.images < _FEWEST_TO_TRUST else "check the labels"
             warnings.append(f"is no better than the old one on the {count}; {advice}")
-        elif new.wrong_ok > old.wrong_ok:
+        elif new.wrong_ok > old.wrong_ok + 1:  # one more is within chance
             warnings.append("lets more wrong readings pass as ok; choose a threshold with `eval`")
         if new.ok < old.ok / 2 and old.ok - old.wrong_ok >= 10:
             warnings.append("says ok less than half as often as the old one; check the labels")
