@@ -331,7 +331,8 @@ def _hurried(stroke: Stroke, rng: np.random.Generator) -> Stroke:
     rounded: Stroke = sliding_window_view(padded, 2 * reach + 1, axis=0).mean(axis=-1)
     along = np.hypot(*np.diff(rounded, axis=0, prepend=rounded[:1]).T).cumsum()
     late, early = rng.uniform(-1, 1, 2) * min(1.3, along[-1] / 10)
-    return rounded[(along >= late) & (along <= along[-1] - early)]
+    kept: Stroke = rounded[(along >= late) & (along <= along[-1] - early)]
+    return kept if len(kept) > 1 else rounded
 
 
 def write(
