@@ -43,6 +43,8 @@ def number(rng: Rng) -> str:
         form = form.replace(".", ",")
     digits = string.digits + pick(rng, ["", "1", "111", "0011", "000000"])
     text = "".join(pick(rng, digits) if mark == "d" else mark for mark in form)
+    if form.endswith("ddd") and "-" not in form and chance(rng, 0.15):  # a round amount
+        text = text[:-2] + "00"
     return "-" + text if chance(rng, 0.06) and "/" not in text else text
 
 

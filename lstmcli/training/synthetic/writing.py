@@ -207,13 +207,15 @@ class Hand:
             width = float(points[:, 0].max())
             gap = self.gap + rng.normal(0, 0.07 * self.unevenness)
             if before in ("5", "7", "4") and character.isdigit() and chance(rng, 0.15):
-                gap -= rng.uniform(0, 0.2)  # its bar reaches over the next digit
+                gap -= rng.uniform(0, 0.22)  # its bar reaches over the next digit
             if not (character + before).isalnum() or (
                 "1" in (character, before) and min(width, np.ptp(last[:, 0])) < 0.35
             ):
                 gap = max(gap, rng.uniform(0.08, 0.22))  # or a thin mark would be lost in the next
             if {".", ","} & {character, before} and chance(rng, 0.4):
                 gap = rng.uniform(0.08, 0.19)  # squeezed in, as it often is
+            if "," in (character, before) and chance(rng, 0.3):
+                gap = rng.uniform(-0.12, 0.1)  # it hangs below the digits, so it needs no room
             if "/" in (character, before):
                 gap -= rng.uniform(0, 0.15)
             x = x + gap if pitch is None else (index + rng.normal(0.5, 0.06)) * pitch - width / 2
@@ -225,6 +227,10 @@ class Hand:
                 is_joined = chance(rng, self.joins * (1 if before in ("0", "5") else 0.3))
                 if is_joined and pitch is None and gap < 0.45 and (before + character).isalnum():
                     writing.strokes += [self._ligature(last, points, before)] if before else []
+                if character == "5" and chance(rng, 0.08):  # its bar flies on over the next digit
+                    start = points[(points @ [1, -2]).argmax()]
+                    end = start + rng.uniform([0.2, -0.25], [0.7, 0])
+                    writing.strokes.append(line(rng, tuple(start), tuple(end), 0.04))
             x, before, last = x + width, character, points
         if pitch:
             writing.divisions = [index * pitch for index in range(len(text) + 1)]
