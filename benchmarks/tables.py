@@ -112,23 +112,14 @@ def speed(data: Path) -> Lines:
     photos = photos_of(data, "marks")
     races = [(timed(*PEER, *photos), timed(*TABLE, *photos)) for _ in range(ROUNDS)]
     theirs = (
-        [
-            [[("ok" if text else "blank", text) for text in row] for row in t]
-            for t in json.loads(line)
-        ]
-        for line in races[0][0][1].splitlines()
+        [[[("ok" if text else "blank", text) for text in row] for row in rows] for rows in tables]
+        for tables in map(json.loads, races[0][0][1].splitlines())
     )
-    yield [
-        "img2table with PP-OCR, all of `marks`",
-        *score(zip(photos.values(), theirs, strict=True)),
-    ]
+    yield ["`marks`, by the peer", *score(zip(photos.values(), theirs, strict=True))]
     seconds = [(peer, own) for (peer, _), (own, _) in races]
     peer, own = map(statistics.median, zip(*seconds, strict=True))
     ratio = statistics.median(a / b for a, b in seconds)
-    yield [
-        "Speed on `marks`, against that peer",
-        f"{ratio:.2f}× ({own:.2f} s, against {peer:.2f} s)",
-    ]
+    yield ["Speed on `marks`, against the peer", f"{ratio:.2f}× ({own:.1f} s and {peer:.1f} s)"]
 
 
 def peak(*arguments: object) -> float:

@@ -6,10 +6,11 @@ python docs/screenshots.py -o out.png [--columns 140] [--light] [--no-color] -- 
 
 import argparse
 import io
+import tempfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 from refresh import ROOT, capture
 from rich.color import blend_rgb
 from rich.color_triplet import ColorTriplet
@@ -141,6 +142,20 @@ def reviewing(path: Path) -> None:
     save_small(draw(in_colour(Text("\n").join(parts)), 80, DARK), path)
 
 
+def table(path: Path) -> None:
+    """The sample sheet, beside what the command prints."""
+    name = "samples/tables/marks.jpg"
+    with tempfile.TemporaryDirectory() as folder:
+        output = capture(["table", name, "-o", f"{folder}/marks.xlsx"], FORCE_COLOR="1")
+    prompt = f"\x1b[2m$\x1b[0m lstmcli table {name} -o marks.xlsx\n"
+    terminal = draw(prompt + output, 72, DARK)
+    photo = ImageOps.contain(Image.open(ROOT / name), (10_000, terminal.height))
+    both = Image.new("RGB", (photo.width + terminal.width, terminal.height))
+    both.paste(photo)
+    both.paste(terminal, (photo.width, 0))
+    save_small(both, path)
+
+
 def handwritten(digits: str, path: Path) -> None:
     page, rng, left = Image.new("L", (330, 150), 245), np.random.default_rng(0), 40
     for digit in digits:
@@ -163,6 +178,7 @@ def main() -> None:
         screenshot(given.arguments, given.output, given.columns, given.light, not given.no_color)
         return
     screenshot(["predict", SEVEN], IMAGES / "predict.png")
+    table(IMAGES / "table.png")
     screenshot(["trace", SEVEN], IMAGES / "trace.png")
     stepping(IMAGES / "interactive.png")
     reviewing(IMAGES / "review.png")

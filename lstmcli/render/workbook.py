@@ -58,7 +58,11 @@ class Workbook:
 
     def _format(self, shown_as: str, is_shaded: bool) -> Any:
         if (shown_as, is_shaded) not in self._formats:
-            style = {"num_format": shown_as, "align": "right", "valign": "vcenter"}
+            style: dict[str, object] = {
+                "num_format": shown_as,
+                "align": "right",
+                "valign": "vcenter",
+            }
             style |= {"border": 1, "border_color": _LINES}
             style |= {"bg_color": _SHADE} if is_shaded else {}
             self._formats[shown_as, is_shaded] = self._book.add_format(style)

@@ -56,7 +56,8 @@ def is_squared_paper(nodes: Array, heights: Array) -> bool:
 def _above(nodes: Array, grey: Array, x: Array, rises: range) -> Array:
     """(rises, x): the grey so far above the table's first rule."""
     y = np.interp(x, *nodes[0].T) - np.array(rises)[:, None]
-    return grey[y.astype(int).clip(0, len(grey) - 1), x.astype(int).clip(0, grey.shape[1] - 1)]
+    rows, columns = y.astype(int).clip(0, len(grey) - 1), x.astype(int).clip(0, grey.shape[1] - 1)
+    return np.asarray(grey[rows, columns])
 
 
 def heading_height(nodes: Array, grey: Array) -> int:
