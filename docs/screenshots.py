@@ -1,4 +1,4 @@
-"""Pictures of real output. Needs the DejaVu fonts.
+"""Pictures of real output. Needs the DejaVu fonts, and LibreOffice for the workbook.
 
 python docs/screenshots.py                   redraw everything in docs/images
 python docs/screenshots.py -o out.png [--columns 140] [--light] [--no-color] -- trace 7.png
@@ -6,10 +6,12 @@ python docs/screenshots.py -o out.png [--columns 140] [--light] [--no-color] -- 
 
 import argparse
 import io
+import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import pypdfium2
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from refresh import ROOT, capture
 from rich.color import blend_rgb
@@ -33,7 +35,7 @@ from lstmcli.tracing.changes import Change
 from lstmcli.training.synthetic import pen_paths
 
 IMAGES = ROOT / "docs" / "images"
-SEVEN = "samples/7-ruled.jpg"
+SEVEN, SHEET = "samples/7-ruled.jpg", "samples/tables/marks.jpg"
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 10, 20, 16, 16
 
 LIGHT = DEFAULT_TERMINAL_THEME
@@ -142,17 +144,20 @@ def reviewing(path: Path) -> None:
     save_small(draw(in_colour(Text("\n").join(parts)), 80, DARK), path)
 
 
-def table(path: Path) -> None:
-    """The sample sheet, beside what the command prints."""
-    name = "samples/tables/marks.jpg"
+def spreadsheet(path: Path) -> None:
+    """The sample sheet, beside its workbook as LibreOffice prints it."""
     with tempfile.TemporaryDirectory() as folder:
-        output = capture(["table", name, "-o", f"{folder}/marks.xlsx"], FORCE_COLOR="1")
-    prompt = f"\x1b[2m$\x1b[0m lstmcli table {name} -o marks.xlsx\n"
-    terminal = draw(prompt + output, 72, DARK)
-    photo = ImageOps.contain(Image.open(ROOT / name), (10_000, terminal.height))
-    both = Image.new("RGB", (photo.width + terminal.width, terminal.height))
+        capture(["table", SHEET, "-o", f"{folder}/marks.xlsx"])
+        subprocess.run(["soffice", "--convert-to", "pdf", "marks.xlsx"], cwd=folder, check=True)
+        page = pypdfium2.PdfDocument(Path(folder, "marks.pdf").read_bytes())[0]
+    printed = page.render(scale=4).to_pil().convert("RGB")
+    printed = ImageOps.expand(printed.crop(ImageOps.invert(printed).getbbox()), 60, "white")
+    photo, book = (ImageOps.contain(x, (800, 380)) for x in (Image.open(ROOT / SHEET), printed))
+    both = Image.new("RGB", (photo.width + 70 + book.width, 380), "white")
     both.paste(photo)
-    both.paste(terminal, (photo.width, 0))
+    both.paste(book, (photo.width + 70, 0))
+    font = ImageFont.truetype("DejaVuSansMono.ttf", 60)
+    ImageDraw.Draw(both).text((photo.width + 42, 190), "→", "grey", font, "mm")
     save_small(both, path)
 
 
@@ -178,7 +183,8 @@ def main() -> None:
         screenshot(given.arguments, given.output, given.columns, given.light, not given.no_color)
         return
     screenshot(["predict", SEVEN], IMAGES / "predict.png")
-    table(IMAGES / "table.png")
+    screenshot(["table", SHEET], IMAGES / "table.png")
+    spreadsheet(IMAGES / "spreadsheet.png")
     screenshot(["trace", SEVEN], IMAGES / "trace.png")
     stepping(IMAGES / "interactive.png")
     reviewing(IMAGES / "review.png")

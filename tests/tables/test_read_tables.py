@@ -1,11 +1,15 @@
 """`lstmcli.read_tables`: what is read, and where it is put."""
 
+import re
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 import lstmcli
-from tests.helpers import SAMPLES
+from lstmcli_samples.make_table import ROWS
+from tests.drawing import write
+from tests.helpers import ROOT, SAMPLES
 from tests.tables import forms
 from tests.tables.forms import COLUMN, MARGIN, MARKS, NUMBERS, ROW, form, middle, numbers_of
 
@@ -102,6 +106,12 @@ def test_a_list_with_no_rules_is_read_by_its_lines(paper):
     assert numbers_of(read(page)) == TRUTH
 
 
+def test_the_parts_of_a_digit_that_fills_many_squares_are_no_sure_numbers():
+    page = write(forms.squared(60, (420, 420)), 4, 70, 70, 280, "navy", 5)
+    sure = [c.text for t in lstmcli.read_tables(page) for c in t.cells if c.status == "ok"]
+    assert sure in ([], ["4"])
+
+
 def test_an_empty_form_is_a_table_and_an_empty_page_is_none():
     assert numbers_of(read(form([["", "", ""]] * 2))) == [["", "", ""]] * 2
     assert list(lstmcli.read_tables(Image.new("L", (300, 200), 240))) == []
@@ -141,9 +151,15 @@ def test_noise_gives_no_sure_number():
     assert not [c for t in lstmcli.read_tables(noise) for c in t.cells if c.status == "ok"]
 
 
-def test_the_handwritten_sample():
-    from lstmcli_samples.make_table import ROWS
+def test_the_example_in_the_docs(monkeypatch, capsys):
+    page = (ROOT / "docs" / "tables.md").read_text(encoding="utf-8")
+    code, output = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", page, re.DOTALL).groups()
+    monkeypatch.chdir(ROOT)
+    exec(code)
+    assert capsys.readouterr().out == output
 
+
+def test_the_handwritten_sample():
     table = read(SAMPLES / "tables" / "marks.jpg")
     got, wanted = np.array(numbers_of(table)), np.array(forms.truth_of(ROWS))
     assert got.shape == wanted.shape
