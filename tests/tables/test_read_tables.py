@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 import lstmcli
 from lstmcli_samples.make_table import ROWS
@@ -66,6 +66,13 @@ def test_writing_that_crosses_a_rule_stays_whole_in_its_own_cell():
     assert [row[1] for row in numbers_of(read(page))] == ["72", "", "37"]
 
 
+def test_the_edge_of_a_deep_shadow_is_no_writing():
+    page, (x, y) = np.array(form([NUMBERS[0], ["", "", ""], ["", "", ""]])), middle(1, 2)
+    page[int(y) :, int(x) :] //= 4
+    blurred = Image.fromarray(page).filter(ImageFilter.GaussianBlur(1))
+    assert numbers_of(read(blurred))[1:] == [["", "", ""]] * 2
+
+
 def test_a_merged_cell_is_read_once_at_its_first_place():
     page = form([["", "", "45"], *NUMBERS[1:]])
     page.paste("white", (MARGIN + COLUMN - 4, MARGIN + 2, MARGIN + COLUMN + 5, MARGIN + ROW))
@@ -75,8 +82,13 @@ def test_a_merged_cell_is_read_once_at_its_first_place():
 
 @pytest.mark.parametrize(
     ("shape", "box"),
-    [("line", (-30, 0, 30, 1)), ("ellipse", (-14, -12, 14, 12)), ("rectangle", (-65, -25, 65, 25))],
-    ids=["dash", "blot", "inked over"],
+    [
+        ("line", (-30, 0, 30, 1)),
+        ("line", (-30, 16, 30, 16)),
+        ("ellipse", (-14, -12, 14, 12)),
+        ("rectangle", (-65, -25, 65, 25)),
+    ],
+    ids=["dash", "dash by a rule", "blot", "inked over"],
 )
 def test_a_mark_that_is_no_number_is_neither_blank_nor_ok(shape, box):
     page, how = form(), {"width": 3} if shape == "line" else {}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image, ImageOps
 
-from lstmcli.imaging.filters import Array, Mask, close, components, dilate, quantile
+from lstmcli.imaging.filters import Array, Mask, close, components, dilate, quantile, rim
 from lstmcli.imaging.ink import InkMap, find_ink
 from lstmcli.imaging.tables.mesh import Grid, Span, flatten
 from lstmcli.imaging.tables.patches import darkness
@@ -30,7 +30,8 @@ _WORD_GAP = 12  # writing this close on both sides of a missing rule runs on acr
 _INSET = 6  # from a cell's rules
 _MARK_DARKNESS = (0.2, 0.55)  # at least, as shares of the paper and of the band's other writing
 _MARK_PIXELS = 10
-_FILLED = 0.45  # of its row's brightness and its column's; a darker cell has been inked over
+_FILLED = 0.3  # of its row's brightness and its column's; a darker cell has been inked over
+_SPILT = 0.2  # of the edge of a cell's margin, some of which its neighbours' rules and writing take
 
 
 @dataclass(frozen=True)
@@ -176,19 +177,32 @@ class _Band:
         is_wide = np.ptp(x[own]) >= _DEEP * min(box.width, _UNIT) and np.ptp(x) > _UNIT
         return bool(is_high and is_wide) or own.mean() > 0.5
 
-    def _unmarked(self, box: Box) -> Mask | None:
-        """What is dark within a cell where the ink finder saw nothing, if there is much of it."""
-        inner = box.grown(-_INSET, -_INSET)
-        if min(inner.width, inner.height) < 2 or not self.is_ruled:
-            return None
-        window = _window(inner)
-        marks: Mask = (self.dark[window] > self.mark_darkness) & (self.map.writing[window] < _INK)
-        if (self.map.writing[window] > _SURE_INK).any():  # a neighbour's, and its blur
-            marks &= dilate(self.map.writing[window], 2) < _INK
-        around = min(quantile(self.grey[window[0]], 0.7), quantile(self.grey[:, window[1]], 0.7))
-        if marks.sum() < _MARK_PIXELS:
-            marks = self.grey[window] < _FILLED * around
-        return marks if marks.sum() >= _MARK_PIXELS else None
+    def _dark_marks(self, box: Box, own: Mask) -> Mask:
+        """What is dark in a cell, and neither its rules nor a neighbour's writing. This and `own`
+        are of the cell with its margin."""
+        window = _window(box.grown(_MARGIN, _MARGIN))
+        is_dark = self.dark[window] > self.mark_darkness
+        near, far = _MARGIN + _ON_RULE - 1, _MARGIN + _INSET
+        marks, inside = np.zeros_like(own), is_dark[near:-near, near:-near]
+        if inside.sum() < _MARK_PIXELS:
+            return marks
+        marks[far:-far, far:-far] = is_dark[far:-far, far:-far]
+        # Nearer to the rules, only a piece that keeps clear of them counts.
+        y, x, labels, boxes = components(inside)
+        is_clear = (boxes[:, :2] > 0) & (boxes[:, 2:] < inside.shape[::-1])
+        marks[y + near, x + near] |= is_clear.all(axis=1)[labels]
+        others = (self.map.writing[window] > _SURE_INK) & ~own
+        return np.asarray((marks & ~dilate(others, 3)) | (own & is_dark))
+
+    def _blot(self, box: Box) -> Mask:
+        """The same for what is too wide to count as dark. Unlike a shadow, it stays in its cell."""
+        rows, columns = _window(box)
+        paper = min(quantile(self.grey[rows], 0.7), quantile(self.grey[:, columns], 0.7))
+        is_inked = self.grey[_window(box.grown(_MARGIN, _MARGIN))] < _FILLED * paper
+        far, blot = _MARGIN + _INSET, np.zeros_like(is_inked)
+        if rim(is_inked).mean() < _SPILT:
+            blot[far:-far, far:-far] = is_inked[far:-far, far:-far]
+        return blot
 
     def cut_out(self, span: Span, index: int, owners: Array, is_astride: bool) -> Cutout:
         box = self.box(span)
@@ -198,9 +212,13 @@ class _Band:
         y, x = np.nonzero(writing > _SURE_INK)
         is_unmarked = not len(y) or max(np.ptp(y), np.ptp(x)) + 1 < _SPECK or len(y) < _SPECK
         if is_unmarked:
-            if (marks := self._unmarked(box)) is None:
+            if not self.is_ruled:
                 return Cutout(span)
-            writing = np.pad(marks, _MARGIN + _INSET).astype(np.float32)
+            if (marks := self._dark_marks(box, own)).sum() < _MARK_PIXELS:
+                marks = self._blot(box)
+            if marks.sum() < _MARK_PIXELS:
+                return Cutout(span)
+            writing = marks.astype(np.float32)
         photo = self.photo.crop(Box(*(edge * self.zoom for edge in seen)))
         ink = InkMap(writing, self.map.colours[window], Box(0, 0, *photo.size))
         return Cutout(span, photo, ink, is_astride, bool(is_unmarked))
