@@ -118,6 +118,6 @@ def flatten(picture: Picture, nodes: Array, xs: Array, ys: Array, scale: float) 
     ]
     size = int(xs[-1]), int(ys[-1])
     flat = source.transform(
-        size, Image.Transform.MESH, pieces, Image.Resampling.BICUBIC, fillcolor=usual
+        size, Image.Transform.MESH, pieces, Image.Resampling.BILINEAR, fillcolor=usual
     )
     return flat.convert("RGB")
