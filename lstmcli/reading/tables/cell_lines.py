@@ -16,8 +16,9 @@ _MOST_LINES = 3  # that are read in one cell
 _FLAT = 6  # pixels of the ink map; a line that is lower is a dash, and holds no digit
 _LONG, _START = 6, 3  # heights of its writing: a long line, and the start that may show it is words
 _SURELY_WORDS = 0.97
-_CLOSE_CALL = (0.2, 0.8)  # a number with a chance between these is read again in other framings
-_OTHER_FRAMINGS = (Framing(0.07, 1.15), Framing(0.19, 1.35))
+# A number with a chance between these is read again from the ink map, which has no rules in it,
+# unless it is so small there that its strokes run together.
+_CLOSE_CALL, _LEAST_HEIGHT = (0.15, 0.75), 16
 
 _Placed = tuple[Picture, Line]
 
@@ -56,7 +57,7 @@ def _starts_with_words(text: str) -> bool:
 
 def _is_close_call(transcript: Transcript) -> bool:
     best = max((p for text, p in transcript.numbers.items() if is_number(text)), default=0)
-    return _CLOSE_CALL[0] < best < _CLOSE_CALL[1]
+    return _CLOSE_CALL[0] < best < _CLOSE_CALL[1] and len(transcript.line.ink) >= _LEAST_HEIGHT
 
 
 def _mean(views: Sequence[Transcript]) -> Transcript:
@@ -82,8 +83,8 @@ def transcribe_cells(
     for n, whole in zip(unfinished, wholes, strict=True):
         found[n] = whole
     close = [n for n, each in enumerate(found) if looks_again and _is_close_call(each)]
-    others = [_read(model, [lines[n] for n in close], framing) for framing in _OTHER_FRAMINGS]
-    for n, *views in zip(close, *others, strict=True):
-        found[n] = _mean([found[n], *views])
+    cleaned = _read(model, [lines[n] for n in close], Framing(is_cleaned=True))
+    for n, view in zip(close, cleaned, strict=True):
+        found[n] = _mean([found[n], view])
     remaining = iter(found)
     return [[next(remaining) for _ in own] for own in by_cell]
