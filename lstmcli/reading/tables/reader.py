@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from lstmcli.imaging.tables.cutouts import Cutout, cut_cells
 from lstmcli.imaging.tables.grids import find_grids
 from lstmcli.imaging.tables.mesh import Grid, Span, bounds, view_around
 from lstmcli.imaging.tables.unruled import grid_of_writing
+from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pages import PageNumbers
 from lstmcli.inputs.pictures import Picture
 from lstmcli.network.model import Model
@@ -23,7 +23,7 @@ from lstmcli.reading.result import check_settings
 from lstmcli.reading.tables import layout
 from lstmcli.reading.tables.cells import Cell
 from lstmcli.reading.tables.entries import Entry, read_entries
-from lstmcli.reading.tables.upright import SAMPLE, turn_needed
+from lstmcli.reading.tables.upright import SAMPLE, is_plainly_upright, turn_needed
 
 _PHOTO_AREA = 2_500_000  # pixels of the page that are kept for an overlay
 _DARK_PAGE = 110  # of 255; on a darker page the lines may be light
@@ -85,48 +85,37 @@ class TableReader:
     def _grids(self, picture: Picture) -> tuple[list[Grid], str]:
         """The ruled grids, and the ink that they are drawn in."""
         grids = find_grids(picture, self.ink == "light")
-        if not grids and self.ink == "auto":
-            whole = bounds(np.array([(0, 0), picture.size]), picture)
-            if picture.view(whole, 1000).mean() < _DARK_PAGE and (
-                grids := find_grids(picture, True)
-            ):
-                return grids, "light"
-        return grids, self.ink
+        if grids or self.ink != "auto":
+            return grids, self.ink
+        is_dark = picture.view(Box(0, 0, *picture.size), 1000).mean() < _DARK_PAGE
+        return find_grids(picture, is_light=True) if is_dark else [], "light"
 
     def _columns(self, grid: Grid) -> list[int]:
         count = grid.shape[1]
         return [n - 1 for n in self.columns.among(count)] if self.columns else list(range(count))
 
-    def _cut(self, picture: Picture, grid: Grid, ink: str) -> Iterator[list[Cutout]]:
-        columns = self._columns(grid)
-        return cut_cells(picture, grid, ink, columns) if columns else iter([])
-
-    def _read(self, grid: Grid, bands: Iterator[list[Cutout]]) -> _Read:
-        threshold = (
-            self.model.min_confidence if self.min_confidence is None else self.min_confidence
+    def _read(self, picture: Picture, grid: Grid, ink: str) -> _Read:
+        columns, least = self._columns(grid), self.min_confidence
+        bands = cut_cells(picture, grid, ink, columns) if columns else []
+        least = self.model.min_confidence if least is None else least
+        return _Read(
+            grid, read_entries(self.model, bands, least, self.pattern, self.keeps_pictures)
         )
-        entries = read_entries(self.model, bands, threshold, self.pattern, self.keeps_pictures)
-        return _Read(grid, entries)
 
     def _read_grids(
         self, picture: Picture, grids: list[Grid], ink: str, may_turn: bool
     ) -> list[_Read]:
-        """With `may_turn`, the first cells are tried each way up before the rest are cut."""
-        cuts = [self._cut(picture, grid, ink) for grid in grids]
-        written: list[Cutout] = []
-        for index, grid in enumerate(grids if may_turn else []):
-            # Which columns are wanted depends on which way up the page is.
-            seen, every = [], cut_cells(picture, grid, ink, range(grid.shape[1]))
-            while len(written) < SAMPLE and (band := next(every, None)) is not None:
-                seen.append(band)
-                written += [cutout for cutout in band if cutout.photo]
-            if not self.columns:
-                cuts[index] = itertools.chain(seen, every)
-        if written:
-            sideways = None if grids[0].is_ruled else partial(_sideways_writing, picture, ink)
+        """Most pages are upright, so the first table is read before any other way is tried."""
+        if not grids:
+            return []
+        first = self._read(picture, grids[0], ink)
+        if may_turn and not is_plainly_upright([e.cell for e in first.entries if e.is_written]):
+            written = _sample(picture, grids, ink)
+            across = None if grids[0].is_ruled else grid_of_writing(picture, ink, is_sideways=True)
+            sideways = _sample(picture, [across], ink) if across else written
             if degrees := turn_needed(self.model, written, sideways):
                 raise _NotUpright(degrees)
-        return list(map(self._read, grids, cuts))
+        return [first, *(self._read(picture, grid, ink) for grid in grids[1:])]
 
     def _read_page(self, picture: Picture, may_turn: bool) -> list[_Read]:
         """The ruled tables or, if the writing is not in any, its lines."""
@@ -200,9 +189,9 @@ class TableReader:
             )
 
 
-def _sideways_writing(picture: Picture, ink: str) -> list[Cutout]:
-    grid = grid_of_writing(picture, ink, is_sideways=True)
-    bands = cut_cells(picture, grid, ink, range(grid.shape[1])) if grid else []
+def _sample(picture: Picture, grids: list[Grid], ink: str) -> list[Cutout]:
+    """The first written cells, from every column."""
+    bands = (band for grid in grids for band in cut_cells(picture, grid, ink, range(grid.shape[1])))
     written = (cutout for band in bands for cutout in band if cutout.photo)
     return list(itertools.islice(written, SAMPLE))
 

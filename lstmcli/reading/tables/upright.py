@@ -1,10 +1,11 @@
 """Which way up a page is, by how well a sample of its cells reads each way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from lstmcli.imaging.tables.cutouts import Cutout
 from lstmcli.network.model import Model
 from lstmcli.reading.tables.cell_lines import transcribe_cells
+from lstmcli.reading.tables.cells import Cell
 from lstmcli.reading.transcript import is_number
 
 SAMPLE = 48  # written cells
@@ -18,14 +19,19 @@ _PLAIN_LEAD = (2.0, 3.0)  # times the next best way's score, and this much more
 _LEAST_LEAD = (1.3, 0.8)  # over the page as it is, to turn it at all
 
 
-def _legibility(model: Model, cutouts: Sequence[Cutout]) -> float:
-    total = 0.0
-    for main, *_ in filter(None, transcribe_cells(model, cutouts, looks_again=False)):
-        text, chance = max(main.numbers.items(), key=lambda pair: pair[1])
-        if is_number(text):
-            evidence = _ANY_NUMBER + sum(_TELLING.get(digit, 0) for digit in text)
-            total += chance**2 * min(evidence, _MOST_FOR_A_CELL)
-    return total
+def _evidence(text: str, chance: float) -> float:
+    telling = _ANY_NUMBER + sum(_TELLING.get(digit, 0) for digit in text)
+    return chance**2 * min(telling, _MOST_FOR_A_CELL) if is_number(text) else 0
+
+
+def is_plainly_upright(written: Sequence[Cell]) -> bool:
+    total = sum(_evidence(cell.text or "", cell.confidence or 0) for cell in written)
+    return total >= _PLAINLY_UPRIGHT * max(len(written), _STEP)
+
+
+def _legibility(model: Model, cutouts: Sequence[Cutout], degrees: int) -> float:
+    cells = transcribe_cells(model, [each.turned(degrees) for each in cutouts], looks_again=False)
+    return sum(_evidence(*lines[0].numbers.most_common(1)[0]) for lines in cells if lines)
 
 
 def _leads(score: float, other: float, lead: tuple[float, float]) -> bool:
@@ -37,22 +43,15 @@ def _scattered(cutouts: Sequence[Cutout]) -> list[Cutout]:
     return [cutouts[n] for n in sorted(range(len(cutouts)), key=lambda n: n * 0.618034 % 1)]
 
 
-def turn_needed(
-    model: Model, written: Sequence[Cutout], sideways: Callable[[], Sequence[Cutout]] | None = None
-) -> int:
-    """Degrees clockwise. Where no rules divide the cells, `sideways` gives those that the page
-    has if its lines of writing run up or down."""
-    level, standing = _scattered(written), None
+def turn_needed(model: Model, written: Sequence[Cutout], sideways: Sequence[Cutout]) -> int:
+    """Degrees clockwise. `sideways` are the cells that the page has if its lines of writing run up
+    or down, which are the same ones if it has rules."""
+    level, standing = _scattered(written), _scattered(sideways)
     scores = dict.fromkeys((0, 180, 90, 270), 0.0)
     for start in range(0, SAMPLE, _STEP):
-        step = slice(start, start + _STEP)
-        scores[0] += _legibility(model, level[step])
-        if scores[0] >= _PLAINLY_UPRIGHT * (start + _STEP):
-            return 0
-        if standing is None:
-            standing = _scattered(sideways()) if sideways else level
-        for degrees, cells in ((180, level), (90, standing), (270, standing)):
-            scores[degrees] += _legibility(model, [each.turned(degrees) for each in cells[step]])
+        for degrees in scores:
+            cutouts = standing if degrees % 180 else level
+            scores[degrees] += _legibility(model, cutouts[start : start + _STEP], degrees)
         *_, second, first = sorted(scores.values())
         if _leads(first, second, _PLAIN_LEAD):
             break
