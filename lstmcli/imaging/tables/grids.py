@@ -73,6 +73,13 @@ def _grid_around(picture: Picture, quads: Array, ruling: Ruling) -> tuple[Grid |
     return grid, is_paper
 
 
+def _is_plain(grid: Grid, quads: Array) -> bool:
+    """Mended lines can make a grid out of writing on lined paper, but seldom one whose cells were
+    mostly found as patches, with nothing in doubt."""
+    found = grid.holds(quads.mean(axis=1)).sum()
+    return bool(0.6 < found / len(grid.quads) <= 1 and not (grid.doubt or grid.merged))
+
+
 def find_grids(picture: Picture, is_light: bool = False) -> list[Grid]:
     """The largest comes first. With `is_light`, the rules are lighter than the page."""
     size = np.array(picture.size)
@@ -80,8 +87,7 @@ def find_grids(picture: Picture, is_light: bool = False) -> list[Grid]:
     grey = ImageOps.invert(page.convert("L")) if is_light else page.convert("L")
     grids: list[Grid] = []
     failures, square = 0, 0.0  # the area of one, if the paper is squared
-    groups, is_broken = patches.find_patches(grey)
-    for group in groups:
+    for group, is_broken in patches.find_patches(grey):
         quads = group * size / grey.size
         for each in grids:
             quads = quads[~each.holds(quads.mean(axis=1))]
@@ -99,6 +105,7 @@ def find_grids(picture: Picture, is_light: bool = False) -> list[Grid]:
             grid
             and len(grid.quads) >= _FEWEST_CELLS
             and _unit(grid.quads) >= finest
+            and (not is_broken or _is_plain(grid, quads))
             and not any(each.holds(grid.quads.mean(axis=1)).any() for each in grids)
         ):
             grids.append(grid)

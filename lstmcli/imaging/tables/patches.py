@@ -119,15 +119,18 @@ def _largest_first(papers: Iterable[Mask]) -> list[Array]:
     return sorted((group for paper in papers for group in _groups(paper)), key=len, reverse=True)
 
 
-def find_patches(grey: Image.Image) -> tuple[list[Array], bool]:
-    """Groups of neighbouring patches, the most numerous first, and whether the lines between them
-    are broken. A group is (patches, 4, 2), with the corners clockwise. A table may give many."""
+def find_patches(grey: Image.Image) -> list[tuple[Array, bool]]:
+    """Groups of neighbouring patches, the most numerous first, each with whether its lines are
+    broken. A group is (patches, 4, 2), with the corners clockwise. A table may give several."""
     pixels = np.asarray(grey.filter(ImageFilter.GaussianBlur(0.7)))
     dark = darkness(pixels, close(pixels, _WIDEST_LINE))
     papers = [dark < level for level in _LINE_DARKNESS]
     groups = _largest_first(papers)
     most = len(groups[0]) if groups else 0
-    # Mending lines blots the writing too, so it must find far more.
-    mended = _largest_first(map(_without_breaks, papers)) if most < _PLENTY else []
-    mended = [each for each in mended if np.median(side_lengths(each).min(axis=1)) > _LONGEST_BREAK]
-    return (mended, True) if mended and len(mended[0]) > 2 * most + 2 else (groups, False)
+    # Mending lines blots the writing too, so it must find far more, and larger than letters.
+    mended = [
+        (group, True)
+        for group in (_largest_first(map(_without_breaks, papers)) if most < _PLENTY else [])
+        if len(group) > 2 * most + 2 and np.median(side_lengths(group).min(axis=1)) > _LONGEST_BREAK
+    ]
+    return mended[:1] + [(group, False) for group in groups]

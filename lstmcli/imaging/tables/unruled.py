@@ -42,13 +42,14 @@ def _pieces(picture: Picture, ink: str, area: int) -> tuple[Array, float]:
     return boxes[is_sure] / np.tile(scale, 2), float(scale[1])
 
 
-def _find_pieces(picture: Picture, ink: str) -> Array:
+def _find_pieces(picture: Picture, ink: str, order: list[int]) -> Array:
+    """Their boxes, with the edges in that `order`."""
     boxes, scale = _pieces(picture, ink, _AREAS[1])
-    height = _usual_height(boxes) * scale if len(boxes) else 1
+    height = _usual_height(boxes[:, order]) * scale if len(boxes) else 1
     if _HEIGHTS[0] <= height <= _HEIGHTS[2] or (height < _HEIGHTS[0] and scale > 0.9):
-        return boxes
+        return boxes[:, order]
     area = math.prod(picture.size) * (scale * _HEIGHTS[1] / height) ** 2
-    return _pieces(picture, ink, int(np.clip(area, _AREAS[0], _AREAS[2])))[0]
+    return _pieces(picture, ink, int(np.clip(area, _AREAS[0], _AREAS[2])))[0][:, order]
 
 
 def _turn(angle: float) -> Array:
@@ -182,12 +183,12 @@ def _grid_of(boxes: Array) -> Grid:
 
 def grid_of_writing(picture: Picture, ink: str, is_sideways: bool = False) -> Grid | None:
     """None if the page has no writing. With `is_sideways`, its lines run up or down the page."""
-    boxes = _find_pieces(picture, ink)
+    boxes = _find_pieces(picture, ink, [1, 0, 3, 2] if is_sideways else [0, 1, 2, 3])
     if not len(boxes):
         return None
     check_cell_count(len(boxes) // 2)  # a cell's writing has about two pieces
+    grid = _grid_of(boxes)
     if not is_sideways:
-        return _grid_of(boxes)
-    grid = _grid_of(boxes[:, [1, 0, 3, 2]])
+        return grid
     merged = tuple(Span(each.column, each.row, each.columns, each.rows) for each in grid.merged)
     return replace(grid, nodes=grid.nodes.swapaxes(0, 1)[..., ::-1], merged=merged)

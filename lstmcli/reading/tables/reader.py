@@ -23,9 +23,10 @@ from lstmcli.reading.result import check_settings
 from lstmcli.reading.tables import layout
 from lstmcli.reading.tables.cells import Cell
 from lstmcli.reading.tables.entries import Entry, read_entries
-from lstmcli.reading.tables.upright import SAMPLE, is_plainly_upright, turn_needed
+from lstmcli.reading.tables.upright import is_plainly_upright, turn_needed
 
 _PHOTO_AREA = 2_500_000  # pixels of the page that are kept for an overlay
+_ENOUGH_TO_TURN = 250  # written cells: several whole columns, even of a sideways class list
 _DARK_PAGE = 110  # of 255; on a darker page the lines may be light
 _BLANK = "no table and no writing found; if there is some, crop closer to it"
 
@@ -98,9 +99,8 @@ class TableReader:
         columns, least = self._columns(grid), self.min_confidence
         bands = cut_cells(picture, grid, ink, columns) if columns else []
         least = self.model.min_confidence if least is None else least
-        return _Read(
-            grid, read_entries(self.model, bands, least, self.pattern, self.keeps_pictures)
-        )
+        entries = read_entries(self.model, bands, least, self.pattern, self.keeps_pictures)
+        return _Read(grid, entries)
 
     def _read_grids(
         self, picture: Picture, grids: list[Grid], ink: str, may_turn: bool
@@ -193,7 +193,7 @@ def _sample(picture: Picture, grids: list[Grid], ink: str) -> list[Cutout]:
     """The first written cells, from every column."""
     bands = (band for grid in grids for band in cut_cells(picture, grid, ink, range(grid.shape[1])))
     written = (cutout for band in bands for cutout in band if cutout.photo)
-    return list(itertools.islice(written, SAMPLE))
+    return list(itertools.islice(written, _ENOUGH_TO_TURN))
 
 
 def _photo(picture: Picture) -> Image.Image:

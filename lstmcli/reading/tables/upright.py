@@ -8,7 +8,7 @@ from lstmcli.reading.tables.cell_lines import transcribe_cells
 from lstmcli.reading.tables.cells import Cell
 from lstmcli.reading.transcript import is_number
 
-SAMPLE = 48  # written cells
+_SAMPLE = 48  # written cells
 _STEP = 12  # of them are read at a time, until the way is plain
 # How strongly a digit says that it is upright. The others look like digits upside down too, and a
 # tick on its side is like a 7.
@@ -48,7 +48,7 @@ def turn_needed(model: Model, written: Sequence[Cutout], sideways: Sequence[Cuto
     or down, which are the same ones if it has rules."""
     level, standing = _scattered(written), _scattered(sideways)
     scores = dict.fromkeys((0, 180, 90, 270), 0.0)
-    for start in range(0, SAMPLE, _STEP):
+    for start in range(0, _SAMPLE, _STEP):
         for degrees in scores:
             cutouts = standing if degrees % 180 else level
             scores[degrees] += _legibility(model, cutouts[start : start + _STEP], degrees)
