@@ -118,6 +118,13 @@ def test_a_list_with_no_rules_is_read_by_its_lines(paper):
     assert numbers_of(read(page)) == TRUTH
 
 
+def test_a_few_boxes_with_no_numbers_do_not_hide_a_list():
+    page = Image.new("RGB", (660, 600), "white")
+    page.paste(form([["Hannah", "", "Karen"]]))
+    page.paste(form(NUMBERS, rules=None), (0, 170))
+    assert numbers_of(read(page))[-4:] == NUMBERS
+
+
 def test_the_parts_of_a_digit_that_fills_many_squares_are_no_sure_numbers():
     page = write(forms.squared(60, (420, 420)), 4, 70, 70, 280, "navy", 5)
     sure = [c.text for t in lstmcli.read_tables(page) for c in t.cells if c.status == "ok"]

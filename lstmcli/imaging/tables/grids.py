@@ -21,6 +21,7 @@ _MOST_VIEWS = 5  # of one table, each reaching further than the last
 _MOST_FAILURES = 8  # groups of patches that prove no table, before the smaller ones are given up
 _FINEST = 0.3  # of the cells of the page's first table; a finer lattice is print or cloth
 _RESCALED = 0.7  # if the cells prove this much smaller than the patches, they are viewed closer
+_MOSTLY_FOUND = 0.6
 _DRAWN_CELL = 1.8  # squares; on squared paper, only cells of this area and more can be a table's
 
 
@@ -77,7 +78,7 @@ def _is_plain(grid: Grid, quads: Array) -> bool:
     """Mended lines can make a grid out of writing on lined paper, but seldom one whose cells were
     mostly found as patches, with nothing in doubt."""
     found = grid.holds(quads.mean(axis=1)).sum()
-    return bool(0.6 < found / len(grid.quads) <= 1 and not (grid.doubt or grid.merged))
+    return bool(found > _MOSTLY_FOUND * len(grid.quads) and not (grid.doubt or grid.merged))
 
 
 def find_grids(picture: Picture, is_light: bool = False) -> list[Grid]:

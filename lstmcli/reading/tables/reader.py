@@ -27,6 +27,7 @@ from lstmcli.reading.tables.upright import is_plainly_upright, turn_needed
 
 _PHOTO_AREA = 2_500_000  # pixels of the page that are kept for an overlay
 _ENOUGH_TO_TURN = 250  # written cells: several whole columns, even of a sideways class list
+_SMALL_TABLE, _FEW_DIGITS = 20, 3  # cells, and sure digits in them
 _DARK_PAGE = 110  # of 255; on a darker page the lines may be light
 _BLANK = "no table and no writing found; if there is some, crop closer to it"
 
@@ -38,6 +39,11 @@ class _Read(NamedTuple):
     @property
     def sure_digits(self) -> int:
         return sum(len(each.cell.text or "") for each in self.entries if each.cell.status == "ok")
+
+    @property
+    def is_slight(self) -> bool:
+        """As a logo would be, or a few letters that touch the lines of their paper."""
+        return len(self.grid.quads) < _SMALL_TABLE and self.sure_digits < _FEW_DIGITS
 
     @property
     def is_written(self) -> bool:
@@ -124,7 +130,7 @@ class TableReader:
         if any(each.is_written for each in ruled):
             if not self.columns:  # tiles, or a frame, are no table beside one that is filled in
                 ruled = [each for each in ruled if each.is_written]
-            if not layout.is_misfit(ruled[0].entries):
+            if not (layout.is_misfit(ruled[0].entries) or all(each.is_slight for each in ruled)):
                 return ruled
         elif ruled and self.columns:
             return ruled
