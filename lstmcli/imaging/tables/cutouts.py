@@ -190,7 +190,7 @@ class _Band:
         # Nearer to the rules, only a piece that keeps clear of them counts.
         y, x, labels, boxes = components(inside)
         is_clear = (boxes[:, :2] > 0) & (boxes[:, 2:] < inside.shape[::-1])
-        marks[y + near, x + near] |= is_clear.all(axis=1)[labels]
+        marks[y + near, x + near] |= is_clear[labels].all(axis=1)
         others = (self.map.writing[window] > _SURE_INK) & ~own
         return np.asarray((marks & ~dilate(others, 3)) | (own & is_dark))
 
