@@ -107,6 +107,12 @@ def test_a_column_of_tall_ones_is_no_rule():
     assert shapes(blurred(page)) == [(8, 4)]
 
 
+def test_bold_print_that_lines_up_between_faint_rules_makes_no_rules():
+    rows = [["1170189", "Hilliam Millhill", "", ""] for _ in range(24)]
+    page = form(rows, (215, 215, 215), cell=(190, 36), size=27)
+    assert shapes(page.filter(ImageFilter.GaussianBlur(1.2))) == [(24, 4)]
+
+
 def test_places_with_no_rule_between_them_are_merged():
     page = form([["", "", "", ""], *MARKS[1:]])
     page.paste("white", (MARGIN + COLUMN + 9, MARGIN + 2, MARGIN + 4 * COLUMN - 9, MARGIN + ROW))

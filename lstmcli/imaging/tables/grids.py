@@ -4,6 +4,7 @@ Patches of paper show roughly where a table is. In a view of that place from str
 rules are traced, and those that meet make its rows and columns."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from PIL import ImageOps
@@ -48,7 +49,7 @@ def _with_shaded_ends(lattice: Lattice, grey: Array) -> Lattice:
 
 def _grid_around(picture: Picture, quads: Array, ruling: Ruling) -> tuple[Grid | None, bool]:
     """Also whether it is no table, but squared paper."""
-    grid, is_paper = None, False
+    grid, is_paper, is_cut = None, False, False
     for _ in range(_MOST_VIEWS):
         view = overhead_view(picture, quads, ruling.is_light)
         known = project(np.linalg.inv(view.to_picture), quads)
@@ -68,9 +69,12 @@ def _grid_around(picture: Picture, quads: Array, ruling: Ruling) -> tuple[Grid |
             break
         first, last = lattice.nodes.min(axis=(0, 1)), lattice.nodes.max(axis=(0, 1))
         room = np.concatenate([first, view.grey.shape[::-1] - last])
-        if not (view.open_sides & (room < UNIT)).any() and unit > _RESCALED * _unit(quads):
+        is_cut = bool((view.open_sides & (room < UNIT)).any())
+        if not is_cut and unit > _RESCALED * _unit(quads):
             break
         quads = found
+    if grid and is_cut:
+        grid = replace(grid, doubt="its lines could not be followed to their ends")
     return grid, is_paper
 
 

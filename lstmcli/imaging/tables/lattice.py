@@ -18,6 +18,7 @@ _KEPT = 0.4  # a rule counts if this share of its edges is drawn
 _CERTAIN = 0.6  # below this share, its other edges must be plainly missing
 _WHOLE = 0.9  # an edge is unbroken if this share of it is seen
 _FADED = 0.45  # see `_end_strength`
+_NEARLY = 0.75  # as whole as the two best rules
 _NARROW = 0.7  # of a usual cell
 _LONG_RUN = 4 * UNIT  # or if neighbouring edges this long are, as under a heading of two levels
 _OVERHANG = 0.55  # of a usual cell; rules that go on so far past the last one hold another cell
@@ -88,14 +89,14 @@ def _is_single(drawn: Mask, places: Array) -> Mask:
 
 
 def _end_strength(rules: Rules, at: Array) -> Array:
-    """For each rule: how dark its usual edge is at its faintest near an end, over how dark it is
-    at its faintest in the middle. A rule has about 1, dotted or not."""
+    """For each rule: how dark an edge is at its faintest near an end, over how dark it is at its
+    faintest in the middle, for its better edges. A rule has about 1, dotted or not."""
     steps = np.arange(_ARM + 2)
     start, stop = at[:, :-1, None], at[:, 1:, None]
     zones = np.concatenate([start + steps, stop - steps], 2), (start + stop - _ARM) / 2 + steps
     own, last = np.arange(len(at))[:, None, None], rules.y.shape[1] - 1
     ends, middle = (rules.darkness[own, z.astype(int).clip(0, last)].min(axis=2) for z in zones)
-    return np.asarray(np.sort((ends + 0.01) / (middle + 0.01))[:, ends.shape[1] // 2])
+    return np.asarray(np.sort((ends + 0.01) / (middle + 0.01))[:, ends.shape[1] * 3 // 4])
 
 
 def _is_writing(rules: Rules, at: Array, places: Array) -> Mask:
@@ -124,6 +125,10 @@ def _joined_stretch(rules: Rules, at: Array, known: Array) -> slice:
     seen = seen[(seen[:, band] > _DRAWN).sum(axis=1) >= max(1, _KEPT * len(band))]
     if len(seen) < 2:
         return slice(0)
+    if len(band):  # letters that line up make lines too, but not such whole ones
+        stretch = slice(band.min(), band.max() + 1)
+        wholeness = (seen[:, stretch] > _WHOLE) @ np.diff(places)[stretch]
+        seen = seen[wholeness >= _NEARLY * np.sort(wholeness)[-2]]
     drawn = seen > _DRAWN
     is_joined = (drawn.mean(axis=0) > 0.5) | (drawn[0] & drawn[-1])
     is_joined[band] |= drawn[:, band].sum(axis=0) > 1
