@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lstmcli.imaging.filters import Array, components, quantile
+from lstmcli.imaging.filters import Array, close, components, quantile
 from lstmcli.imaging.ink import find_ink
 from lstmcli.imaging.tables.mesh import Grid, Span, check_cell_count
 from lstmcli.inputs.boxes import Box
@@ -15,11 +15,12 @@ from lstmcli.inputs.pictures import Picture
 _AREAS = (30_000, 300_000, 1_500_000)  # pixels that the ink finder sees: least, first and most
 _HEIGHTS = (9, 16, 40)  # pixels of writing in its view: least, best and most
 _INK, _SURE_INK = 0.4, 0.75  # chances that a pixel is writing
+_STRAY = (0.5, 0.88)  # of the usual piece's contrast and chance; below both is the grain of a desk
 _SLANTS = np.radians(sorted(np.arange(-20, 20.1, 0.5), key=abs))
 # Lengths are in heights of the page's usual writing.
 _CHARACTER = (0.45, 3.0)  # a piece that is lower is a dot or a dash, and a higher one a drawing
 _LEVEL = 0.6  # the middle of an entry's next piece is within this of its own
-_NEXT_ROW = 0.7  # between the middles of entries in one column
+_NEXT_ROW = 0.8  # entries of one column whose middles lie further apart are in different rows
 _NEXT_ENTRY = 1.1  # a wider gap in a line divides two entries
 _GUTTER = 0.4  # the narrowest gap between columns
 _BORDER = 0.6  # around all the writing
@@ -35,9 +36,17 @@ def _usual_height(boxes: Array) -> float:
 
 def _pieces(picture: Picture, ink: str, area: int) -> tuple[Array, float]:
     """The boxes (pieces, 4) of the page's ink, and the scale at which it was found."""
-    writing = find_ink(picture, Box(0, 0, *picture.size), ink, area).writing
+    writing, colours, _ = find_ink(picture, Box(0, 0, *picture.size), ink, area)
     rows, columns, labels, boxes = components(writing > _INK)
     is_sure = np.bincount(labels, writing[rows, columns] > _SURE_INK, len(boxes)) >= 3
+    if is_sure.any():
+        grey = colours.mean(axis=2)
+        contrast = np.maximum(close(grey, 3) - grey, close(-grey, 3) + grey)
+        is_stray = is_sure.copy()
+        for values, share in zip((contrast, writing), _STRAY, strict=True):
+            means = np.bincount(labels, values[rows, columns]) / np.bincount(labels)
+            is_stray &= means < share * quantile(means[is_sure], 0.6)
+        is_sure &= ~is_stray
     scale = np.array(writing.shape[::-1]) / picture.size
     return boxes[is_sure] / np.tile(scale, 2), float(scale[1])
 
@@ -112,9 +121,14 @@ def _gutters(entries: Array, height: float) -> list[float]:
 
 def _lines(levels: Array, height: float) -> Array:
     """The lines of one column, from the levels of its entries."""
-    levels = np.sort(levels)
-    lines = np.split(levels, np.flatnonzero(np.diff(levels) > _NEXT_ROW * height) + 1)
-    return np.array([line.mean() for line in lines if len(line)])
+    lines, left = [], [np.sort(levels)] if len(levels) else []
+    while left:
+        line = left.pop()
+        if line[-1] - line[0] > _NEXT_ROW * height:
+            left += np.split(line, [np.diff(line).argmax() + 1])
+        else:
+            lines.append(line.mean())
+    return np.sort(lines)
 
 
 def _rows(columns: list[Array], height: float) -> tuple[Array, str | None]:

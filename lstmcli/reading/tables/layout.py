@@ -94,12 +94,12 @@ def is_misfit(entries: list[Entry]) -> bool:
 def doubt_about(grid: Grid, entries: list[Entry]) -> str | None:
     """Why numbers may be in the wrong row or column."""
     written = [entry for entry in entries if entry.is_written]
-    stacked = {entry.span.row for entry in written if entry.cell.status == "several"}
+    stacked = Counter(entry.span.row for entry in written if entry.cell.status == "several")
     astride = Counter(entry.span.row for entry in written if entry.is_astride)
     heights, _ = grid.sizes()
     usual = sorted(heights)[len(heights) // 2]
     for row, count in sorted(Counter(entry.span.row for entry in written).items()):
-        if row in stacked and heights[row] > _DOUBLE * usual:
+        if stacked[row] and (heights[row] > _DOUBLE * usual or not grid.is_ruled):
             return f"row {row + 1} may be two rows"
         if astride[row] >= max(3, 2 * _MISFIT * count):
             return f"a line runs through the writing of row {row + 1}"
