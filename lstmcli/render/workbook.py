@@ -63,7 +63,7 @@ class Workbook:
                 "align": "right",
                 "valign": "vcenter",
             }
-            style |= {"indent": 1, "border": 1, "border_color": _LINES}
+            style |= {"border": 1, "border_color": _LINES}
             style |= {"bg_color": _SHADE} if is_shaded else {}
             self._formats[shown_as, is_shaded] = self._book.add_format(style)
         return self._formats[shown_as, is_shaded]
@@ -111,7 +111,7 @@ class Workbook:
         for row, cells in enumerate(table.rows):
             for column, cell in enumerate(cells):
                 self._write(sheet, row, column, cell)
-                width = 0 if cell.is_words else _DIGIT * (len(cell.text or "?") + 2)
+                width = 0 if cell.is_words else _DIGIT * (len(cell.text or "?") + 1)
                 width += self._insert(sheet, row, column, cell) if cell.picture else 0
                 widths[column] = max(widths[column], width)
             has_pictures = any(cell.picture for cell in cells)

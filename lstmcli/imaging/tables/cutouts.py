@@ -20,6 +20,7 @@ from lstmcli.inputs.pictures import Picture, picture_of
 _UNIT = 32
 _MARGIN = 12  # around a cell, for writing that runs over its rules
 _BAND_AREA = 600_000  # pixels that the ink finder takes at once, which bounds its memory
+_LARGEST_BAND, _LARGEST_TABLE = 2_000_000, 20_000_000  # past these, it is seen less closely
 _INK, _SURE_INK = 0.3, 0.6  # chances that a pixel is writing
 _SPECK = 5  # less ink than this, both across and down, is dirt
 _ON_RULE = 3  # ink that keeps this near a rule is a scrap of it
@@ -264,7 +265,12 @@ def cut_cells(
     # The neighbours come too, to claim what is theirs of the writing that crosses a rule.
     reached = [s.column + s.columns - 1 for s in grid.merged if s.column in columns]
     left, right = max(0, min(columns) - 1), min(column_count, max([*columns, *reached]) + 2)
-    for rows in _bands(grid, grid.sizes()[1][left:right].sum()):
+    heights, widths = grid.sizes()
+    bands = list(_bands(grid, width := widths[left:right].sum()))
+    tallest = max(heights[max(0, rows.start - 1) : rows.stop + 1].sum() for rows in bands)
+    excess = max(tallest * width / _LARGEST_BAND, heights.sum() * width / _LARGEST_TABLE)
+    grid = replace(grid, unit=max(grid.unit, _UNIT * excess**0.5))
+    for rows in bands:
         top, bottom = max(0, rows.start - 1), min(row_count, rows.stop + 1)
         part = Span(top, left, bottom - top, right - left)
         band, places = _Band(picture, grid, part, ink), set(part.places())
