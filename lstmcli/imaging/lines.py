@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from lstmcli.errors import Error
 from lstmcli.imaging.filters import quantile
@@ -15,13 +14,14 @@ from lstmcli.network.model import LINE_HEIGHT
 
 STRETCH = 1.25  # widens the line, so that even a 1 or a dot has a step to itself
 LONGEST_LINE = 100  # times its height
+_LEAST_SIDE_MARGIN = 0.25
 _FAINTEST = 6.0  # of 255; fainter marks are not magnified any further
 
 
 class Framing(NamedTuple):
     margin: float = 0.1  # above and below the writing, as a share of its height
     stretch: float = STRETCH
-    is_cleaned: bool = False  # the ink finder's map in place of the photo
+    side_margin: float = _LEAST_SIDE_MARGIN  # in the same unit
 
 
 class LineCrop(NamedTuple):
@@ -42,9 +42,11 @@ def crop_line(picture: Picture, line: Line, framing: Framing) -> LineCrop:
             f"the line is more than {LONGEST_LINE} times as long as it is high; "
             "read a part of it with --crop"
         )
-    box = line.box.grown((framing.margin + 0.15) * height, framing.margin * height)
+    wanted = line.box.grown(framing.side_margin * height, framing.margin * height)
+    seen = wanted.within(Box(0, 0, *picture.size))
+    least = line.box.grown(_LEAST_SIDE_MARGIN * height, 0)  # as bare paper, beyond the picture
+    box = wanted._replace(left=min(seen.left, least.left), right=max(seen.right, least.right))
     width = max(16, 4 * round(LINE_HEIGHT * framing.stretch * box.width / box.height / 4))
-    seen = line.box if framing.is_cleaned else box.within(Box(0, 0, *picture.size))
     x, y = width / box.width, LINE_HEIGHT / box.height
     left, top = round((seen.left - box.left) * x), round((seen.top - box.top) * y)
     left, top = min(left, width - 1), min(top, LINE_HEIGHT - 1)
@@ -52,11 +54,7 @@ def crop_line(picture: Picture, line: Line, framing: Framing) -> LineCrop:
         min(max(1, round(seen.width * x)), width - left),
         min(max(1, round(seen.height * y)), LINE_HEIGHT - top),
     )
-    if framing.is_cleaned:
-        darkness = np.asarray(Image.fromarray(line.ink).resize(size, Image.Resampling.BICUBIC))
-        darkness = darkness / max(quantile(darkness, 0.99), 0.1)
-    else:
-        darkness = as_darkness(line.as_grey(np.asarray(picture.resized(seen, size))))
+    darkness = as_darkness(line.as_grey(np.asarray(picture.resized(seen, size))))
     image = np.zeros((LINE_HEIGHT, width), np.float32)
     image[top : top + size[1], left : left + size[0]] = darkness
     return LineCrop(image, box)

@@ -7,6 +7,7 @@ import numpy as np
 from lstmcli.errors import errors_for_path
 from lstmcli.imaging.fit import fit
 from lstmcli.imaging.ink import AREA
+from lstmcli.imaging.lines import Framing
 from lstmcli.imaging.locate import locate
 from lstmcli.imaging.preview import preview_of
 from lstmcli.inputs.pages import Page
@@ -20,6 +21,7 @@ from lstmcli.reading.result import Result, check_settings
 from lstmcli.reading.transcript import main_transcript
 from lstmcli.reading.verdict import BLANK, SEVERAL_LINES, judge, run_digit_model
 
+_FRAMINGS = (Framing(), Framing(0.19, 1.35, 0.5))
 _LEAST_HEIGHT = 26  # pixels in the ink finder's view; a smaller digit would fit into 28×28 blurred
 
 
@@ -55,7 +57,7 @@ class DigitReader:
         lines = locate(picture, self.ink, _LEAST_HEIGHT)
         if not lines:
             return [Result(None, "blank", reason=BLANK)]
-        opinion, has_rival = main_transcript(bundled_model("numbers"), picture, lines)
+        opinion, has_rival = main_transcript(bundled_model("numbers"), picture, lines, _FRAMINGS)
         image, box = fit(opinion.line.body), list(opinion.line.body_box)
         if has_rival:
             result = Result(None, "several", reason=SEVERAL_LINES, image=image)

@@ -8,6 +8,7 @@ from typing import Self
 
 from lstmcli.errors import Error
 from lstmcli.imaging.ink import AREA
+from lstmcli.imaging.lines import Framing
 from lstmcli.imaging.locate import locate
 from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture
@@ -17,6 +18,8 @@ from lstmcli.reading.ctc import align
 from lstmcli.reading.result import Reading, check_settings
 from lstmcli.reading.transcript import Transcript, is_number, main_transcript, same_number
 
+# With wide sides, so that the reader still sees a 1 that the ink finder took for a ruled line.
+FRAMINGS = (Framing(0.1, 1.25, 0.8), Framing(0.19, 1.3, 0.5), Framing(0.04, 1.15))
 _LEAST_HEIGHT = 14  # pixels, in the ink finder's view
 _SURELY_NO_NUMBER = 0.8
 _AGAINST_THE_PATTERN = 0.5  # the weight that a reading keeps if it does not match
@@ -159,7 +162,7 @@ class NumberReader:
 
     def transcribe(self, picture: Picture) -> tuple[Transcript, bool] | None:
         lines = locate(picture, self.ink, _LEAST_HEIGHT)
-        return main_transcript(self.model, picture, lines) if lines else None
+        return main_transcript(self.model, picture, lines, FRAMINGS) if lines else None
 
     def read_picture(self, picture: Picture) -> list[Number]:
         found = self.transcribe(picture)

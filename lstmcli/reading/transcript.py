@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,10 +19,11 @@ from lstmcli.reading.ctc import likeliest_texts
 
 NO_NUMBER = "#"  # the reader's label for a word, a letter, a fraction or a crossing-out
 SEPARATORS = ".,-/"
-_CERTAIN = 0.75  # short of this, the line is framed in other ways too, and the results averaged
-_OTHER_FRAMINGS = (Framing(0.04, 1.05), Framing(0.16, 1.45), Framing(0.1, 1.25, is_cleaned=True))
+_CLOSE_CALL = (0.2, 0.8)  # the best number's chance; outside these, another look changes little
 _RIVAL_HEIGHTS = (0.5, 2.5)  # of the chosen line's; a number of such a height is a second one
 _WHOLE_AT_THE_EDGE = 0.8  # of the chosen line's height; less of a cut line is not mostly in view
+
+Placed = tuple[Picture, Line]
 
 
 def same_number(text: str) -> str:
@@ -53,9 +54,12 @@ class Transcript:
         return chances
 
 
-def decode(model: Model, crops: Sequence[LineCrop]) -> list[tuple[Floats, dict[str, float]]]:
-    decoded = []
-    for outputs in tuned.run_ragged(model, [crop.image[..., None] for crop in crops]):
+def transcribe(model: Model, lines: Sequence[Placed], framing: Framing) -> list[Transcript]:
+    """Several lines at once, as of a table's cells, share the recurrent layer's products."""
+    crops = [crop_line(picture, line, framing) for picture, line in lines]
+    all_outputs = tuned.run_ragged(model, [crop.image[..., None] for crop in crops])
+    transcripts = []
+    for (_, line), crop, outputs in zip(lines, crops, all_outputs, strict=True):
         if not np.isfinite(outputs).all():
             raise Error("the model's outputs overflow; check its input scaling with `lstmcli info`")
         steps = scores(model, outputs)
@@ -63,27 +67,27 @@ def decode(model: Model, crops: Sequence[LineCrop]) -> list[tuple[Floats, dict[s
         for text, chance in likeliest_texts(steps, model.labels).items():
             bare = text.rstrip(SEPARATORS)
             texts[bare] = texts.get(bare, 0.0) + chance
-        decoded.append((steps, texts))
-    return decoded
-
-
-def transcribe(model: Model, lines: Sequence[tuple[Picture, Line]]) -> list[Transcript]:
-    """Several lines at once, as of a table's cells, share the recurrent layer's products."""
-    crops = [crop_line(picture, line, Framing()) for picture, line in lines]
-    transcripts = [
-        Transcript(line, crop, *decoded)
-        for (_, line), crop, decoded in zip(lines, crops, decode(model, crops), strict=True)
-    ]
-    doubtful = [n for n, each in enumerate(transcripts) if max(each.numbers.values()) < _CERTAIN]
-    crops = [crop_line(*lines[n], framing) for n in doubtful for framing in _OTHER_FRAMINGS]
-    others = iter(decode(model, crops))
-    for n in doubtful:
-        first = transcripts[n]
-        views = [first.texts, *(next(others)[1] for _ in _OTHER_FRAMINGS)]
-        every = dict.fromkeys(text for view in views for text in view)
-        mean = {text: sum(view.get(text, 0) for view in views) / len(views) for text in every}
-        transcripts[n] = Transcript(first.line, first.crop, first.steps, mean)
+        transcripts.append(Transcript(line, crop, steps, texts))
     return transcripts
+
+
+def _is_close_call(transcript: Transcript) -> bool:
+    best = max((p for text, p in transcript.numbers.items() if is_number(text)), default=0)
+    return _CLOSE_CALL[0] < best < _CLOSE_CALL[1]
+
+
+def with_second_looks(
+    model: Model, lines: Sequence[Placed], first: Sequence[Transcript], framings: Sequence[Framing]
+) -> list[Transcript]:
+    """Each close call is read in these other framings too, and the chances are averaged."""
+    found, close = list(first), [n for n, each in enumerate(first) if _is_close_call(each)]
+    others = [transcribe(model, [lines[n] for n in close], each) for each in framings if close]
+    for n, *views in zip(close, *others, strict=True):
+        total = Counter(first[n].texts)
+        for view in views:
+            total.update(view.texts)
+        found[n] = replace(first[n], texts={t: p / (1 + len(views)) for t, p in total.items()})
+    return found
 
 
 def _is_comparable(line: Line, to: Line) -> bool:
@@ -91,15 +95,20 @@ def _is_comparable(line: Line, to: Line) -> bool:
     return (_WHOLE_AT_THE_EDGE if line.is_cut else low) < line.height / to.height < high
 
 
-def main_transcript(model: Model, picture: Picture, lines: list[Line]) -> tuple[Transcript, bool]:
+def main_transcript(
+    model: Model, picture: Picture, lines: list[Line], framings: Sequence[Framing]
+) -> tuple[Transcript, bool]:
     """The first of `lines` that is a number, or else the first, and whether another number of
-    about its size stands apart from it. Much smaller writing is small print, and is passed over."""
+    about its size stands apart from it. Much smaller writing is small print, and is passed over.
+    The framings after the first are for close calls."""
     first, *others = lines
     lines = [
         first,
         *(line for line in others if _is_comparable(line, first) or line.height > first.height),
     ]
-    transcripts = transcribe(model, [(picture, line) for line in lines])
+    placed = [(picture, line) for line in lines]
+    transcripts = transcribe(model, placed, framings[0])
+    transcripts = with_second_looks(model, placed, transcripts, framings[1:])
     numbers = [each for each in transcripts if each.chance_of(is_number) > 0.5]
     if not numbers:
         return transcripts[0], False

@@ -15,7 +15,7 @@ from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.inputs.pictures import Picture
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER, Model
-from lstmcli.reading.numbers import NumberReader
+from lstmcli.reading.numbers import FRAMINGS, NumberReader
 from lstmcli.reading.transcript import SEPARATORS, same_number
 from lstmcli.training.examples import (
     NO_MARK,
@@ -27,7 +27,7 @@ from lstmcli.training.examples import (
 )
 
 # The reader averages over several framings of a line, so it must learn them all.
-_FRAMINGS = (Framing(), Framing(0.04, 1.05), Framing(0.18, 1.45), Framing(is_cleaned=True))
+_FRAMINGS = (*FRAMINGS, Framing(0.14, 1.45))
 
 
 class Sample(NamedTuple):

@@ -39,7 +39,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     corner, span = extent(entry, matrix, with_trimmings)
     is_loose = chance(rng, 0.15)
     margins = rng.uniform(0.0, 0.5 if is_loose else 0.2, 4) * max(span[1], 0.8)
-    margins[::2] += rng.uniform(0.05, 0.9 if is_loose else 0.3, 2)
+    margins[::2] += rng.uniform(0.05, 0.9 if is_loose or chance(rng, 0.35) else 0.3, 2)
     if chance(rng, 0.06):  # the cut went through the writing
         margins[pick(rng, [1, 3])] = -rng.uniform(0, 0.1)
     size = LINE_HEIGHT / (max(span[1], 0.8) + margins[1] + margins[3])
