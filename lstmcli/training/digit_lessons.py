@@ -19,7 +19,7 @@ from lstmcli.training.precision import quickest_precision
 from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.synthetic import flourishes, nondigits, pens
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
-from lstmcli.training.synthetic.entries import Entry, extent, other_entry
+from lstmcli.training.synthetic.entries import Entry, extent, number_entry, other_entry
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.pages import make_page
 from lstmcli.training.synthetic.writing import Hand, printed
@@ -40,13 +40,16 @@ def _written(rng: Rng, glyphs: Glyphs) -> Example:
     digit = pick(rng, DIGITS)
     if chance(rng, 0.14):
         entry = other_entry(rng, glyphs)
+    elif chance(rng, 0.05):
+        entry = number_entry(rng, glyphs, str(int(10 ** rng.uniform(1, 2.3))), own_pen=0.3)
+        entry = entry._replace(trimmings=[])
     elif chance(rng, 0.08):
         entry = Entry(printed(rng, glyphs, digit), digit, rng.normal(0, 0.04), [])
     else:
         hand = Hand(rng, glyphs, own_pen=chance(rng, 0.15), straightness=0.08)
         hand.path_share = 0 if hand.own_pen else 0.65
         entry = Entry(hand.write(digit), digit, rng.normal(0.05, 0.12), [])
-        if digit == "0" and chance(rng, 0.7 if hand.own_pen else 0.08):
+        if digit == "0" and chance(rng, 0.7 if hand.own_pen else 0.1):
             entry.writing.strokes += flourishes.slash(rng, entry.writing.box())
     matrix = pens.leaning(entry.slant, rng.normal(0, 0.07))
     corner, span = extent(entry, matrix)
@@ -95,6 +98,7 @@ def make_digits(rng: Rng, glyphs: Glyphs, as_published: Examples) -> Examples:
     others = nondigits.make(_NONDIGITS, as_published.images[:9999], rng)
     return join(
         as_published,
+        as_published,  # or the generated digits would outnumber them three to one
         _examples(scanned + written + photographed),
         Examples(others, np.full(_NONDIGITS, OTHER)),
     )
