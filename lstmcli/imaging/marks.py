@@ -62,7 +62,7 @@ class _Pieces:
         """Pieces that run out of the picture's side and in again, with little of them in view."""
         height, width = self.map.writing.shape
         exits = np.zeros(len(self.mass))
-        for column in 0, width - 1:
+        for column in 1, width - 2:  # the network is least sure of the outermost pixels
             on_edge = self.columns == column
             labels, rows = self.labels[on_edge], self.rows[on_edge]
             exits += np.bincount(labels[np.diff(rows, prepend=-2) > 1], minlength=len(exits))

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lstmcli.network.activations import Floats
-from lstmcli.training.synthetic import camera, flourishes, papers, pens, texts
+from lstmcli.training.synthetic import camera, flourishes, papers, pen_paths, pens, texts
 from lstmcli.training.synthetic.chance import (
     Rng,
     Shape,
@@ -18,7 +18,7 @@ from lstmcli.training.synthetic.chance import (
     pick_weighted,
 )
 from lstmcli.training.synthetic.entries import Entry, extent, number_entry, other_entry
-from lstmcli.training.synthetic.glyphs import Glyphs
+from lstmcli.training.synthetic.glyphs import Glyphs, normalised
 from lstmcli.training.synthetic.writing import Hand, Writing, line
 
 # A "notebook" digit is large and fine, on lines that are about as dark as it is.
@@ -44,6 +44,7 @@ class _Scene:
             rng, _TIGHT_SHARES.get(kind, 0) + 0.35 * (is_narrow and kind == "digit")
         )
         self.is_tight_one = self.is_tight and is_narrow and kind == "digit" and chance(rng, 0.7)
+        self.follows_lines = kind == "notebook" and chance(rng, 0.35)
         self.entry = self._entry()
         self.size, self.place = self._placement()
         share = log_uniform(rng, *pick(rng, [(0.04, 0.12), (0.04, 0.22), (0.008, 0.06)]))
@@ -55,11 +56,22 @@ class _Scene:
             self.is_clean = chance(rng, 0.45)
         if kind == "notebook":
             self.pen_width, self.is_clean = log_uniform(rng, 0.33, 1.6), chance(rng, 0.12)
+        if self.is_tight_one and not self.entry.writing.picture and chance(rng, 0.6):
+            self._fill_with_one_stroke()
         points = self.place(np.vstack([self.entry.writing.outline(), *self.entry.trimmings]))
         reach = self.pen_width / 2
         box = [*(points.min(axis=0) - reach).tolist(), *(points.max(axis=0) + reach).tolist()]
-        self.sheet = papers.Sheet(rng, shape, box, self.size)
+        self.sheet = papers.Sheet(rng, shape, box, self.size, self.follows_lines)
         self.cells = (self.size * rng.uniform(1.4, 2.5), self.size * rng.uniform(2, 5))
+
+    def _fill_with_one_stroke(self) -> None:
+        """A plain 1 that was cut out so tightly that there is more ink than paper."""
+        rng, (height, width) = self.rng, self.shape
+        self.pen_width = width * rng.uniform(0.3, 0.8)
+        ends = np.array([width - self.pen_width / 2, self.pen_width / 2]) + rng.normal(0, 1, 2)
+        top, foot = ends[:: pick(rng, [1, 1, -1])]
+        stroke = line(rng, (top, rng.uniform(-3, 6)), (foot, height - rng.uniform(-3, 6)), 0.004)
+        self.entry, self.place = self.entry._replace(writing=Writing([stroke])), pens.IN_PIXELS
 
     def _entry(self) -> Entry:
         rng, (height, width) = self.rng, self.shape
@@ -68,6 +80,10 @@ class _Scene:
         if self.is_tight_one:
             return Entry(Hand(rng, self.glyphs, chance(rng, 0.6), 0.6).write("1"), "1", 0, [])
         text = pick(rng, string.digits + "01")
+        if self.follows_lines:
+            text = pick(rng, [text, *"222457771"])
+            path = pick(rng, pen_paths.DIGIT_PATHS[int(text)][: pick(rng, [1, 1, 5, 99])])
+            return Entry(Writing(normalised(pen_paths.write(path, rng, 0.04))), text, 0, [])
         if self.kind == "notebook" or (self.kind == "digit" and chance(rng, 0.3)):
             hand = Hand(rng, self.glyphs, straightness=0.5 if self.kind == "notebook" else 1)
             hand.path_share = max(hand.path_share, 0.5)
@@ -88,7 +104,8 @@ class _Scene:
         rng, room = self.rng, np.array(self.shape[::-1], float)
         is_short = self.entry.writing.box()[2] < 2
         tilt = rng.normal(0, pick(rng, [0.003, 0.003, 0.03, 0.06, 0.18]) if is_short else 0.04)
-        matrix = pens.leaning(self.entry.slant * 0.7, tilt * (not self.entry.writing.divisions))
+        is_level = self.follows_lines or self.entry.writing.divisions
+        matrix = pens.leaning(self.entry.slant * 0.7, 0 if is_level else tilt)
         corner, span = extent(self.entry, matrix)
         span = span + 0.06
         fill = room / span
@@ -216,7 +233,9 @@ def _printing(scene: _Scene, pen: Floats, contrast: float) -> Floats:
             contrast * log_uniform(rng, 0.4, 2.2),
             pen / pen.max() if chance(rng, 0.2) else None,
         )
-    if scene.kind == "notebook":
+    if scene.follows_lines:
+        add(sheet.guide_lines(rng.uniform(0.6, 1.3), width), contrast * rng.uniform(0.2, 0.85))
+    elif scene.kind == "notebook":
         add(
             sheet.ruling(rng.uniform(0.8, 1.6), is_close=True),
             contrast * rng.uniform(0.3, 1.4) * chance(rng, 0.8),
@@ -244,7 +263,7 @@ def _printing(scene: _Scene, pen: Floats, contrast: float) -> Floats:
             scene.show_through(),
             min(0.035 if scene.kind == "empty" else 0.12, contrast * rng.uniform(0.08, 0.3)),
         )
-    if chance(rng, 0.05 * rarer):
+    if chance(rng, 0.07 * rarer):
         stamp = Writing(flourishes.stamp(rng, scene.entry.writing.box()))
         red = np.array(pick(rng, [(0.15, 0.8, 0.8)] * 3 + [(0.7, 0.75, 0.2)]), np.float32)[
             :, None, None

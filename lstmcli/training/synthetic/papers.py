@@ -19,15 +19,17 @@ from lstmcli.training.synthetic.chance import (
 class Sheet:
     """A tilted and bent page, seen around `box`, where the writing is, in pixels."""
 
-    def __init__(self, rng: Rng, shape: Shape, box: list[float], size: float) -> None:
+    def __init__(
+        self, rng: Rng, shape: Shape, box: list[float], size: float, is_level: bool = False
+    ) -> None:
         """`size` is a digit's height in pixels."""
         self.rng, self.shape, self.box, self.size = rng, shape, box, size
         x, y = coordinates(shape)
         dx, dy = x - (box[0] + box[2]) / 2, y - (box[1] + box[3]) / 2
-        tilt = pick(rng, [0, 0.01, 0.02, 0.03, 0.05, 0.12]) * rng.normal()
+        tilt = (0.003 if is_level else pick(rng, [0, 0.01, 0.02, 0.03, 0.05, 0.12])) * rng.normal()
         tilt *= min(1, 2.5 * size / max(box[2] - box[0], 1))  # a long number follows its line
         bend, taper, lean = (
-            rng.normal(0, 0.04 / max(shape), 3) * pick(rng, [0, 0.5, 1, 2])
+            rng.normal(0, 0.04 / max(shape), 3) * pick(rng, [0, 0.5, 1, 2]) * (not is_level)
         ).tolist()
         self.down = y + (tilt * dx + bend * dx * dx) + taper * dx * dy
         self.across = x - tilt * dy + lean * dx * dy
@@ -78,6 +80,16 @@ class Sheet:
             position = pick(rng, [self.down, self.across])
             dark *= ((position - rng.uniform(0, position.max())) * pick(rng, [-1, 1])).clip(0, 1)
         dark *= (1 + smooth_noise(rng, self.shape, 14) * rng.uniform(0, 0.25)).clip(0, 1.3)
+        return dark
+
+    def guide_lines(self, width: float, pen_width: float) -> Floats:
+        """Lines or squares that the writing's top and foot both lie on."""
+        rng, (left, top, right, foot) = self.rng, self.box
+        rows = int(rng.integers(1, 10))
+        spacing = max(3.5, (foot - top - pen_width) / rows)
+        dark = self._every(self.down, top + pen_width / 2 + rng.normal(0, 0.25), spacing, width)
+        if chance(rng, 0.5):
+            dark = dark.clip(min=self._every(self.across, rng.uniform(left, right), spacing, width))
         return dark
 
     def margin(self, pen_width: float) -> Floats:
