@@ -11,7 +11,7 @@ from lstmcli.errors import errors_for_path
 @click.argument("path", type=options.PATH, metavar="SEQUENCE")
 @options.model
 @options.named_columns
-@options.steps("Run each N rows in a row as a sequence, sliding by one.", "--window")
+@options.steps("Run every N consecutive rows as one sequence.", "--window")
 @options.formats("csv", "tsv", "jsonl")
 def command(
     path: str, model_name: str, columns: list[str] | None, window: int | None, output_format: str
