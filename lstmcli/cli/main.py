@@ -113,13 +113,14 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="lstmcli")
 def cli() -> None:
-    """Read a handwritten digit with an LSTM, watch it work, and port it to C.
+    """Read handwritten numbers with an LSTM, watch it work, and port it to C.
 
     \b
     Examples:
       lstmcli samples
       lstmcli predict samples/7-ruled.jpg
-      lstmcli predict photos/ --format csv > digits.csv
+      lstmcli read samples/numbers/date.jpg
+      lstmcli table samples/tables/marks.jpg -o marks.xlsx
       lstmcli trace samples/7-ruled.jpg --model article
       lstmcli export --to c -o lstm_c
     """

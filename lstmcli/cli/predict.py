@@ -49,7 +49,7 @@ def command(
     \b
     Examples:
       lstmcli predict samples/7-ruled.jpg
-      lstmcli predict samples/ --format csv > digits.csv
+      lstmcli predict photos/ --format csv > digits.csv
       lstmcli predict forms.pdf --pages all --crop 80%,5%,95%,15%
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """

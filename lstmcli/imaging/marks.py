@@ -1,6 +1,6 @@
 """From a map of ink to its lines of writing, the likeliest first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ _CUT = 0.3  # a pixel with a higher chance than this is ink
 _SURE = 0.75  # a line needs some pixels above this
 _SPECK = 0.06  # of a line's ink; a lighter piece is a dot, a dash or dirt
 _DOT_FILL = 0.55  # of the square around a piece; only a dot or a blot fills more
+_DUST_SIDE = 0.2  # of the map's shorter side; a larger blot may be a digit
 _SLIVER = 0.35  # width over height; a piece at the edge that is narrower is mostly out of view
 _MOST_PIECES, _MOST_LINES = 300, 6
 # Gaps, as shares of the line's height.
@@ -33,6 +34,7 @@ class Line:
     ink_to_paper: Floats  # (3,): the step in red, green and blue
     is_cut: bool  # by the top or the bottom of the picture
     is_dust: bool  # a dot, or a few scattered ones
+    is_one_mark: bool = False  # with no gap across or down, and no other ink in the map
 
     @property
     def height(self) -> int:
@@ -76,7 +78,7 @@ class _Pieces:
             self.box_of(chosen),
         )
         are_dots = (self.areas[chosen] > _DOT_FILL * sides**2) & (
-            sides < 0.2 * min(self.map.writing.shape)
+            sides < _DUST_SIDE * min(self.map.writing.shape)
         )
         are_scattered = self.areas[chosen].sum() < 0.15 * (right - left) * (bottom - top)
         return bool(are_dots.all() and (len(sides) < 4 or are_scattered))
@@ -108,42 +110,68 @@ class _Pieces:
             chosen |= joining
         return chosen
 
-    def _cut_out(self, chosen: Mask) -> tuple[Floats, Box, tuple[slice, slice]]:
-        height, width = self.map.writing.shape
-        left, top, right, bottom = self.box_of(chosen).tolist()
-        own, mask = chosen[self.labels], np.zeros((bottom - top, right - left), bool)
+    def _cut_out(self, chosen: Mask) -> tuple[Floats, Box]:
+        left, top, right, bottom = edges = Box(*self.box_of(chosen).tolist())
+        own, mask = chosen[self.labels], np.zeros((edges.height, edges.width), bool)
         mask[self.rows[own] - top, self.columns[own] - left] = True
-        window, shown = np.s_[top:bottom, left:right], self.map.shown
-        x, y = (shown[2] - shown[0]) / width, (shown[3] - shown[1]) / height
-        box = Box(
-            shown[0] + int(left * x),
-            shown[1] + int(top * y),
-            shown[0] + max(round(right * x), int(left * x) + 1),
-            shown[1] + max(round(bottom * y), int(top * y) + 1),
-        )
-        return self.map.writing[window] * dilate(mask, 1), box, window
+        return self.map.writing[top:bottom, left:right] * dilate(mask, 1), edges
 
     def as_line(self, chosen: Mask) -> Line:
-        ink, box, (rows, columns) = self._cut_out(chosen)
+        whole = self._cut_out(chosen)
         large = chosen & (
             self.mass >= min(_SPECK * self.mass[chosen].sum(), self.mass[chosen].max() / 4)
         )
         _, top, _, bottom = large_box = self.box_of(large)
-        body = chosen & (self.gaps_to(large_box).max(axis=0) < 0.06 * (bottom - top))
-        body_ink, body_box = (ink, box) if (body == chosen).all() else self._cut_out(body)[:2]
-        around = np.s_[
-            max(0, rows.start - 3) : rows.stop + 3, max(0, columns.start - 3) : columns.stop + 3
-        ]
-        colours, writing = self.map.colours[around].reshape(-1, 3), self.map.writing[around].ravel()
-        pen, paper = writing**2, 1.001 - writing
-        step = paper @ colours / paper.sum() - pen @ colours / pen.sum()
-        is_cut = bool(top == 0 or bottom == len(self.map.writing))
-        return Line(ink, body_ink, box, body_box, step, is_cut, self._is_dust(chosen))
+        own = chosen & (self.gaps_to(large_box).max(axis=0) < 0.06 * (bottom - top))
+        body = whole if (own == chosen).all() else self._cut_out(own)
+        return _line(self.map, whole, body, self._is_dust(chosen))
+
+
+def _in_picture(ink_map: InkMap, edges: Box) -> Box:
+    (height, width), shown = ink_map.writing.shape, Box(*ink_map.shown)
+    x, y = shown.width / width, shown.height / height
+    left, top = int(edges.left * x), int(edges.top * y)
+    right, bottom = max(round(edges.right * x), left + 1), max(round(edges.bottom * y), top + 1)
+    return Box(shown.left + left, shown.top + top, shown.left + right, shown.top + bottom)
+
+
+def _line(
+    ink_map: InkMap, whole: tuple[Floats, Box], body: tuple[Floats, Box], is_dust: bool = False
+) -> Line:
+    """`whole` and `body` are each some ink, and its edges in the map."""
+    left, top, right, bottom = whole[1]
+    around = np.s_[max(0, top - 3) : bottom + 3, max(0, left - 3) : right + 3]
+    writing = ink_map.writing[around].ravel()
+    pen, paper = writing**2, 1.001 - writing
+    step = (paper / paper.sum() - pen / pen.sum()) @ ink_map.colours[around].reshape(-1, 3)
+    is_cut = body[1].top == 0 or body[1].bottom == len(ink_map.writing)
+    box, body_box = _in_picture(ink_map, whole[1]), _in_picture(ink_map, body[1])
+    return Line(whole[0], body[0], box, body_box, step, is_cut, is_dust)
+
+
+def _plain_line(ink_map: InkMap) -> Line | None:
+    """All the ink, if it is nothing but sure, full-height characters side by side. Most maps are,
+    and this takes a quarter of the time that grouping their pieces would."""
+    is_ink = ink_map.writing > _CUT
+    ys, xs = np.flatnonzero(is_ink.any(axis=1)), np.flatnonzero(is_ink.any(axis=0))
+    if ys[-1] - ys[0] >= len(ys) or len(ys) < _DUST_SIDE * min(is_ink.shape):
+        return None
+    gaps = xs[1:] - xs[:-1]
+    starts = [xs[0], *xs[1:][gaps > 1]]
+    is_sure = np.maximum.reduceat(ink_map.writing, starts, axis=1) > _SURE  # (rows, characters)
+    may_have_slivers = len(starts) > 1 and (xs[0] <= 1 or xs[-1] >= is_ink.shape[1] - 2)
+    if may_have_slivers or is_sure.sum(axis=0).min() < len(ys) / 2 or gaps.max(initial=0) > len(ys):
+        return None
+    left, top, right, bottom = edges = Box(int(xs[0]), int(ys[0]), int(xs[-1]) + 1, int(ys[-1]) + 1)
+    whole = ink_map.writing[top:bottom, left:right], edges
+    return replace(_line(ink_map, whole, whole), is_one_mark=len(starts) == 1)
 
 
 def find_lines(ink_map: InkMap) -> list[Line]:
     if ink_map.writing.max() <= _SURE:
         return []
+    if plain := _plain_line(ink_map):
+        return [plain]
     pieces = _Pieces(ink_map)
     lines: list[tuple[float, Line]] = []
     free = pieces.mass >= max(0.6, np.sort(pieces.mass)[-_MOST_PIECES:][0])

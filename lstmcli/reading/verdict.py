@@ -49,6 +49,7 @@ def _with_second_opinion(result: Result, opinion: Transcript, model: Model) -> R
     """Unless the LSTM is sure and the number reader agrees, their scores are multiplied."""
     assert result.scores
     theirs = [opinion.numbers[digit] for digit in DIGITS]
+    theirs[1] += opinion.numbers[""]  # to the reader, a straight 1 can be a ruled line or a slash
     if max(result.scores) >= model.min_confidence and theirs[result.digit or 0] > 0.5:
         return result
     both = np.array([[*result.scores, result.not_a_digit], [*theirs, max(0, 1 - sum(theirs))]])
