@@ -1,4 +1,4 @@
-"""Read a handwritten digit with an LSTM. The names in `__all__` are the whole public API."""
+"""Read handwritten numbers with an LSTM. The names in `__all__` are the whole public API."""
 
 TYPE_CHECKING = False  # without importing `typing`, which would delay the command's start
 if TYPE_CHECKING:

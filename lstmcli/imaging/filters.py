@@ -1,4 +1,4 @@
-"""The few image operations that the locator needs, in NumPy: SciPy takes too long to import."""
+"""The few image operations that reading needs, in NumPy: SciPy takes too long to import."""
 
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ def _slide(extreme: np.ufunc, array: Array, window: int) -> Array:
     return array
 
 
-def flip(array: Array) -> Array:
+def transposed(array: Array) -> Array:
     return np.ascontiguousarray(array.T)
 
 
@@ -38,7 +38,7 @@ def spread_down(array: Array, reach: int) -> Array:
 
 def dilate(array: Array, reach: int) -> Array:
     """The maximum within `reach` rows and columns."""
-    return flip(spread_down(flip(spread_down(array, reach)), reach))
+    return transposed(spread_down(transposed(spread_down(array, reach)), reach))
 
 
 def open_down(array: Array, reach: int, outside: int | None = None) -> Array:
@@ -51,17 +51,8 @@ def close(array: Array, reach: int) -> Array:
     """Fill every dip at most `2 * reach` wide. Whatever lies along an edge goes on beyond it."""
     window = 2 * reach + 1
     array = _slide(np.maximum, _extend(array, 2 * reach), window)
-    array = _slide(np.maximum, _extend(flip(array), 2 * reach), window)
-    return _slide(np.minimum, flip(_slide(np.minimum, array, window)), window)
-
-
-def soften(array: Array) -> Array:
-    """A 3×3 binomial blur of floats."""
-    for _ in range(2):
-        wider = _extend(array, 1)
-        wider = wider[1:] + wider[:-1]
-        array = (wider[1:] + wider[:-1]).T
-    return array / 16
+    array = _slide(np.maximum, _extend(transposed(array), 2 * reach), window)
+    return _slide(np.minimum, transposed(_slide(np.minimum, array, window)), window)
 
 
 def rim(array: Array) -> Array:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import ImageOps
 
-from lstmcli.imaging.filters import Array, flip
+from lstmcli.imaging.filters import Array, transposed
 from lstmcli.imaging.tables import contents, patches
 from lstmcli.imaging.tables.lattice import Lattice, assemble
 from lstmcli.imaging.tables.mesh import Grid, Span, check_cell_count, quad_areas, view_around
@@ -55,7 +55,7 @@ def _grid_around(picture: Picture, quads: Array, ruling: Ruling) -> tuple[Grid |
         known = project(np.linalg.inv(view.to_picture), quads)
         dark = line_darkness(view.grey)
         across = trace_rules(view.grey, dark, known, ruling)
-        down = trace_rules(flip(view.grey), dark.T, known[..., ::-1], ruling)
+        down = trace_rules(transposed(view.grey), dark.T, known[..., ::-1], ruling)
         lattice = assemble(across, down, known.mean(axis=1))
         if lattice is None:
             break

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lstmcli.imaging.filters import Array, Mask, close, flip, open_down, quantile, spread_down
+from lstmcli.imaging.filters import Array, Mask, close, open_down, quantile, spread_down, transposed
 from lstmcli.imaging.tables.patches import DARK_LEVEL, darkness
 from lstmcli.imaging.tables.perspective import UNIT
 
@@ -142,7 +142,7 @@ def trace_rules(grey: Array, dark: Array, cells: Array, ruling: Ruling) -> Rules
     """`dark` is `line_darkness(grey)`, and `cells` (n, 4, 2) are some of the table's."""
     height, width = grey.shape
     if ruling.is_broken:
-        grey = flip(open_down(flip(grey), _LONGEST_BREAK // 2))
+        grey = transposed(open_down(transposed(grey), _LONGEST_BREAK // 2))
         dark = line_darkness(grey)
     ridge = _ridges(grey)
     threshold, strips = _threshold(ridge, cells, ruling.is_over_squares), width // _STRIP
