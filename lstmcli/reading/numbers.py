@@ -19,7 +19,7 @@ from lstmcli.reading.result import Reading, check_settings
 from lstmcli.reading.transcript import Transcript, is_number, main_transcript, same_number
 
 # With wide sides, so that the reader still sees a 1 that the ink finder took for a ruled line.
-FRAMINGS = (Framing(0.1, 1.25, 0.8), Framing(0.19, 1.3, 0.5), Framing(0.04, 1.15))
+FRAMINGS = (Framing(0.1, 1.25, 0.8), Framing(0.15, 1.1, 0.8), Framing(0.06, 1.5, 0.8))
 _LEAST_HEIGHT = 14  # pixels, in the ink finder's view
 _SURELY_NO_NUMBER = 0.8
 _AGAINST_THE_PATTERN = 0.5  # the weight that a reading keeps if it does not match

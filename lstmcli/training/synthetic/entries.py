@@ -52,22 +52,25 @@ def _spaced(rng: Rng, text: str) -> str:
     return text.strip()
 
 
-def _set_down(
-    rng: Rng, glyphs: Glyphs, text: str, own_pen: float, straightness: float = 0.05
-) -> tuple[Writing, float]:
+def _set_down(rng: Rng, glyphs: Glyphs, text: str, hand: Hand) -> tuple[Writing, float]:
     if chance(rng, 0.13):
         return printed(rng, glyphs, text), rng.normal(0, 0.04)
-    hand = Hand(rng, glyphs, chance(rng, own_pen), straightness)
     if len(text) > 1 and " " not in text and chance(rng, 0.05):
         return hand.write(text, rng.uniform(1, 1.6)), rng.normal(0.03, 0.06)
     return hand.write(text), rng.normal(0.05, 0.1) if chance(rng, 0.65) else rng.normal(0.25, 0.2)
 
 
 def number_entry(
-    rng: Rng, glyphs: Glyphs, text: str, own_pen: float = 0.15, straightness: float = 0.05
+    rng: Rng,
+    glyphs: Glyphs,
+    text: str,
+    own_pen: float = 0.15,
+    straightness: float = 0.05,
+    has_room: bool = False,
 ) -> Entry:
     """`own_pen` is the chance that real digits keep the pen that they were written with."""
-    writing, slant = _set_down(rng, glyphs, _spaced(rng, text), own_pen, straightness)
+    hand = Hand(rng, glyphs, chance(rng, own_pen), straightness, has_room)
+    writing, slant = _set_down(rng, glyphs, _spaced(rng, text), hand)
     box, trimmings = writing.box(), []
     if text == "0" and chance(rng, 0.35):
         writing.strokes += flourishes.slash(rng, box)
@@ -92,7 +95,8 @@ def other_entry(rng: Rng, glyphs: Glyphs) -> Entry:
         writing = printed(rng, glyphs, word) if is_printed else hand.write(word)
         slant *= 0.2 if is_printed else 1
     elif kind == "crossed out":
-        writing, slant = _set_down(rng, glyphs, pick(rng, [digits, str(rng.integers(10))]), 0.35)
+        hand = Hand(rng, glyphs, own_pen=chance(rng, 0.35))
+        writing, slant = _set_down(rng, glyphs, pick(rng, [digits, str(rng.integers(10))]), hand)
         writing.strokes += flourishes.crossing_out(rng, writing.box())
     elif kind == "fraction":
         digits = digits if chance(rng, 0.8) else ""

@@ -18,12 +18,14 @@ from lstmcli.training.synthetic.writing import Hand, Writing, printed
 
 _EMPTY_SHARE, _OTHER_SHARE = 0.015, 0.13
 _DIGIT_SHARE = 0.08  # one digit in a thick pen, as `predict` is often given
-_DEFOCUSED_SHARE = 0.06  # print that a phone was held too close to
+_CLEAN_SHARE = 0.27  # drawn on a screen, or scanned to pure tones
+_DEFOCUSED_SHARE = 0.07  # print that a phone was held too close to
 
 
 def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     """The reader's input (32, width), and its label."""
-    if is_defocused := chance(rng, _DEFOCUSED_SHARE):
+    is_clean = chance(rng, _CLEAN_SHARE)
+    if is_defocused := not is_clean and chance(rng, _DEFOCUSED_SHARE):
         text = str(rng.integers(10)) if chance(rng, 0.75) else str(rng.integers(1000))
         entry = Entry(printed(rng, glyphs, text), text, rng.normal(0, 0.04), [])
     elif chance(rng, _OTHER_SHARE):
@@ -31,7 +33,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     elif chance(rng, _DIGIT_SHARE):
         entry = number_entry(rng, glyphs, pick(rng, "0000011123456789"), own_pen=0.7)
     else:
-        entry = number_entry(rng, glyphs, texts.number(rng))
+        entry = number_entry(rng, glyphs, texts.number(rng), has_room=is_clean)
     length = max(1.0, entry.writing.box()[2])
     tilt = rng.normal(0, min(0.08, 0.17 / length)) * (not entry.writing.divisions)
     matrix = pens.leaning(entry.slant, tilt)
@@ -49,7 +51,6 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
 
     pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, 0.16))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
-    is_clean = not is_defocused and chance(rng, 0.2)  # a drawing, or a scan to pure tones
     dot_strength = rng.uniform(0.35, 0.8) if not is_clean and chance(rng, 0.4) else 1
     ink = _inked(entry, place, shape, pen_width * nib**0.5, nib, dot_strength)
     label = entry.label

@@ -56,9 +56,16 @@ class Hand:
     """One writer's habits, drawn at random."""
 
     def __init__(
-        self, rng: Rng, glyphs: Glyphs, own_pen: bool = False, straightness: float = 0.05
+        self,
+        rng: Rng,
+        glyphs: Glyphs,
+        own_pen: bool = False,
+        straightness: float = 0.05,
+        has_room: bool = False,
     ) -> None:
-        """With `own_pen`, real digits keep their writer's pen, where there are any."""
+        """With `own_pen`, real digits keep their writer's pen, where there are any. A hand that
+        `has_room`, as on a screen, keeps its dots and commas clear of the digits."""
+        self.has_room = has_room
         self.rng, self.sets = rng, list(glyphs.digit_sets.values())
         self.own_pen = own_pen and bool(self.sets)
         sizes = {index: len(digits["0"]) ** 0.35 for index, digits in enumerate(self.sets)}
@@ -103,7 +110,7 @@ class Hand:
         rng = self.rng
         if mark == ".":
             y = rng.uniform(0.45, 0.8) if chance(rng, 0.25) else rng.uniform(0.8, 1.05)
-            if chance(rng, 0.25):  # a dab of a moving pen
+            if chance(rng, 0.25) and not self.has_room:  # a dab of a moving pen
                 angle, length = rng.uniform(-1.2, 1.2), rng.uniform(0.07, 0.25)
                 return [line(rng, (0, y), (length * np.cos(angle), y + length * np.sin(angle)), 0)]
             turn = np.linspace(0, 7, 6) + rng.uniform(0, 6)
@@ -114,10 +121,13 @@ class Hand:
             top, length = rng.uniform(0.68, 0.98), rng.uniform(0.2, 0.55)
             return [line(rng, (length * rng.uniform(0, 0.6), top), (0, top + length), 0.12)]
         if mark == "-":
-            y, length = rng.uniform(0.35, 0.72), log_uniform(rng, 0.18, 0.8)
+            y, length = (
+                rng.uniform(0.35, 0.72),
+                log_uniform(rng, 0.12 if self.has_room else 0.18, 0.8),
+            )
             return [line(rng, (0, y), (length, y + length * rng.normal(-0.04, 0.1)), 0.04)]
-        top, bottom = rng.uniform(-0.3, 0.02), rng.uniform(1.03, 1.35)
-        return [line(rng, (rng.uniform(0.25, 0.75), top), (0, bottom), 0.025)]
+        top, bottom = rng.uniform(-0.45, 0.02), rng.uniform(1.03, 1.45)
+        return [line(rng, (rng.uniform(0.15, 0.75), top), (0, bottom), 0.025)]
 
     def _other(self, character: str) -> list[Stroke]:
         rng, paths = self.rng, pen_paths.OTHER_PATHS
@@ -212,10 +222,12 @@ class Hand:
                 "1" in (character, before) and min(width, np.ptp(last[:, 0])) < 0.35
             ):
                 gap = max(gap, rng.uniform(0.08, 0.22))  # or a thin mark would be lost in the next
-            if {".", ","} & {character, before} and chance(rng, 0.4):
+            if {".", ","} & {character, before} and self.has_room:
+                gap = max(gap, rng.uniform(0.16, 0.3))
+            elif "," in (character, before) and chance(rng, 0.3):
+                gap = rng.uniform(-0.1, 0.1)  # it hangs below the digits, so it needs no room
+            elif {".", ","} & {character, before} and chance(rng, 0.4):
                 gap = rng.uniform(0.08, 0.19)  # squeezed in, as it often is
-            if "," in (character, before) and chance(rng, 0.3):
-                gap = rng.uniform(-0.12, 0.1)  # it hangs below the digits, so it needs no room
             if "/" in (character, before):
                 gap -= rng.uniform(0, 0.15)
             x = x + gap if pitch is None else (index + rng.normal(0.5, 0.06)) * pitch - width / 2
