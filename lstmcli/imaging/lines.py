@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from lstmcli.errors import Error
 from lstmcli.imaging.filters import quantile
+from lstmcli.imaging.fit import stroke_width
 from lstmcli.imaging.marks import Line
 from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture
@@ -15,6 +17,9 @@ from lstmcli.network.model import LINE_HEIGHT
 STRETCH = 1.25  # widens the line, so that even a 1 or a dot has a step to itself
 LONGEST_LINE = 100  # times its height
 _LEAST_SIDE_MARGIN = 0.25
+# A stroke that is finer than this share of the line's height would vanish among the paper's lines
+# and shadows. So the ink finder's map is drawn over the photo, which is faded to this strength.
+_HAIRLINE, _FADED = 0.035, 0.4
 _FAINTEST = 6.0  # of 255; fainter marks are not magnified any further
 
 
@@ -33,6 +38,17 @@ def as_darkness(grey: Floats) -> Floats:
     """Dark ink from 0 to 255, as about 0 for the paper and 1 for the darkest ink."""
     paper = quantile(grey, 0.7)
     return ((paper - grey) / max(paper - quantile(grey, 0.01), _FAINTEST)).clip(-1, 1.5)
+
+
+def _as_drawn(line: Line, seen: Box, size: tuple[int, int]) -> Floats:
+    """The ink finder's map of the line, in its place in a picture of `seen`."""
+    x, y = size[0] / seen.width, size[1] / seen.height
+    own = max(1, round(line.box.width * x)), max(1, round(line.box.height * y))
+    drawn = Image.new("F", size)
+    corner = round((line.box.left - seen.left) * x), round((line.box.top - seen.top) * y)
+    drawn.paste(Image.fromarray(line.ink).resize(own, Image.Resampling.BILINEAR), corner)
+    ink = np.asarray(drawn)
+    return ink / max(quantile(ink, 0.99), 0.1)
 
 
 def crop_line(picture: Picture, line: Line, framing: Framing) -> LineCrop:
@@ -55,6 +71,8 @@ def crop_line(picture: Picture, line: Line, framing: Framing) -> LineCrop:
         min(max(1, round(seen.height * y)), LINE_HEIGHT - top),
     )
     darkness = as_darkness(line.as_grey(np.asarray(picture.resized(seen, size))))
+    if len(line.ink) > LINE_HEIGHT and stroke_width(line.ink) < _HAIRLINE * len(line.ink):
+        darkness = np.maximum(_FADED * darkness, _as_drawn(line, seen, size))
     image = np.zeros((LINE_HEIGHT, width), np.float32)
     image[top : top + size[1], left : left + size[0]] = darkness
     return LineCrop(image, box)

@@ -11,8 +11,11 @@ from lstmcli.network.activations import Floats
 
 _CUT = 0.3  # a pixel with a higher chance than this is ink
 _SURE = 0.75  # a line needs some pixels above this
+_SURELY_PAPER = 0.03
+_FAINT_MARK = 0.35  # of the writing's darkness
 _SPECK = 0.06  # of a line's ink; a lighter piece is a dot, a dash or dirt
 _DOT_FILL = 0.55  # of the square around a piece; only a dot or a blot fills more
+_SPECK_SIDE = 4  # pixels; so small a piece has no shape
 _DUST_SIDE = 0.2  # of the map's shorter side; a larger blot may be a digit
 _SLIVER = 0.35  # width over height; a piece at the edge that is narrower is mostly out of view
 _MOST_PIECES, _MOST_LINES = 300, 6
@@ -34,7 +37,7 @@ class Line:
     ink_to_paper: Floats  # (3,): the step in red, green and blue
     is_cut: bool  # by the top or the bottom of the picture
     is_dust: bool  # a dot, or a few scattered ones
-    is_one_mark: bool = False  # with no gap across or down, and no other ink in the map
+    is_alone: bool = False  # one mark with no gap across or down, on paper with nothing else on it
 
     @property
     def height(self) -> int:
@@ -69,7 +72,8 @@ class _Pieces:
             labels, rows = self.labels[on_edge], self.rows[on_edge]
             exits += np.bincount(labels[np.diff(rows, prepend=-2) > 1], minlength=len(exits))
         is_narrow = self.widths < _SLIVER * self.heights
-        slivers: Mask = (exits > 1) & is_narrow & (self.heights < 0.85 * height)
+        is_curved = self.areas < _DOT_FILL * self.widths * self.heights  # unlike a 1
+        slivers: Mask = (exits > 1) & is_narrow & is_curved & (self.heights < 0.85 * height)
         return slivers
 
     def _is_dust(self, chosen: Mask) -> bool:
@@ -77,9 +81,8 @@ class _Pieces:
             np.maximum(self.widths, self.heights)[chosen],
             self.box_of(chosen),
         )
-        are_dots = (self.areas[chosen] > _DOT_FILL * sides**2) & (
-            sides < _DUST_SIDE * min(self.map.writing.shape)
-        )
+        are_solid = (self.areas[chosen] > _DOT_FILL * sides**2) | (sides <= _SPECK_SIDE)
+        are_dots = are_solid & (sides < _DUST_SIDE * min(self.map.writing.shape))
         are_scattered = self.areas[chosen].sum() < 0.15 * (right - left) * (bottom - top)
         return bool(are_dots.all() and (len(sides) < 4 or are_scattered))
 
@@ -149,6 +152,15 @@ def _line(
     return Line(whole[0], body[0], box, body_box, step, is_cut, is_dust)
 
 
+def _is_bare(ink_map: InkMap, line: Line) -> bool:
+    """Whether next to nothing in the picture is at all dark but the writing."""
+    paper = line.as_grey(ink_map.colours)[ink_map.writing < _SURELY_PAPER]
+    if not paper.size:
+        return False
+    dark = paper < paper.mean() - _FAINT_MARK * line.as_grey(line.ink_to_paper)
+    return bool(np.count_nonzero(dark) < _SPECK * line.ink.sum())
+
+
 def _plain_line(ink_map: InkMap) -> Line | None:
     """All the ink, if it is nothing but sure, full-height characters side by side. Most maps are,
     and this takes a quarter of the time that grouping their pieces would."""
@@ -164,7 +176,8 @@ def _plain_line(ink_map: InkMap) -> Line | None:
         return None
     left, top, right, bottom = edges = Box(int(xs[0]), int(ys[0]), int(xs[-1]) + 1, int(ys[-1]) + 1)
     whole = ink_map.writing[top:bottom, left:right], edges
-    return replace(_line(ink_map, whole, whole), is_one_mark=len(starts) == 1)
+    line = _line(ink_map, whole, whole)
+    return replace(line, is_alone=True) if len(starts) == 1 and _is_bare(ink_map, line) else line
 
 
 def find_lines(ink_map: InkMap) -> list[Line]:

@@ -9,6 +9,7 @@ from lstmcli.imaging.fit import fit
 from lstmcli.imaging.ink import AREA
 from lstmcli.imaging.lines import Framing
 from lstmcli.imaging.locate import locate
+from lstmcli.imaging.marks import Line
 from lstmcli.imaging.preview import preview_of
 from lstmcli.inputs.pages import Page
 from lstmcli.inputs.pictures import Picture, open_picture
@@ -19,9 +20,9 @@ from lstmcli.network.modelfile import bundled_model
 from lstmcli.reading.batch import read_page
 from lstmcli.reading.result import Result, check_settings
 from lstmcli.reading.transcript import main_transcript
-from lstmcli.reading.verdict import BLANK, SEVERAL_LINES, judge, run_digit_model
+from lstmcli.reading.verdict import BLANK, SEVERAL_LINES, judge, needs_no_opinion, run_digit_model
 
-_FRAMINGS = (Framing(), Framing(0.19, 1.35, 0.5))
+_FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
 _LEAST_HEIGHT = 26  # pixels in the ink finder's view; a smaller digit would fit into 28×28 blurred
 
 
@@ -57,17 +58,22 @@ class DigitReader:
         lines = locate(picture, self.ink, _LEAST_HEIGHT)
         if not lines:
             return [Result(None, "blank", reason=BLANK)]
-        opinion, has_rival = main_transcript(bundled_model("numbers"), picture, lines, _FRAMINGS)
-        image, box = fit(opinion.line.body), list(opinion.line.body_box)
-        if has_rival:
-            result = Result(None, "several", reason=SEVERAL_LINES, image=image)
+        line, first = lines[0], self._first_guess(lines[0])
+        if needs_no_opinion(model, first, line):
+            result = judge(model, first, None, threshold)
         else:
-            result = judge(
-                model, replace(run_digit_model(model, image), box=box), opinion, threshold
-            )
-        return [
-            replace(result, preview=preview_of(picture, opinion.line)) if self.previews else result
-        ]
+            numbers = bundled_model("numbers")
+            opinion, has_rival = main_transcript(numbers, picture, lines, _FRAMINGS)
+            if opinion.line is not line:
+                line, first = opinion.line, self._first_guess(opinion.line)
+            if has_rival:
+                result = Result(None, "several", reason=SEVERAL_LINES, image=first.image)
+            else:
+                result = judge(model, first, opinion, threshold)
+        return [replace(result, preview=preview_of(picture, line)) if self.previews else result]
+
+    def _first_guess(self, line: Line) -> Result:
+        return replace(run_digit_model(self.model, fit(line.body)), box=list(line.body_box))
 
     def read(self, source: Source) -> Result:
         self.model.check_reads_digits()

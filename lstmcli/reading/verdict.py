@@ -6,19 +6,24 @@ import numpy as np
 
 from lstmcli.engine import tuned
 from lstmcli.errors import Error
+from lstmcli.imaging.marks import Line
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER, Model
 from lstmcli.network.scores import scores
 from lstmcli.reading.result import Result
-from lstmcli.reading.transcript import Transcript, is_number
+from lstmcli.reading.transcript import NO_NUMBER, Transcript, is_number
 
 BLANK = "no mark found; if there is one, crop closer to it"
 SEVERAL_LINES = "more than one digit-sized mark; crop to one digit, or use `lstmcli table`"
 _SEVERAL_DIGITS = "more than one digit; use `lstmcli read` for a number, or crop to one digit"
 _NOT_A_DIGIT = "the mark does not look like a digit; check it by eye"
 _SURELY = 0.97  # the number reader must be this sure of several digits to overrule a sure LSTM
+# The number reader's chances at which a sure LSTM is doubted. A thin line across a digit fades
+# from its 28×28, but leaves it wider than it is high.
+_MAY_BE_LONGER, _MAY_BE_STRUCK = 0.15, 0.1
+_CERTAIN = 0.993
 _LEAST_OPINION = 1e-3  # neither model's veto is absolute
-_DIGIT_WEIGHT, _OPINION_WEIGHT = 0.7, 0.7  # under 1 each, since the two err on the same marks
+_DIGIT_WEIGHT, _OPINION_WEIGHT = 0.75, 0.7  # under 1 each, since they err on the same marks
 
 
 def run_digit_model(model: Model, image: Floats) -> Result:
@@ -45,11 +50,19 @@ def _with_scores(result: Result, values: Floats) -> Result:
     )
 
 
+def needs_no_opinion(model: Model, result: Result, line: Line) -> bool:
+    """The number reader would see only what the LSTM saw, and seldom doubts it when it is this
+    sure. Asking takes a third of a small scan's time."""
+    is_certain = model.takes_second_opinion and (result.confidence or 0) >= _CERTAIN
+    return is_certain and line.is_alone and line.box.width <= line.height
+
+
 def _with_second_opinion(result: Result, opinion: Transcript, model: Model) -> Result:
     """Unless the LSTM is sure and the number reader agrees, their scores are multiplied."""
     assert result.scores
     theirs = [opinion.numbers[digit] for digit in DIGITS]
-    theirs[1] += opinion.numbers[""]  # to the reader, a straight 1 can be a ruled line or a slash
+    if result.digit == 1:  # to the reader, a straight 1 can be a ruled line or a slash
+        theirs[1] += opinion.numbers[""]
     if max(result.scores) >= model.min_confidence and theirs[result.digit or 0] > 0.5:
         return result
     both = np.array([[*result.scores, result.not_a_digit], [*theirs, max(0, 1 - sum(theirs))]])
@@ -85,10 +98,14 @@ def judge(model: Model, result: Result, opinion: Transcript | None, threshold: f
                 reason=_SEVERAL_DIGITS,
                 image=result.image,
             )
-        if opinion.chance_of(lambda text: is_number(text) and len(text) > 1) > 0.5:
-            longer = max(filter(is_number, opinion.texts), key=opinion.texts.__getitem__)
+        if opinion.chance_of(lambda text: is_number(text) and len(text) > 1) > _MAY_BE_LONGER:
+            texts = (text for text in opinion.texts if is_number(text) and len(text) > 1)
+            longer = max(texts, key=opinion.texts.__getitem__)
             reason = f"it might be the number {longer}; use `lstmcli read`, or check it by eye"
         if model.takes_second_opinion:
             result = _with_second_opinion(result, opinion, model)
+            is_wide = opinion.line.body_box.width > opinion.line.height
+            if is_wide and opinion.chance_of(lambda text: NO_NUMBER in text) > _MAY_BE_STRUCK:
+                reason = reason or "it might be crossed out, or no digit at all; check it by eye"
     reason = reason or _doubt(result, threshold)
     return replace(result, status="unsure" if reason else "ok", reason=reason)

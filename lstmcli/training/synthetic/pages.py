@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lstmcli.network.activations import Floats
+from lstmcli.reading.transcript import NO_NUMBER
 from lstmcli.training.synthetic import camera, flourishes, papers, pen_paths, pens, texts
 from lstmcli.training.synthetic.chance import (
     Rng,
@@ -22,7 +23,7 @@ from lstmcli.training.synthetic.glyphs import Glyphs, normalised
 from lstmcli.training.synthetic.writing import Hand, Writing, line
 
 # A "notebook" digit is large and fine, on lines that are about as dark as it is.
-_KINDS = {"digit": 39, "notebook": 17, "number": 21, "other": 6, "sheet": 6, "empty": 11}
+_KINDS = {"digit": 39, "notebook": 17, "number": 21, "other": 9, "sheet": 6, "empty": 11}
 _TIGHT_SHARES = {"digit": 0.12, "number": 0.35, "other": 0.1}  # cut to the writing
 _FRAMED_SHARES = {"number": 0.5, "empty": 0.5, "notebook": 0}
 _THINNEST_TARGET = 1.6  # pixels; a finer stroke is marked this wide, so that it stays whole
@@ -75,11 +76,16 @@ class _Scene:
 
     def _entry(self) -> Entry:
         rng, (height, width) = self.rng, self.shape
+        if self.kind == "other" and chance(rng, 0.4):  # the letters that are most like boxes
+            hand = Hand(rng, self.glyphs, straightness=0.4)
+            return Entry(hand.write(pick(rng, "EEEFHHHLT")), NO_NUMBER, rng.normal(0, 0.05), [])
         if self.kind == "other":
             return other_entry(rng, self.glyphs)
         if self.is_tight_one:
             return Entry(Hand(rng, self.glyphs, chance(rng, 0.6), 0.6).write("1"), "1", 0, [])
         text = pick(rng, string.digits + "01")
+        if self.kind == "digit" and not self.is_tight and chance(rng, 0.08):
+            return Entry(Writing([line(rng, (rng.normal(0, 0.04), 0), (0, 1), 0.002)]), "1", 0, [])
         if self.follows_lines:
             text = pick(rng, [text, *"222457771"])
             path = pick(rng, pen_paths.DIGIT_PATHS[int(text)][: pick(rng, [1, 1, 5, 99])])
@@ -89,6 +95,13 @@ class _Scene:
             hand.path_share = max(hand.path_share, 0.5)
             text = pick(rng, "1112457") if chance(rng, 0.55) else text  # most like ruled lines
             return Entry(hand.write(text), text, rng.normal(0, 0.04), [])
+        if self.kind == "number" and chance(rng, 0.2):  # a plain 1 beside another digit
+            hand, order = Hand(rng, self.glyphs, chance(rng, 0.3)), pick(rng, [-1, -1, 1])
+            writing = hand.write(text)
+            left, top, right, foot = writing.box()
+            x = (left if order < 0 else right) + order * rng.uniform(0.2, 0.9)
+            writing.strokes.append(line(rng, (x + rng.normal(0.03, 0.04), top), (x, foot), 0.003))
+            return Entry(writing, (text + "1")[::order], 0, [])
         if self.kind == "number":
             text = texts.number(rng)[: int(2 + 3 * width / height)].rstrip(".,-/") or "1"
             if chance(rng, 0.35):  # a thin mark beside a digit is the easiest to lose
@@ -123,7 +136,7 @@ class _Scene:
             scale = np.minimum(fill, fill.min() * pick(rng, [1, 1.3, 2])) * rng.uniform(0.88, 1.03)
         centring = pick(rng, [1, 3, 6])
         where = rng.beta(centring, centring, 2)
-        if self.kind == "number" and chance(rng, 0.35):  # against the picture's side
+        if self.kind == "number" and chance(rng, 0.45):  # against the picture's side
             where[0] = pick(rng, [0, 0, 1]) + rng.normal(0, 0.02)
         offset = (room - span * scale) * where - (corner - 0.03) * scale
         return float(scale[1]), pens.Placement(matrix * scale, offset)
@@ -184,7 +197,7 @@ class _Scene:
         """Bits of a grid, left along the edges of a cell that was cut out."""
         rng, strokes = self.rng, []
         for _ in range(pick(rng, [1, 1, 2, 3])):
-            inset = rng.uniform(0, 0.24 if self.kind == "empty" else 0.08)
+            inset = rng.uniform(0, 0.21 if self.kind == "empty" else 0.08)
             side, start = pick(rng, [inset, 1 - inset]), rng.uniform(-0.1, 0.45)
             ends = ((side, start), (side + rng.normal(0, 0.006), start + rng.uniform(0.3, 0.9)))
             strokes.append(line(rng, *ends, 0)[:, :: pick(rng, [1, 1, -1])] * self.shape[::-1])

@@ -138,8 +138,8 @@ class Sheet:
         dark = np.maximum(level, upright)
         if chance(rng, 0.08):
             dark *= self._dashes(self.down + self.across, width)
-        if is_worn:
-            dark *= (smooth_noise(rng, self.shape, self.size) + 0.6).clip(0, 1)
+        if is_worn:  # but never right through, or what is left could not be told from a 1
+            dark *= (smooth_noise(rng, self.shape, self.size) + 0.6).clip(0.3, 1)
         return dark
 
     def table(self, width: float, row: float, column: float) -> Floats:
