@@ -9,11 +9,12 @@ from lstmcli.inputs.boxes import Box
 STROKE = (60, 40, 64, 80)
 
 
-def lines(*boxes, chance=1.0, shown=(0, 0, 200, 160)):
+def lines(*boxes, chance=1.0, shown=(0, 0, 200, 160), unmarked=(0, 0, 0, 0)):
     writing = np.zeros((160, 200), np.float32)
     for left, top, right, bottom in boxes:
         writing[top:bottom, left:right] = chance
     colours = np.where(writing[..., None], [200, 30, 30], [240, 240, 240]).astype(np.float32)
+    colours[unmarked[1] : unmarked[3], unmarked[0] : unmarked[2]] = 60
     return find_lines(InkMap(writing, colours, Box(*shown)))
 
 
@@ -51,6 +52,12 @@ def test_a_one_at_the_edge_counts_and_a_sliver_of_a_cut_digit_does_not():
     assert boxes(lines((60, 40, 70, 80), (0, 40, 4, 80))) == [(0, 40, 70, 80)]
     sliver = (0, 40, 10, 43), (7, 40, 10, 80), (0, 77, 10, 80)
     assert boxes(lines((60, 40, 70, 80), *sliver)) == [(60, 40, 70, 80)]
+
+
+def test_a_mark_is_alone_only_with_no_gap_and_nothing_else_on_the_paper():
+    assert lines(STROKE)[0].is_alone
+    assert not lines(STROKE, (80, 40, 84, 80))[0].is_alone
+    assert not lines(STROKE, unmarked=(0, 40, 4, 80))[0].is_alone
 
 
 def test_a_dot_alone_is_dust():

@@ -72,3 +72,15 @@ def test_a_mark_that_may_belong_to_a_longer_number_is_not_dropped(model, number)
     result = verdict({3: 0.999}, {number: 0.6, "3": 0.4}, model, threshold=0)
     assert (result.status, result.digit) == ("unsure", 3)
     assert f"{number}; use `lstmcli read`" in result.reason
+
+
+def test_a_wide_mark_that_may_be_struck_through_is_unsure():
+    result = verdict({6: 0.995}, {"6": 0.8, "#": 0.2})
+    assert (result.status, result.digit) == ("unsure", 6)
+    assert "crossed out" in result.reason
+
+
+def test_a_reader_that_sees_only_a_ruled_line_agrees_with_a_one_and_with_no_other_digit():
+    assert verdict({1: 0.99, 7: 0.01}, {"": 0.99, "1": 0.01}).status == "ok"
+    other = verdict({3: 0.99, 1: 0.01}, {"": 0.99, "3": 0.01})
+    assert (other.status, other.digit) == ("unsure", 3)
