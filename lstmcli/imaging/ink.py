@@ -19,6 +19,9 @@ _LONGEST_SIDE = 4096
 _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product, in pixels
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
+_REJECTED, _PLAUSIBLE = 0.03, 0.45  # chances: of a pixel, and of a picture's likeliest pixel
+_DARK = 0.4  # of the way from the paper's colour to the pen's
+_STRAY_SHARE = 0.08  # of the dark pixels; paper with fewer that are no writing is bare
 
 
 @functools.cache
@@ -46,6 +49,7 @@ class InkMap(NamedTuple):
     writing: Floats  # (height, width): the chance that each pixel is writing
     colours: Floats  # (height, width, 3): what the network was shown, from 0 to 255
     shown: Box  # the part of the picture that it covers
+    is_bare: bool = False  # the paper has nothing on it but the writing
 
 
 def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) -> InkMap:
@@ -61,3 +65,21 @@ def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) ->
     if ink != "auto":
         writing = writing * (features[..., :3].max(axis=2) > 0)
     return InkMap(writing, np.asarray(image, np.float32), box)
+
+
+def completed(ink_map: InkMap) -> InkMap:
+    """On bare paper there are no lines to tell from the writing. So if the network rejects none of
+    what is dark outright, the strokes that it only doubts count too."""
+    writing, colours = ink_map.writing.ravel(), ink_map.colours.reshape(-1, 3)
+    is_rejected = writing < _REJECTED
+    if writing.max() < _PLAUSIBLE or not is_rejected.any():
+        return ink_map
+    weights = np.array([writing * writing, is_rejected], np.float32)
+    pen, paper = weights @ colours / weights.sum(axis=1, keepdims=True)
+    step = (pen - paper) / max(float((pen - paper) @ (pen - paper)), 1.0)
+    darkness = colours @ step - paper @ step  # 0 for the paper, and 1 for the pen
+    is_dark = darkness > _DARK
+    if np.count_nonzero(is_dark & is_rejected) >= _STRAY_SHARE * np.count_nonzero(is_dark):
+        return ink_map
+    whole = np.maximum(writing, darkness.clip(0, 1) * ~is_rejected)
+    return ink_map._replace(writing=whole.reshape(ink_map.writing.shape), is_bare=True)

@@ -1,6 +1,6 @@
 """From a picture to its lines of writing, looking again where once was not enough."""
 
-from lstmcli.imaging.ink import AREA, find_ink
+from lstmcli.imaging.ink import AREA, completed, find_ink
 from lstmcli.imaging.marks import Line, find_lines
 from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture
@@ -13,7 +13,7 @@ def locate(picture: Picture, ink: str, least_height: int) -> list[Line]:
     of the whole picture, it is found again from closer."""
     whole = Box(0, 0, *picture.size)
     for area in [AREA, _FINER * AREA][: 1 + (whole.width * whole.height > 4 * AREA)]:
-        lines = find_lines(find_ink(picture, whole, ink, area))
+        lines = find_lines(completed(find_ink(picture, whole, ink, area)))
         if lines and len(lines[0].body) < least_height:
             lines = _from_closer(picture, lines, ink)
         if lines := [line for line in lines if not line.is_dust]:
@@ -28,6 +28,6 @@ def _from_closer(picture: Picture, lines: list[Line], ink: str) -> list[Line]:
     near = main.box.grown(1.5 * size, size).within(whole)
     if near.width * near.height > 0.5 * whole.width * whole.height:
         return lines
-    closer = find_lines(find_ink(picture, near, ink, AREA // 2))
+    closer = find_lines(completed(find_ink(picture, near, ink, AREA // 2)))
     outside = [line for line in lines[1:] if line.box.within(near) != line.box]
     return closer[:1] + [line for line in closer[1:] if not line.is_cut] + outside

@@ -11,12 +11,11 @@ from lstmcli.network.activations import Floats
 
 _CUT = 0.3  # a pixel with a higher chance than this is ink
 _SURE = 0.75  # a line needs some pixels above this
-_SURELY_PAPER = 0.03
-_FAINT_MARK = 0.35  # of the writing's darkness
 _SPECK = 0.06  # of a line's ink; a lighter piece is a dot, a dash or dirt
 _DOT_FILL = 0.55  # of the square around a piece; only a dot or a blot fills more
 _SPECK_SIDE = 4  # pixels; so small a piece has no shape
 _DUST_SIDE = 0.2  # of the map's shorter side; a larger blot may be a digit
+_BORDER_ZONE, _RULE_WIDTH = 0.27, 0.2  # of the map's width, and of the stroke's own height
 _SLIVER = 0.35  # width over height; a piece at the edge that is narrower is mostly out of view
 _MOST_PIECES, _MOST_LINES = 300, 6
 # Gaps, as shares of the line's height.
@@ -37,6 +36,7 @@ class Line:
     ink_to_paper: Floats  # (3,): the step in red, green and blue
     is_cut: bool  # by the top or the bottom of the picture
     is_dust: bool  # a dot, or a few scattered ones
+    may_be_a_border: bool = False  # a thin upright stroke near the side, as a cut-out cell has
     is_alone: bool = False  # one mark with no gap across or down, on paper with nothing else on it
 
     @property
@@ -149,16 +149,12 @@ def _line(
     step = (paper / paper.sum() - pen / pen.sum()) @ ink_map.colours[around].reshape(-1, 3)
     is_cut = body[1].top == 0 or body[1].bottom == len(ink_map.writing)
     box, body_box = _in_picture(ink_map, whole[1]), _in_picture(ink_map, body[1])
-    return Line(whole[0], body[0], box, body_box, step, is_cut, is_dust)
-
-
-def _is_bare(ink_map: InkMap, line: Line) -> bool:
-    """Whether next to nothing in the picture is at all dark but the writing."""
-    paper = line.as_grey(ink_map.colours)[ink_map.writing < _SURELY_PAPER]
-    if not paper.size:
-        return False
-    dark = paper < paper.mean() - _FAINT_MARK * line.as_grey(line.ink_to_paper)
-    return bool(np.count_nonzero(dark) < _SPECK * line.ink.sum())
+    (height, width), edges = ink_map.writing.shape, body[1]
+    is_near_a_side = min(edges.right, width - edges.left) < _BORDER_ZONE * width
+    is_like_a_rule = edges.width < _RULE_WIDTH * edges.height and edges.height > height / 3
+    return Line(
+        whole[0], body[0], box, body_box, step, is_cut, is_dust, is_near_a_side and is_like_a_rule
+    )
 
 
 def _plain_line(ink_map: InkMap) -> Line | None:
@@ -176,8 +172,7 @@ def _plain_line(ink_map: InkMap) -> Line | None:
         return None
     left, top, right, bottom = edges = Box(int(xs[0]), int(ys[0]), int(xs[-1]) + 1, int(ys[-1]) + 1)
     whole = ink_map.writing[top:bottom, left:right], edges
-    line = _line(ink_map, whole, whole)
-    return replace(line, is_alone=True) if len(starts) == 1 and _is_bare(ink_map, line) else line
+    return replace(_line(ink_map, whole, whole), is_alone=ink_map.is_bare and len(starts) == 1)
 
 
 def find_lines(ink_map: InkMap) -> list[Line]:

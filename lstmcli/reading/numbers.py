@@ -16,7 +16,13 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.reading.ctc import align
 from lstmcli.reading.result import Reading, check_settings
-from lstmcli.reading.transcript import Transcript, is_number, main_transcript, same_number
+from lstmcli.reading.transcript import (
+    MAY_BE_A_BORDER,
+    Transcript,
+    is_number,
+    main_transcript,
+    same_number,
+)
 
 # With wide sides, so that the reader still sees a 1 that the ink finder took for a ruled line.
 FRAMINGS = (Framing(0.1, 1.25, 0.8), Framing(0.15, 1.1, 0.8), Framing(0.06, 1.5, 0.8))
@@ -171,4 +177,7 @@ class NumberReader:
         transcript, has_rival = found
         if has_rival:
             return [Number(None, "several", reason=_SEVERAL)]
-        return [judge_number(self.model, transcript, self.threshold, self.pattern)]
+        number = judge_number(self.model, transcript, self.threshold, self.pattern)
+        if number.text == "1" and transcript.line.may_be_a_border:
+            number = replace(number, status="unsure", reason=MAY_BE_A_BORDER)
+        return [number]

@@ -19,6 +19,7 @@ from lstmcli.reading.ctc import likeliest_texts
 
 NO_NUMBER = "#"  # the reader's label for a word, a letter, a fraction or a crossing-out
 SEPARATORS = ".,-/"
+MAY_BE_A_BORDER = "it might be a scrap of a box's side, and no 1; check it by eye"
 _CLOSE_CALL = (0.2, 0.8)  # the best number's chance; outside these, another look changes little
 _RIVAL_HEIGHTS = (0.5, 2.5)  # of the chosen line's; a number of such a height is a second one
 _WHOLE_AT_THE_EDGE = 0.8  # of the chosen line's height; less of a cut line is not mostly in view

@@ -11,7 +11,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER, Model
 from lstmcli.network.scores import scores
 from lstmcli.reading.result import Result
-from lstmcli.reading.transcript import NO_NUMBER, Transcript, is_number
+from lstmcli.reading.transcript import MAY_BE_A_BORDER, NO_NUMBER, Transcript, is_number
 
 BLANK = "no mark found; if there is one, crop closer to it"
 SEVERAL_LINES = "more than one digit-sized mark; crop to one digit, or use `lstmcli table`"
@@ -54,7 +54,8 @@ def needs_no_opinion(model: Model, result: Result, line: Line) -> bool:
     """The number reader would see only what the LSTM saw, and seldom doubts it when it is this
     sure. Asking takes a third of a small scan's time."""
     is_certain = model.takes_second_opinion and (result.confidence or 0) >= _CERTAIN
-    return is_certain and line.is_alone and line.box.width <= line.height
+    is_plain = line.is_alone and line.box.width <= line.height and not line.may_be_a_border
+    return is_certain and is_plain
 
 
 def _with_second_opinion(result: Result, opinion: Transcript, model: Model) -> Result:
@@ -102,6 +103,8 @@ def judge(model: Model, result: Result, opinion: Transcript | None, threshold: f
             texts = (text for text in opinion.texts if is_number(text) and len(text) > 1)
             longer = max(texts, key=opinion.texts.__getitem__)
             reason = f"it might be the number {longer}; use `lstmcli read`, or check it by eye"
+        if opinion.line.may_be_a_border:
+            reason = MAY_BE_A_BORDER
         if model.takes_second_opinion:
             result = _with_second_opinion(result, opinion, model)
             is_wide = opinion.line.body_box.width > opinion.line.height

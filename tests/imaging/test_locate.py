@@ -112,6 +112,24 @@ def test_two_digits_are_several(pair, gap):
     assert reading(write(sheet(pair[0], size=(400, 200)), pair[1], left=50 + gap)) == "several"
 
 
+@pytest.mark.parametrize("x", [6, 12, 48, 54])
+def test_a_scrap_of_grid_in_an_empty_cell_is_no_one(x):
+    cell = sheet(size=(60, 60))
+    ImageDraw.Draw(cell).line([x, 10, x, 52], "black", 3)
+    assert "ok" not in (lstmcli.predict(cell).status, lstmcli.read(cell).status)
+
+
+def test_a_one_that_touches_the_edge_is_not_dropped():
+    assert reading(write(sheet(0), 1, left=-47)) in ("several", "unsure")
+
+
+@pytest.mark.parametrize("mark", [[15, 100, 45, 100], [36, 146, 44, 146]])
+def test_a_minus_or_a_point_is_not_dropped(mark):
+    page = sheet(5)
+    ImageDraw.Draw(page).line(mark, "black", 8)
+    assert "lstmcli read" in lstmcli.predict(page).reason
+
+
 def test_writing_that_the_edge_cuts_off_does_not_count():
     assert reading(write(sheet(2), 0, left=160)) == 2
 

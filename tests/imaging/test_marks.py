@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lstmcli.imaging.ink import InkMap
+from lstmcli.imaging.ink import InkMap, completed
 from lstmcli.imaging.marks import find_lines
 from lstmcli.inputs.boxes import Box
 
@@ -15,15 +15,17 @@ def lines(*boxes, chance=1.0, shown=(0, 0, 200, 160), unmarked=(0, 0, 0, 0)):
         writing[top:bottom, left:right] = chance
     colours = np.where(writing[..., None], [200, 30, 30], [240, 240, 240]).astype(np.float32)
     colours[unmarked[1] : unmarked[3], unmarked[0] : unmarked[2]] = 60
-    return find_lines(InkMap(writing, colours, Box(*shown)))
+    return find_lines(completed(InkMap(writing, colours, Box(*shown))))
 
 
 def boxes(found):
     return [tuple(line.box) for line in found]
 
 
-def test_no_ink_or_only_doubtful_ink_has_no_lines():
-    assert lines() == lines(STROKE, chance=0.6) == []
+def test_doubtful_ink_counts_only_on_bare_paper():
+    assert lines() == lines(STROKE, chance=0.3) == []
+    assert lines(STROKE, chance=0.6, unmarked=(0, 100, 200, 102)) == []
+    assert boxes(lines(STROKE, chance=0.6)) == [STROKE]
 
 
 def test_boxes_are_in_the_pictures_pixels():
