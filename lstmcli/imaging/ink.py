@@ -20,6 +20,7 @@ _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product,
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
 _REJECTED, _PLAUSIBLE = 0.03, 0.45  # chances: of a pixel, and of a picture's likeliest pixel
+_NARROW, _BOLD = 3, 100  # height over width, and levels of 255
 _DARK = 0.4  # of the way from the paper's colour to the pen's
 _STRAY_SHARE = 0.08  # of the dark pixels; paper with fewer that are no writing is bare
 
@@ -67,9 +68,23 @@ def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) ->
     return InkMap(writing, np.asarray(image, np.float32), box)
 
 
+def _filled_by_a_stroke(ink_map: InkMap) -> InkMap | None:
+    """A 1 that is cut out tightly leaves too little paper around it for `local_contrast`."""
+    height, width = ink_map.writing.shape
+    if height < _NARROW * width:
+        return None
+    grey = ink_map.colours.mean(axis=2)
+    contrast = float(np.ptp(grey))
+    darkness = (grey.max() - grey) / max(contrast, 1)
+    is_filled = (darkness[:, width // 2] > _DARK).mean() > 0.9 and darkness.mean() > 1 / 3
+    return ink_map._replace(writing=darkness) if is_filled and contrast > _BOLD else None
+
+
 def completed(ink_map: InkMap) -> InkMap:
     """On bare paper there are no lines to tell from the writing. So if the network rejects none of
     what is dark outright, the strokes that it only doubts count too."""
+    if filled := _filled_by_a_stroke(ink_map):
+        return filled
     writing, colours = ink_map.writing.ravel(), ink_map.colours.reshape(-1, 3)
     is_rejected = writing < _REJECTED
     if writing.max() < _PLAUSIBLE or not is_rejected.any():
