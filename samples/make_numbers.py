@@ -24,10 +24,10 @@ SAMPLES = {
 
 
 class SchoolHand(Hand):
-    """Writes every digit in its commonest form."""
+    """Writes every digit in its commonest form, and a 1 with a flag."""
 
     def _digit(self, digit: str, is_alone: bool) -> Glyph:
-        path = pen_paths.DIGIT_PATHS[int(digit)][0]
+        path = pen_paths.DIGIT_PATHS[int(digit)][digit == "1"]
         return Glyph(normalised(pen_paths.write(path, self.rng, 0.4)))
 
 

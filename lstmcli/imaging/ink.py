@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from lstmcli.engine import tuned
+from lstmcli.imaging.filters import quantile
 from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture
 from lstmcli.network.activations import Floats
@@ -20,7 +21,9 @@ _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product,
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
 _REJECTED, _PLAUSIBLE = 0.03, 0.45  # chances: of a pixel, and of a picture's likeliest pixel
-_NARROW, _BOLD = 3, 100  # height over width, and levels of 255
+_SURE_OF_WRITING = 0.9
+_NARROW = 3  # a picture's height over its width
+_BOLD, _BOLD_WIDTH = 100, 0.06  # a stroke's contrast of 255, and its width over its height
 _DARK = 0.4  # of the way from the paper's colour to the pen's
 _STRAY_SHARE = 0.08  # of the dark pixels; paper with fewer that are no writing is bare
 
@@ -68,23 +71,28 @@ def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) ->
     return InkMap(writing, np.asarray(image, np.float32), box)
 
 
-def _filled_by_a_stroke(ink_map: InkMap) -> InkMap | None:
-    """A 1 that is cut out tightly leaves too little paper around it for `local_contrast`."""
+def _tightly_cut_one(ink_map: InkMap) -> InkMap | None:
+    """One bold stroke down the middle, from edge to edge. The network takes it for a ruled line,
+    or in a narrow picture has too little paper around it to see it."""
     height, width = ink_map.writing.shape
-    if height < _NARROW * width:
+    is_narrow = height >= _NARROW * width
+    if ink_map.writing.max() > _SURE_OF_WRITING and not is_narrow:
         return None
     grey = ink_map.colours.mean(axis=2)
-    contrast = float(np.ptp(grey))
-    darkness = (grey.max() - grey) / max(contrast, 1)
-    is_filled = (darkness[:, width // 2] > _DARK).mean() > 0.9 and darkness.mean() > 1 / 3
-    return ink_map._replace(writing=darkness) if is_filled and contrast > _BOLD else None
+    contrast = np.abs(grey - (grey.max() if is_narrow else quantile(grey, 0.5)))
+    darkness = contrast / max(contrast.max(), 1)
+    is_dark = darkness > _DARK
+    middle = is_dark[:, width // 3 : width - width // 3]
+    is_one = middle.any(axis=1).mean() > 0.9 and is_dark.sum() > _BOLD_WIDTH * height**2
+    is_one &= is_narrow or middle.sum() > (1 - _STRAY_SHARE) * is_dark.sum()
+    return ink_map._replace(writing=darkness) if is_one and contrast.max() > _BOLD else None
 
 
 def completed(ink_map: InkMap) -> InkMap:
     """On bare paper there are no lines to tell from the writing. So if the network rejects none of
     what is dark outright, the strokes that it only doubts count too."""
-    if filled := _filled_by_a_stroke(ink_map):
-        return filled
+    if one := _tightly_cut_one(ink_map):
+        return one
     writing, colours = ink_map.writing.ravel(), ink_map.colours.reshape(-1, 3)
     is_rejected = writing < _REJECTED
     if writing.max() < _PLAUSIBLE or not is_rejected.any():

@@ -6,6 +6,8 @@ from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture
 
 _FINER = 16  # times the usual area, for a large picture that seems blank
+_BLOB = 12  # pixels high, in the network's view
+_OTHERS_FROM_CLOSER = 2
 
 
 def locate(picture: Picture, ink: str, least_height: int) -> list[Line]:
@@ -21,13 +23,24 @@ def locate(picture: Picture, ink: str, least_height: int) -> list[Line]:
     return lines
 
 
-def _from_closer(picture: Picture, lines: list[Line], ink: str) -> list[Line]:
-    main, whole = lines[0], Box(0, 0, *picture.size)
+def _surroundings(picture: Picture, line: Line) -> Box:
     # A blob of a few pixels may be only part of its digit.
-    size = max(main.height, min(main.box.width, 2 * main.height)) * max(1, 10 / len(main.body))
-    near = main.box.grown(1.5 * size, size).within(whole)
-    if near.width * near.height > 0.5 * whole.width * whole.height:
+    size = max(line.height, min(line.box.width, 2 * line.height)) * max(1, 10 / len(line.body))
+    return line.box.grown(1.5 * size, size).within(Box(0, 0, *picture.size))
+
+
+def _lines_in(picture: Picture, box: Box, ink: str) -> list[Line]:
+    return find_lines(completed(find_ink(picture, box, ink, AREA // 2)))
+
+
+def _from_closer(picture: Picture, lines: list[Line], ink: str) -> list[Line]:
+    main, near = lines[0], _surroundings(picture, lines[0])
+    if near.width * near.height > 0.5 * picture.size[0] * picture.size[1]:
         return lines
-    closer = find_lines(completed(find_ink(picture, near, ink, AREA // 2)))
+    closer = _lines_in(picture, near, ink)
     outside = [line for line in lines[1:] if line.box.within(near) != line.box]
+    # From afar, other digits of that size are blobs too.
+    for n, line in enumerate(outside[:_OTHERS_FROM_CLOSER]):
+        if len(line.body) < _BLOB and line.height > main.height / 2:
+            outside[n] = next(iter(_lines_in(picture, _surroundings(picture, line), ink)), line)
     return closer[:1] + [line for line in closer[1:] if not line.is_cut] + outside

@@ -59,7 +59,7 @@ class DigitReader:
         if not lines:
             return [Result(None, "blank", reason=BLANK)]
         line, first = lines[0], self._first_guess(lines[0])
-        if needs_no_opinion(model, first, line):
+        if len(lines) == 1 and needs_no_opinion(model, first, line):
             result = judge(model, first, None, threshold)
         else:
             numbers = bundled_model("numbers")

@@ -119,6 +119,21 @@ def test_a_scrap_of_grid_in_an_empty_cell_is_no_one(x):
     assert "ok" not in (lstmcli.predict(cell).status, lstmcli.read(cell).status)
 
 
+@pytest.mark.parametrize("count", [2, 3, 12])
+def test_a_page_of_small_scattered_digits_is_several(count):
+    page = sheet(size=(900, 1200))
+    for n in range(count):
+        write(page, (2, 0, 4)[n % 3], 80 + n * 330 % 740, 60 + 90 * n * (12 // count), 40, width=5)
+    assert reading(page) == "several"
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+def test_a_one_that_runs_from_the_top_edge_to_the_bottom(ink):
+    square = np.full((16, 16), 255 - ink, np.uint8)
+    square[:, 7:9] = ink
+    assert lstmcli.predict(square).digit == 1
+
+
 def test_a_one_that_touches_the_edge_is_not_dropped():
     assert reading(write(sheet(0), 1, left=-47)) in ("several", "unsure")
 
