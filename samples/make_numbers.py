@@ -24,17 +24,17 @@ SAMPLES = {
 
 
 class SchoolHand(Hand):
-    """Writes every digit in its commonest form, and a 1 with a flag."""
+    """Writes every digit in its commonest form, and a 1 with a flag and a foot."""
 
     def _digit(self, digit: str, is_alone: bool) -> Glyph:
-        path = pen_paths.DIGIT_PATHS[int(digit)][digit == "1"]
+        path = pen_paths.DIGIT_PATHS[int(digit)][4 if digit == "1" else 0]
         return Glyph(normalised(pen_paths.write(path, self.rng, 0.4)))
 
 
 def sample(
     text: str, ink: tuple[float, ...], printed: str, rng: np.random.Generator
 ) -> Image.Image:
-    hand = SchoolHand(rng, Glyphs())
+    hand = SchoolHand(rng, Glyphs(), has_room=True)
     hand.width, hand.gap, hand.unevenness = 0.9, 0.24, 0.5
     hand.joins = hand.hooks = hand.one_lean = 0
     hand.zero_size = hand.tail = 1

@@ -61,7 +61,7 @@ def test_sigterm_in_a_write_leaves_only_whole_files(tmp_path, during, arguments,
     script = f"""
 import pathlib, signal, PIL.Image, lstmcli.__main__
 original = {during}
-{during} = lambda *given: (signal.raise_signal(signal.SIGTERM), original(*given))
+{during} = lambda *given, **named: (signal.raise_signal(signal.SIGTERM), original(*given, **named))
 lstmcli.__main__.main()
 """
     command = [sys.executable, "-c", script, *arguments]

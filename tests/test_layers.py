@@ -63,10 +63,10 @@ def test_convolution_matches_pytorch(seed, monkeypatch):
     activation = ("relu", "tanh", "linear")[seed % 3]
     layer = RandomLayers(seed).conv(*rng.integers(1, 5, 2), size, stride, activation)
     batch = noise(2, *rng.integers(1, 12, 2), layer.inputs)
-    sums = torch.nn.functional.conv2d(
-        torch.tensor(batch).permute(0, 3, 1, 2),
-        torch.tensor(layer.kernel).permute(3, 2, 0, 1),
-        torch.tensor(layer.bias),
+    sums = torch.nn.functional.conv2d(  # in float32, AVX-512 gets an image of one column wrong
+        torch.tensor(batch).double().permute(0, 3, 1, 2),
+        torch.tensor(layer.kernel).double().permute(3, 2, 0, 1),
+        torch.tensor(layer.bias).double(),
         stride,
         [side // 2 for side in size],
     )

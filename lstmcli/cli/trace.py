@@ -123,7 +123,7 @@ def command(
         _check_plot(plot, path, force)
     import numpy as np
 
-    from lstmcli.render.trace_heading import changed_answer
+    from lstmcli.reading.result import changed_answer
     from lstmcli.tracing.loading import check_traceable
     from lstmcli.tracing.recording import step_count
 

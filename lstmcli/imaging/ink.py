@@ -16,7 +16,7 @@ from lstmcli.network.modelfile import bundled_model
 
 AREA = 128 * 128  # pixels that the network sees of a larger picture
 _LEAST_AREA = 56 * 56  # a smaller picture is enlarged to this
-_LONGEST_SIDE = 4096
+_LOWEST_STRIP, _LONGEST_SIDE = 32, 4096  # a long strip gets more pixels, within these
 _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product, in pixels
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
@@ -60,7 +60,8 @@ def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) ->
     """With `ink` "dark" or "light", only writing of that kind counts."""
     model, sides = bundled_model("ink"), (box[2] - box[0], box[3] - box[1])
     pixels, multiple = math.prod(sides), model.size_multiple[0]
-    scale = min(math.sqrt(min(max(pixels, _LEAST_AREA), area) / pixels), _LONGEST_SIDE / max(sides))
+    scale = math.sqrt(min(max(pixels, _LEAST_AREA), area) / pixels)
+    scale = min(max(scale, min(1, _LOWEST_STRIP / sides[1])), _LONGEST_SIDE / max(sides))
     width, height = (multiple * max(1, int(side * scale / multiple + 0.6)) for side in sides)
     image = picture.resized(box, (width, height))
     # Most writing is dark, so the network is surest of that.

@@ -33,11 +33,20 @@ def _lines_in(picture: Picture, box: Box, ink: str) -> list[Line]:
     return find_lines(completed(find_ink(picture, box, ink, AREA // 2)))
 
 
+def _widened(picture: Picture, near: Box, line: Line) -> Box:
+    is_at_a_side = min(line.box.left - near.left, near.right - line.box.right) < 0.7 * line.height
+    wider = near.grown(near.width, 0).within(Box(0, 0, *picture.size))
+    return wider if is_at_a_side else near
+
+
 def _from_closer(picture: Picture, lines: list[Line], ink: str) -> list[Line]:
     main, near = lines[0], _surroundings(picture, lines[0])
     if near.width * near.height > 0.5 * picture.size[0] * picture.size[1]:
         return lines
     closer = _lines_in(picture, near, ink)
+    # The line may go on beyond what was seen of it from afar.
+    while closer and (wider := _widened(picture, near, closer[0])) != near:
+        near, closer = wider, _lines_in(picture, wider, ink)
     outside = [line for line in lines[1:] if line.box.within(near) != line.box]
     # From afar, other digits of that size are blobs too.
     for n, line in enumerate(outside[:_OTHERS_FROM_CLOSER]):

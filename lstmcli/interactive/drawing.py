@@ -18,9 +18,8 @@ from lstmcli.interactive.app import FullScreenApp
 from lstmcli.interactive.sketch import Cell, Sketch
 from lstmcli.interactive.stepping import Stepper, SteppingScreen
 from lstmcli.reading.digits import DigitReader
-from lstmcli.reading.result import Result
+from lstmcli.reading.result import Result, changed_answer
 from lstmcli.render import drawing
-from lstmcli.render.trace_heading import changed_answer
 from lstmcli.text import printable
 from lstmcli.tracing.changes import Change
 

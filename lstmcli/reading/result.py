@@ -61,3 +61,13 @@ def check_settings(ink: str, min_confidence: float | None) -> None:
         raise Error(f"ink must be 'auto', 'dark' or 'light', not {ink!r}")
     if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise Error(f"min_confidence must be from 0 to 1, not {min_confidence}")
+
+
+def changed_answer(result: Reading | None) -> str:
+    """One short line, for the views that give no verdict."""
+    if not isinstance(result, Result) or result.first_guess in (None, result.digit):
+        return ""
+    return (
+        f"This model's likeliest digit is {result.first_guess}, but predict's second opinion "
+        f"makes it {result.digit}."
+    )

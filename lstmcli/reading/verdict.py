@@ -17,6 +17,7 @@ BLANK = "no mark found; if there is one, crop closer to it"
 SEVERAL_LINES = "more than one digit-sized mark; crop to one digit, or use `lstmcli table`"
 _SEVERAL_DIGITS = "more than one digit; use `lstmcli read` for a number, or crop to one digit"
 _NOT_A_DIGIT = "the mark does not look like a digit; check it by eye"
+_STRUCK = "it might be crossed out, or no digit at all; check it by eye"
 _SURELY = 0.97  # the number reader must be this sure of several digits to overrule a sure LSTM
 # The number reader's chances at which a sure LSTM is doubted. A thin line across a digit fades
 # from its 28×28, but leaves it wider than it is high.
@@ -62,7 +63,8 @@ def _with_second_opinion(result: Result, opinion: Transcript, model: Model) -> R
     """Unless the LSTM is sure and the number reader agrees, their scores are multiplied."""
     assert result.scores
     theirs = [opinion.numbers[digit] for digit in DIGITS]
-    if result.digit == 1:  # to the reader, a straight 1 can be a ruled line or a slash
+    # To the reader, a straight 1 can be a ruled line. On bare paper there are none.
+    if result.digit == 1 and opinion.line.is_alone:
         theirs[1] += opinion.numbers[""]
     if max(result.scores) >= model.min_confidence and theirs[result.digit or 0] > 0.5:
         return result
@@ -83,32 +85,36 @@ def _doubt(result: Result, threshold: float) -> str | None:
     return f"confidence is below {threshold:g}, and it might be {rival}; check it by eye"
 
 
+def _may_be_more(opinion: Transcript) -> str | None:
+    """Why the mark may be other than the one digit that the LSTM saw."""
+    if opinion.line.may_be_a_border:
+        return MAY_BE_A_BORDER
+    longer = {text: p for text, p in opinion.texts.items() if is_number(text) and len(text) > 1}
+    if sum(longer.values()) > _MAY_BE_LONGER:
+        number = max(longer, key=longer.__getitem__)
+        return f"it might be the number {number}; use `lstmcli read`, or check it by eye"
+    return None
+
+
+def _may_be_struck(opinion: Transcript) -> bool:
+    is_wide = opinion.line.body_box.width > opinion.line.height
+    return is_wide and opinion.chance_of(lambda text: NO_NUMBER in text) > _MAY_BE_STRUCK
+
+
 def judge(model: Model, result: Result, opinion: Transcript | None, threshold: float) -> Result:
     """`opinion` is the number reader's, of the same mark in the photo itself. It tells one digit
     from a longer number for any model, but has a say in which digit only if the model asks."""
-    reason = None
+    reason = struck = None
     if opinion:
         is_sure = (result.confidence or 0) >= model.min_confidence
         several = opinion.chance_of(
             lambda text: is_number(text) and sum(map(str.isdigit, text)) > 1
         )
         if several > (_SURELY if is_sure else 0.5):
-            return Result(
-                None,
-                "several",
-                reason=_SEVERAL_DIGITS,
-                image=result.image,
-            )
-        if opinion.chance_of(lambda text: is_number(text) and len(text) > 1) > _MAY_BE_LONGER:
-            texts = (text for text in opinion.texts if is_number(text) and len(text) > 1)
-            longer = max(texts, key=opinion.texts.__getitem__)
-            reason = f"it might be the number {longer}; use `lstmcli read`, or check it by eye"
-        if opinion.line.may_be_a_border:
-            reason = MAY_BE_A_BORDER
+            return Result(None, "several", reason=_SEVERAL_DIGITS, image=result.image)
+        reason = _may_be_more(opinion)
         if model.takes_second_opinion:
             result = _with_second_opinion(result, opinion, model)
-            is_wide = opinion.line.body_box.width > opinion.line.height
-            if is_wide and opinion.chance_of(lambda text: NO_NUMBER in text) > _MAY_BE_STRUCK:
-                reason = reason or "it might be crossed out, or no digit at all; check it by eye"
-    reason = reason or _doubt(result, threshold)
+            struck = _STRUCK if _may_be_struck(opinion) else None
+    reason = reason or _doubt(result, threshold) or struck
     return replace(result, status="unsure" if reason else "ok", reason=reason)

@@ -5,11 +5,10 @@ from rich.text import Text
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import OTHER, SIDE
-from lstmcli.reading.result import Result
+from lstmcli.reading.result import Result, changed_answer
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.listing import STATUS_STYLES, framed, headline
-from lstmcli.render.trace_heading import changed_answer
 
 _TALLEST_BARS = 10
 _REASON_LINES = 2

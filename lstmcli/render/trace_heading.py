@@ -58,16 +58,6 @@ def verdict(result: Result | Number | None, model: Model, scores: Floats, width:
     return prose(said, width, STATUS_STYLES[result.status]) + prose(printable(note), width)
 
 
-def changed_answer(result: Result | Number | None) -> str:
-    """One short line, for the views that do not end in the `verdict`."""
-    if not isinstance(result, Result) or result.first_guess in (None, result.digit):
-        return ""
-    return (
-        f"This model's likeliest digit is {result.first_guess}, but predict's second opinion "
-        f"makes it {result.digit}."
-    )
-
-
 def _second_opinion(result: Result, scores: Floats) -> str:
     if result.first_guess is None:
         return ""

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ENV, LSTMCLI, SAMPLES, SEVEN, run
+from tests.helpers import ENV, LSTMCLI, SAMPLE_IMAGES, SEVEN, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc and /dev/full")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -106,7 +106,7 @@ def test_a_full_disk_is_an_error(form):
 
 def test_progress_goes_to_a_terminal_and_not_into_the_records():
     ours, theirs = pty.openpty()
-    command, env = [LSTMCLI, "predict", SAMPLES, "-f", "digit"], ENV | {"TERM": "xterm"}
+    command, env = [LSTMCLI, "predict", *SAMPLE_IMAGES, "-f", "digit"], ENV | {"TERM": "xterm"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=theirs, env=env) as process:
         os.close(theirs)
         shown = b""

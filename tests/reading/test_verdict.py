@@ -13,12 +13,12 @@ OWN = random_model(dense=(11,), min_confidence=0.97)
 BUNDLED = dataclasses.replace(OWN, takes_second_opinion=True)
 
 
-def verdict(scores, texts=None, model=BUNDLED, threshold=0.97):
+def verdict(scores, texts=None, model=BUNDLED, threshold=0.97, is_alone=False):
     ten = [scores.get(digit, 0.0) for digit in range(10)]
     first = Result(
         None, "unsure", ten.index(max(ten)), max(ten), ten, not_a_digit=scores.get("#", 0.0)
     )
-    return judge(model, first, texts and opinion(texts), threshold)
+    return judge(model, first, texts and opinion(texts, is_alone), threshold)
 
 
 def test_agreement_leaves_the_lstms_own_scores():
@@ -80,7 +80,8 @@ def test_a_wide_mark_that_may_be_struck_through_is_unsure():
     assert "crossed out" in result.reason
 
 
-def test_a_reader_that_sees_only_a_ruled_line_agrees_with_a_one_and_with_no_other_digit():
-    assert verdict({1: 0.99, 7: 0.01}, {"": 0.99, "1": 0.01}).status == "ok"
-    other = verdict({3: 0.99, 1: 0.01}, {"": 0.99, "3": 0.01})
+def test_a_reader_that_sees_only_a_ruled_line_agrees_only_with_a_one_on_bare_paper():
+    one = {1: 0.99, 7: 0.01}, {"": 0.99, "1": 0.01}
+    assert (verdict(*one, is_alone=True).status, verdict(*one).status) == ("ok", "unsure")
+    other = verdict({3: 0.99, 1: 0.01}, {"": 0.99, "3": 0.01}, is_alone=True)
     assert (other.status, other.digit) == ("unsure", 3)

@@ -36,7 +36,7 @@ def _usual_height(boxes: Array) -> float:
 
 def _pieces(picture: Picture, ink: str, area: int) -> tuple[Array, float]:
     """The boxes (pieces, 4) of the page's ink, and the scale at which it was found."""
-    writing, colours, _ = find_ink(picture, Box(0, 0, *picture.size), ink, area)
+    writing, colours, *_ = find_ink(picture, Box(0, 0, *picture.size), ink, area)
     rows, columns, labels, boxes = components(writing > _INK)
     is_sure = np.bincount(labels, writing[rows, columns] > _SURE_INK, len(boxes)) >= 3
     if is_sure.any():
