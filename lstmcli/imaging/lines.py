@@ -48,7 +48,8 @@ def _as_drawn(line: Line, seen: Box, size: tuple[int, int]) -> Floats:
     corner = round((line.box.left - seen.left) * x), round((line.box.top - seen.top) * y)
     drawn.paste(Image.fromarray(line.ink).resize(own, Image.Resampling.BILINEAR), corner)
     ink = np.asarray(drawn)
-    return ink / max(quantile(ink, 0.99), 0.1)
+    full: Floats = ink / max(quantile(ink, 0.99), 0.1)
+    return full
 
 
 def crop_line(picture: Picture, line: Line, framing: Framing) -> LineCrop:

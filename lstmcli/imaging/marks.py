@@ -35,7 +35,7 @@ class Line:
     body_box: Box
     ink_to_paper: Floats  # (3,): the step in red, green and blue
     is_cut: bool  # by the top or the bottom of the picture
-    is_dust: bool  # a dot, or a few scattered ones
+    is_dust: bool  # a dot, a few scattered ones, or a bit of a longer ruled line
     may_be_a_border: bool = False  # a thin upright stroke near the side, as a cut-out cell has
     is_alone: bool = False  # one mark with no gap across or down, on paper with nothing else on it
 
@@ -149,12 +149,22 @@ def _line(
     step = (paper / paper.sum() - pen / pen.sum()) @ ink_map.colours[around].reshape(-1, 3)
     is_cut = body[1].top == 0 or body[1].bottom == len(ink_map.writing)
     box, body_box = _in_picture(ink_map, whole[1]), _in_picture(ink_map, body[1])
+    line = Line(whole[0], body[0], box, body_box, step, is_cut, is_dust)
     (height, width), edges = ink_map.writing.shape, body[1]
     is_near_a_side = min(edges.right, width - edges.left) < _BORDER_ZONE * width
-    is_like_a_rule = edges.width < _RULE_WIDTH * edges.height and edges.height > height / 3
-    return Line(
-        whole[0], body[0], box, body_box, step, is_cut, is_dust, is_near_a_side and is_like_a_rule
-    )
+    if is_near_a_side and edges.width < _RULE_WIDTH * edges.height:
+        is_dust = is_dust or _runs_on(ink_map, line, edges)
+        return replace(line, is_dust=is_dust, may_be_a_border=edges.height > height / 3)
+    return line
+
+
+def _runs_on(ink_map: InkMap, line: Line, edges: Box) -> bool:
+    """Whether the dark line in the picture goes on far beyond an end of this upright stroke."""
+    grey = line.as_grey(ink_map.colours[:, max(0, edges.left - 3) : edges.right + 3])
+    is_dark = np.ptp(grey, axis=1) > line.as_grey(line.ink_to_paper) / 2
+    reach = max(4, edges.height // 3)
+    beyond = is_dark[max(0, edges.top - reach) : edges.top], is_dark[edges.bottom :][:reach]
+    return any(np.count_nonzero(rows) == reach for rows in beyond)
 
 
 def _plain_line(ink_map: InkMap) -> Line | None:

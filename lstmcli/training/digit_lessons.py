@@ -3,14 +3,14 @@ own view of generated pages."""
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from lstmcli.imaging.fit import fit
-from lstmcli.imaging.ink import find_ink
-from lstmcli.imaging.marks import find_lines
+from lstmcli.imaging.locate import locate
 from lstmcli.inputs.boxes import Box
-from lstmcli.inputs.pictures import open_picture
+from lstmcli.inputs.pictures import picture_of
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER
 from lstmcli.training.augment import augment
@@ -24,8 +24,8 @@ from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.pages import make_page
 from lstmcli.training.synthetic.writing import Hand, printed
 
-_WRITTEN, _PHOTOGRAPHED, _NONDIGITS = 150_000, 36_000, 16_000
-_PAGE_SHAPES = ((128, 128), (144, 112), (96, 96), (64, 64), (64, 64), (48, 64))
+_WRITTEN, _PHOTOGRAPHED, _NONDIGITS = 150_000, 70_000, 16_000
+_PAGE_SHAPES = ((128, 128), (144, 112), (96, 96), (64, 64), (64, 64), (64, 64), (48, 64))
 _SAME_MARK = 0.65  # the overlap of two boxes, over their union
 
 Example = tuple[Floats, int]
@@ -64,19 +64,19 @@ def _written(rng: Rng, glyphs: Glyphs) -> Example:
 
 def _photographed(rng: Rng, glyphs: Glyphs) -> Example | None:
     """None if the ink finder took another mark, or lost too much of this one."""
-    kind = pick(rng, ["digit"] * 6 + ["notebook"] * 3 + ["other"])
+    kind = pick(rng, ["digit"] * 7 + ["notebook"] * 2 + ["other"])
     page = make_page(rng, glyphs, pick(rng, _PAGE_SHAPES), kind)
     rows, columns = np.nonzero(page.ink > 0.4)
-    if page.label is None or not len(rows) or np.ptp(rows) < 20:
+    if page.label is None or not len(rows) or np.ptp(rows) < 16:
         return None
-    with open_picture(page.image, page.ink.size) as picture:
-        lines = find_lines(find_ink(picture, Box(0, 0, *picture.size)))
+    is_small_scan = kind != "notebook" and chance(rng, 0.5)
+    scale = min(1, rng.uniform(12, 26) / np.ptp(rows)) if is_small_scan else 1
+    size = round(page.image.width * scale), round(page.image.height * scale)
+    lines = locate(picture_of(page.image.resize(size, Image.Resampling.BILINEAR)), "auto", 0)
     if not lines:
         return None
-    true, found = (
-        Box(columns.min(), rows.min(), columns.max() + 1, rows.max() + 1),
-        lines[0].body_box,
-    )
+    edges = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) * scale
+    true, found = Box(*edges.round().astype(int).tolist()), lines[0].body_box
     both = found.within(true)
     shared = max(0, both.width) * max(0, both.height)
     if shared < _SAME_MARK * (true.width * true.height + found.width * found.height - shared):

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from lstmcli.imaging.filters import Array, close, components, quantile
-from lstmcli.imaging.ink import find_ink
+from lstmcli.imaging.ink import AREA, find_ink
 from lstmcli.imaging.tables.mesh import Grid, Span, check_cell_count
 from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.pictures import Picture
 
-_AREAS = (30_000, 300_000, 1_500_000)  # pixels that the ink finder sees: least, first and most
+_AREAS = (AREA, 300_000, 1_500_000)  # pixels that the ink finder sees: least, first and most
 _HEIGHTS = (9, 16, 40)  # pixels of writing in its view: least, best and most
 _INK, _SURE_INK = 0.4, 0.75  # chances that a pixel is writing
 _STRAY = (0.5, 0.88)  # of the usual piece's contrast and chance; below both is the grain of a desk
