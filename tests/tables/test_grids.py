@@ -113,6 +113,12 @@ def test_bold_print_that_lines_up_between_faint_rules_makes_no_rules():
     assert shapes(page.filter(ImageFilter.GaussianBlur(1.2))) == [(24, 4)]
 
 
+def test_a_line_through_part_of_one_row_adds_no_row():
+    page, y = form(MARKS + MARKS[1:]), MARGIN + 5.6 * ROW
+    ImageDraw.Draw(page).line([MARGIN, y, MARGIN + 2 * COLUMN, y], "black", 2)
+    assert shapes(page) == [(9, 4)]
+
+
 def test_places_with_no_rule_between_them_are_merged():
     page = form([["", "", "", ""], *MARKS[1:]])
     page.paste("white", (MARGIN + COLUMN + 9, MARGIN + 2, MARGIN + 4 * COLUMN - 9, MARGIN + ROW))

@@ -20,6 +20,7 @@ _WHOLE = 0.9  # an edge is unbroken if this share of it is seen
 _FADED = 0.45  # see `_end_strength`
 _NEARLY = 0.75  # as whole as the two best rules
 _NARROW = 0.7  # of a usual cell
+_ONE_ROW = 1.25  # times the usual height, at most
 _LONG_RUN = 4 * UNIT  # or if neighbouring edges this long are, as under a heading of two levels
 _OVERHANG = 0.55  # of a usual cell; rules that go on so far past the last one hold another cell
 _LONGEST_BREAK = UNIT // 3  # in such an overhang
@@ -110,6 +111,15 @@ def _is_writing(rules: Rules, at: Array, places: Array) -> Mask:
     return np.asarray(is_broken | (_end_strength(rules, at) < _FADED))
 
 
+def _splits_a_row(drawn: Mask, places: Array) -> Mask:
+    """True for a line that crosses only part of one usual row below the headings, as a long name
+    in bold print seems to."""
+    gaps = np.diff(places, axis=0).mean(axis=1)
+    splits = np.pad(gaps[1:] + gaps[:-1] < _ONE_ROW * quantile(gaps, 0.5), 1)
+    splits[:3] = False
+    return np.asarray(splits & (drawn.mean(axis=1) < _CERTAIN))
+
+
 def _stretch_around(places: Array, known: Array) -> slice:
     """The rules, which lie at `places`, from just before the `known` cells to just after."""
     first, last = np.searchsorted(places, [known.min(), known.max()])
@@ -177,7 +187,7 @@ def _table_rules(across: Rules, down: Rules, known: Array) -> tuple[Rules, Rules
         kept = level.any(1) & _is_single(level, y), upright.any(1) & _is_single(upright, x.T)
         if kept[0].all() and kept[1].all():
             kept = (
-                _counts_as_rule(level, x) & ~_is_writing(across, x, y),
+                _counts_as_rule(level, x) & ~_is_writing(across, x, y) & ~_splits_a_row(level, y),
                 _counts_as_rule(upright, y.T) & ~_is_writing(down, y.T, x.T),
             )
         across, down = across[kept[0]], down[kept[1]]
