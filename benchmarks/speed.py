@@ -103,7 +103,7 @@ def forward(data: Path) -> Figures:
             np.testing.assert_allclose(trial(256), lstmcli.forward(model, images[:2048]), atol=1e-4)
             best = min((16, 32, 64, 128, 256, 1024), key=lambda size: seconds(partial(trial, size)))
             with threadpool_limits(1, user_api="blas"):
-                figure = ratio(partial(prepare(model, images, threads), best), ours, 3)
+                figure = ratio(partial(prepare(model, images, threads), best), ours, 9)
             yield f"`forward` against {name} (batches of {best}), threads: {threads}", figure
 
 

@@ -141,6 +141,14 @@ def _chunks(keys: NDArray[np.intp] | list[int], size: int) -> list[NDArray[np.in
     return [order[start : start + size] for start in range(0, len(order), size)]
 
 
+@functools.cache
+def _blas() -> Any:
+    """Finding NumPy's BLAS among the loaded libraries takes as long as a few chunks."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 def _map(work: Callable[[Any], None], chunks: Sequence[Any], jobs: int) -> None:
     if jobs == 1 or len(chunks) < 2:
         for chunk in chunks:
@@ -148,7 +156,5 @@ def _map(work: Callable[[Any], None], chunks: Sequence[Any], jobs: int) -> None:
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(jobs) as pool:
+    with _blas().limit(limits=1), ThreadPoolExecutor(jobs) as pool:
         list(pool.map(work, chunks))
