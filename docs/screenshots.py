@@ -189,8 +189,8 @@ def main() -> None:
     stepping(IMAGES / "interactive.png")
     reviewing(IMAGES / "review.png")
     handwritten("335", IMAGES / "number.png")
-    for name, options in ("plot.png", []), ("why.png", ["--why"]):
-        capture(["trace", SEVEN, *options, "--plot", str(IMAGES / name), "--force"])
+    for name, arguments in ("plot.png", [SEVEN]), ("why.png", ["samples/4-squared.jpg", "--why"]):
+        capture(["trace", *arguments, "--plot", str(IMAGES / name), "--force"])
         save_small(Image.open(IMAGES / name), IMAGES / name)
 
 

@@ -15,7 +15,7 @@ _TO_TRY = (
     "table {}/tables/marks.jpg -o marks.xlsx",
     "read {}/numbers/date.jpg",
     "trace {}/7-ruled.jpg --interactive",
-    "trace {}/7-ruled.jpg --why",
+    "trace {}/4-squared.jpg --why",
     "trace {}/toy.csv --model {}/toy.npz",
     "draw",
 )

@@ -104,7 +104,7 @@ def command(
     Examples:
       lstmcli trace samples/7-ruled.jpg
       lstmcli trace samples/7-ruled.jpg --interactive
-      lstmcli trace samples/7-ruled.jpg --why --plot why.png
+      lstmcli trace samples/4-squared.jpg --why --plot why.png
       lstmcli trace samples/7-ruled.jpg --erase-rows 1-11
       lstmcli trace samples/toy.csv --model samples/toy.npz --unit 0 --step 2
       lstmcli trace samples/numbers/date.jpg --model numbers

@@ -1,5 +1,6 @@
 """The views of `predict`."""
 
+import math
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -92,11 +93,11 @@ def _photo(preview: Preview, style: str) -> list[Text]:
         [(shade, "") for shade in glyphs.shades(row)] for row in small / max(small.max(), 1e-3)
     ]
     left, top = (
-        max(0, round(at * side) - 1)
+        max(0, math.floor(at * side) - 1)
         for at, side in zip(preview.mark[:2], (columns, rows), strict=True)
     )
     right, bottom = (
-        min(side - 1, round(at * side))
+        min(side - 1, math.ceil(at * side))
         for at, side in zip(preview.mark[2:], (columns, rows), strict=True)
     )
     for y in range(top, bottom + 1):
