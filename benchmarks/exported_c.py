@@ -60,5 +60,7 @@ def measure() -> dict[str, float]:
             ours, theirs = in_c(model, Path(folder)), in_onnx_runtime(model)
             np.testing.assert_allclose(ours(images[0]), theirs(images[0]), atol=1e-4)
             rounds = [seconds(ours, images) / seconds(theirs, images) for _ in range(ROUNDS)]
-        ratios[f"Exported C's time over ONNX Runtime's, `{name}`"] = statistics.median(rounds)
+        ratios[f"Time of the exported C, against ONNX Runtime, for `{name}`"] = statistics.median(
+            rounds
+        )
     return ratios
