@@ -30,7 +30,9 @@ def _surroundings(picture: Picture, line: Line) -> Box:
 
 
 def _lines_in(picture: Picture, box: Box, ink: str) -> list[Line]:
-    return find_lines(completed(find_ink(picture, box, ink, AREA // 2)))
+    """A long line gets more pixels, or its writing would be no larger than from afar."""
+    area = AREA // 2 * min(max(1, (box.width / box.height / 2) ** 3), 2 * _FINER)
+    return find_lines(completed(find_ink(picture, box, ink, int(area))))
 
 
 def _widened(picture: Picture, near: Box, line: Line) -> Box:

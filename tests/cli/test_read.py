@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import lstmcli
 from tests.drawing import sheet, write
@@ -89,6 +89,13 @@ def test_a_small_number_is_found_in_a_large_photo():
 def test_a_line_of_24_digits():
     digits = [2, 0, 4, 7, 5, 0] * 4
     assert lstmcli.read(written(*digits, gap=90)).text == "204750" * 4
+
+
+@pytest.mark.parametrize("size", [40, 60, 90])
+def test_a_long_printed_line_on_a_large_page(size):
+    page, text = sheet(size=(2400, 3200)), "0741852963" * 4
+    ImageDraw.Draw(page).text((200, 1500), text, "black", font_size=size)
+    assert lstmcli.read(page).text == text
 
 
 def test_two_lines_are_several_and_the_reason_names_table():
