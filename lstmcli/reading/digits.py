@@ -22,8 +22,15 @@ from lstmcli.reading.result import Result, check_settings
 from lstmcli.reading.transcript import main_transcript
 from lstmcli.reading.verdict import BLANK, SEVERAL_LINES, judge, needs_no_opinion, run_digit_model
 
+_PART = "it might be a part of the larger mark beside it; check it by eye"
 _FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
 _LEAST_HEIGHT = 26  # pixels in the ink finder's view; a smaller digit would fit into 28×28 blurred
+
+
+def _may_be_part_of(line: Line, main: Line) -> bool:
+    """A digit that fell in two can give a part that is no number, and a part that is a fine 1."""
+    near = main.box.within(line.box.grown(line.height / 2, line.height / 2))
+    return line is not main and near.width > 0 and near.height > 0
 
 
 def digit_image(picture: Picture, ink: str = "auto") -> Floats | None:
@@ -70,6 +77,8 @@ class DigitReader:
                 result = Result(None, "several", reason=SEVERAL_LINES, image=first.image)
             else:
                 result = judge(model, first, opinion, threshold)
+                if result.status == "ok" and _may_be_part_of(line, lines[0]):
+                    result = replace(result, status="unsure", reason=_PART)
         return [replace(result, preview=preview_of(picture, line)) if self.previews else result]
 
     def _first_guess(self, line: Line) -> Result:

@@ -24,7 +24,7 @@ _SURELY = 0.97  # the number reader must be this sure of several digits to overr
 _MAY_BE_LONGER, _MAY_BE_STRUCK = 0.15, 0.1
 _CERTAIN = 0.993
 _LEAST_OPINION = 1e-3  # neither model's veto is absolute
-_DIGIT_WEIGHT, _OPINION_WEIGHT = 0.75, 0.7  # under 1 each, since they err on the same marks
+_DIGIT_WEIGHT, _OPINION_WEIGHT = 0.66, 0.62  # under 1 each, since they err on the same marks
 
 
 def run_digit_model(model: Model, image: Floats) -> Result:
