@@ -29,8 +29,8 @@ from lstmcli.inputs.pages import Page
 from lstmcli.interactive.reviewing import KEYS, ZOOMS
 from lstmcli.interactive.stepping import Stepper
 from lstmcli.reading.review import Question
-from lstmcli.render import review
-from lstmcli.render.trace_screen import screen
+from lstmcli.render.reading import review
+from lstmcli.render.tracing.screen import screen
 from lstmcli.tracing.changes import Change
 from lstmcli.training.synthetic import pen_paths
 

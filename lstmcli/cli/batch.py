@@ -171,7 +171,7 @@ def record_printer(
     form: str, fields: tuple[str, ...]
 ) -> "Callable[[Sequence[Reading], bool], None]":
     """A `show` for `Batch.run` that prints these fields of each result as csv, tsv or jsonl."""
-    from lstmcli.render.records import format_record
+    from lstmcli.render.reading.records import format_record
 
     if form == "csv":
         emit(",".join(fields))

@@ -39,7 +39,7 @@ def command(model_name: str, output: Path | None, force: bool) -> None:
 
     from lstmcli.interactive.drawing import Drawing, DrawingApp
     from lstmcli.reading.digits import DigitReader
-    from lstmcli.render.drawing import reading_line
+    from lstmcli.render.reading.drawing import reading_line
 
     model = options.fitting_model(model_name, "default", "digit")
     model.check_reads_digits()

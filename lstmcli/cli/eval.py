@@ -82,7 +82,7 @@ def command(
     if output_format == "json":
         emit(json.dumps(summary))
     else:
-        from lstmcli.render import evaluation as view
+        from lstmcli.render.reading import evaluation as view
 
         console().print(view.report(summary), soft_wrap=True)
     if unreadable := summary["unreadable"]:

@@ -102,7 +102,7 @@ def _write_c(
     from lstmcli.porting.exporters.c import boards
     from lstmcli.porting.exporters.c.export import Export
     from lstmcli.porting.exporters.int8 import calibration, quantising
-    from lstmcli.render import porting as say
+    from lstmcli.render.porting import reports as say
 
     if folder.exists() and not folder.is_dir():
         raise Error("is a file, and --to c writes a folder; name one", folder)

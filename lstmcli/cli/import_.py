@@ -102,7 +102,7 @@ def command(
     from lstmcli.network.modelfile import save_model
     from lstmcli.porting.importers import checking
     from lstmcli.porting.importers.importing import Choices, import_model
-    from lstmcli.render.porting import found_in, wrote_model
+    from lstmcli.render.porting.reports import found_in, wrote_model
 
     model = import_model(Path(source), Choices(**choices))
     lines, passed = list(found_in(model, source)), True

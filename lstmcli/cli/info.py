@@ -30,6 +30,6 @@ def command(name: str | None, model_name: str, output_format: str) -> None:
         totals = {"parameters": model.parameters, "c": as_c and as_c.as_json()}
         emit(json.dumps(model_header(model) | totals))
     else:
-        from lstmcli.render.info import describe
+        from lstmcli.render.porting.info import describe
 
         console().print(describe(model, as_c))

@@ -54,7 +54,7 @@ def command(
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """
     from lstmcli.reading.digits import DigitReader
-    from lstmcli.render.saving import PictureSaver
+    from lstmcli.render.reading.saving import PictureSaver
 
     model = options.fitting_model(model_name, "default", "digit")
     reader = DigitReader(model, raw, ink, min_confidence, previews=output_format == "rich")
@@ -63,7 +63,7 @@ def command(
     saver = PictureSaver(save_input, "--save-input") if save_input else None
     show: Show
     if output_format == "rich":
-        from lstmcli.render.prediction import one_image, one_line
+        from lstmcli.render.reading.prediction import one_image, one_line
 
         show = view_printer(
             partial(one_image, model=model, states=states), partial(one_line, states=states)

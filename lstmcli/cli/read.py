@@ -50,7 +50,8 @@ def command(
     reader = NumberReader(model, ink, min_confidence, pattern)
     options.warn_if_unreachable(model, min_confidence)
     if output_format == "rich":
-        from lstmcli.render import listing, number
+        from lstmcli.render import listing
+        from lstmcli.render.reading import number
 
         outcome = batch.run(reader, view_printer(number.one_image, number.one_line))
         if not outcome.alone:

@@ -29,7 +29,7 @@ def command(
     from lstmcli.inputs.sequences import MAX_STEPS
     from lstmcli.inputs.streams import read_blocks
     from lstmcli.network.layers.base import shape_after
-    from lstmcli.render.outputs import header, records
+    from lstmcli.render.porting.outputs import header, records
 
     model = options.fitting_model(model_name, "default", "digit", "sequence")
     model.check_takes_sequences("run")

@@ -140,7 +140,7 @@ def _printer(form: str) -> Iterator[Show]:
         yield _csv_writer(emit)
     elif form == "rich":
         from lstmcli.reading.tables.cells import tables_of
-        from lstmcli.render import table as view
+        from lstmcli.render.reading import table as view
 
         screen, kinds = console(), Counter[str]()
 
@@ -159,7 +159,7 @@ def _printer(form: str) -> Iterator[Show]:
 
 def _csv_writer(write_line: Callable[[str], None]) -> Show:
     from lstmcli.reading.tables.cells import tables_of
-    from lstmcli.render.grid_text import as_csv
+    from lstmcli.render.reading.grid_text import as_csv
 
     between = ""
 
@@ -186,7 +186,7 @@ def _grid_file(path: Path, force: bool) -> Iterator[Show]:
         yield _csv_writer(lines.append)
         contents = "".join(f"{line}\n" for line in lines).encode()
     else:
-        from lstmcli.render.workbook import Workbook
+        from lstmcli.render.reading.workbook import Workbook
 
         with tempfile.TemporaryDirectory(prefix="lstmcli-") as folder:
             book = Workbook(Path(folder))
@@ -199,8 +199,8 @@ def _grid_file(path: Path, force: bool) -> Iterator[Show]:
 
 
 def _overlay_saver(folder: Path) -> Show:
-    from lstmcli.render.overlay import overlay
-    from lstmcli.render.saving import PictureSaver
+    from lstmcli.render.reading.overlay import overlay
+    from lstmcli.render.reading.saving import PictureSaver
 
     saver = PictureSaver(folder, "--overlay")
 

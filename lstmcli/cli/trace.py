@@ -149,17 +149,17 @@ def command(
             _show_why(subject, plot, force)
             return
         if plot:
-            from lstmcli.render import trace_plot
+            from lstmcli.render.tracing import plot as heat_maps
 
-            trace = subject.trace(trace_plot.plotted_steps(subject.step_count))
-            _save(plot, trace_plot.plot(trace, path, unit), force)
+            trace = subject.trace(heat_maps.plotted_steps(subject.step_count))
+            _save(plot, heat_maps.plot(trace, path, unit), force)
         if interactive:
             from lstmcli.interactive.stepping import Stepper, SteppingApp
 
             stepper = Stepper(path, model, item, change, unit or 0, step or 1, note)
             SteppingApp(stepper).run_or_fail()
         elif output_format != "rich":
-            from lstmcli.render.trace_records import records
+            from lstmcli.render.tracing.records import records
 
             only = layer if unit is None else shown
             changed = change.apply(model, item)
@@ -226,9 +226,9 @@ def _save(file: Path, picture: bytes, force: bool) -> None:
 
 
 def _show_why(subject: _Subject, plot: Path | None, force: bool) -> None:
-    from lstmcli.render.trace_heading import verdict
-    from lstmcli.render.trace_plot import plot_why
-    from lstmcli.render.trace_why import why
+    from lstmcli.render.tracing.heading import verdict
+    from lstmcli.render.tracing.plot import plot_why
+    from lstmcli.render.tracing.why import why
     from lstmcli.tracing.occlusion import weigh_pixels
 
     if not subject.model.reads_digits or subject.item.shape != (28, 28):
@@ -244,8 +244,8 @@ def _show_why(subject: _Subject, plot: Path | None, force: bool) -> None:
 
 
 def _show_step(subject: _Subject, unit: int | None, step: int) -> None:
-    from lstmcli.render.trace import one_step
-    from lstmcli.render.trace_table import shown_steps
+    from lstmcli.render.tracing.pages import one_step
+    from lstmcli.render.tracing.table import shown_steps
 
     steps = shown_steps(subject.model, subject.step_count) | {step - 1, step, step + 1}
     screen = console()
@@ -254,11 +254,11 @@ def _show_step(subject: _Subject, unit: int | None, step: int) -> None:
 
 
 def _show_steps(subject: _Subject, unit: int | None, is_narrowed: bool) -> None:
-    from lstmcli.render.trace import every_step
-    from lstmcli.render.trace_heading import verdict
-    from lstmcli.render.trace_line import whole_line
-    from lstmcli.render.trace_table import shown_steps
-    from lstmcli.render.trace_what_if import side_by_side
+    from lstmcli.render.tracing.heading import verdict
+    from lstmcli.render.tracing.line import whole_line
+    from lstmcli.render.tracing.pages import every_step
+    from lstmcli.render.tracing.table import shown_steps
+    from lstmcli.render.tracing.what_if import side_by_side
     from lstmcli.tracing.recording import trace_layer
     from lstmcli.tracing.trace import last_directions
 

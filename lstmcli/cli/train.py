@@ -181,7 +181,7 @@ def _summary(model: "Model") -> str:
 
 
 def _compare(old: "Model", new: "Model", held_out: Sequence["Sample"], ink: str) -> None:
-    from lstmcli.render.evaluation import side_by_side
+    from lstmcli.render.reading.evaluation import side_by_side
     from lstmcli.training.comparison import compare
 
     with progress("Comparing", len(held_out)) as advance:

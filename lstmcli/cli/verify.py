@@ -68,7 +68,7 @@ def command(
     from lstmcli.porting.verify.compare import compare
     from lstmcli.porting.verify.dump import read_dump, read_outputs
     from lstmcli.porting.verify.port_input import read_input
-    from lstmcli.render.porting import comparison_json, comparison_lines, report_lines
+    from lstmcli.render.porting.reports import comparison_json, comparison_lines, report_lines
 
     model = options.fitting_model(model_name, None, "digit", "sequence")
     model.check_takes_sequences("verify")

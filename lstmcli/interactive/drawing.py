@@ -19,7 +19,7 @@ from lstmcli.interactive.sketch import Cell, Sketch
 from lstmcli.interactive.stepping import Stepper, SteppingScreen
 from lstmcli.reading.digits import DigitReader
 from lstmcli.reading.result import Result, changed_answer
-from lstmcli.render import drawing
+from lstmcli.render.reading import drawing
 from lstmcli.text import printable
 from lstmcli.tracing.changes import Change
 

@@ -15,7 +15,7 @@ from lstmcli.inputs.answers import Answers
 from lstmcli.inputs.pages import Page
 from lstmcli.interactive.app import FullScreenApp
 from lstmcli.reading.review import Question, typed_label
-from lstmcli.render import review as view
+from lstmcli.render.reading import review as view
 from lstmcli.text import printable
 
 KEYS = " enter save  b blank  # not a number  up back  down skip  tab zoom  esc end"

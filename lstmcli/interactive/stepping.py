@@ -12,8 +12,8 @@ from lstmcli.errors import Error
 from lstmcli.interactive.app import FullScreenApp
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
-from lstmcli.render.trace import one_step
-from lstmcli.render.trace_screen import screen
+from lstmcli.render.tracing.pages import one_step
+from lstmcli.render.tracing.screen import screen
 from lstmcli.tracing.changes import Change
 from lstmcli.tracing.ranking import rank_units
 from lstmcli.tracing.recording import step_count, trace_layer

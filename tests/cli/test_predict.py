@@ -12,8 +12,8 @@ from PIL import Image
 
 from lstmcli.inputs.paths import listed_paths
 from lstmcli.reading.result import Result
-from lstmcli.render.prediction import one_line
-from lstmcli.render.records import csv_field
+from lstmcli.render.reading.prediction import one_line
+from lstmcli.render.reading.records import csv_field
 from tests.drawing import sheet
 from tests.helpers import ENV, LSTMCLI, SAMPLES, SEVEN, json_lines, run
 

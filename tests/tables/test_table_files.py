@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from lstmcli.reading.tables.cells import Cell, Table
-from lstmcli.render import table as view
-from lstmcli.render.grid_text import as_csv
-from lstmcli.render.workbook import Workbook
+from lstmcli.render.reading import table as view
+from lstmcli.render.reading.grid_text import as_csv
+from lstmcli.render.reading.workbook import Workbook
 
 
 def jpeg(grey):

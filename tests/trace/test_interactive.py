@@ -19,7 +19,7 @@ from lstmcli.interactive.stepping import Stepper, SteppingApp
 from lstmcli.network.layers import Bidirectional
 from lstmcli.network.model import Input, Model
 from lstmcli.reading.digits import DigitReader
-from lstmcli.render.drawing import reading_line
+from lstmcli.render.reading.drawing import reading_line
 from lstmcli.tracing.changes import Change
 from tests.helpers import ARTICLE, ENV, LSTMCLI, SEVEN, run
 from tests.networks import RandomLayers

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 import lstmcli
-from lstmcli.render.trace_heading import verdict
-from lstmcli.render.trace_line import collapsing
+from lstmcli.render.tracing.heading import verdict
+from lstmcli.render.tracing.line import collapsing
 from lstmcli.tracing.recording import trace_layer
 from tests.networks import line_reader
 from tests.trace.support import columns, flat, trace

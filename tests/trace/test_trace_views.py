@@ -10,9 +10,9 @@ from PIL import Image
 
 import lstmcli
 from lstmcli.render.glyphs import TO_ASCII
-from lstmcli.render.trace import every_step, one_step
-from lstmcli.render.trace_plot import plot, plotted_steps
-from lstmcli.render.trace_table import shown_steps
+from lstmcli.render.tracing.pages import every_step, one_step
+from lstmcli.render.tracing.plot import plot, plotted_steps
+from lstmcli.render.tracing.table import shown_steps
 from lstmcli.tracing.recording import trace_layer
 from tests.helpers import ARTICLE, random_model
 from tests.trace.support import decimals

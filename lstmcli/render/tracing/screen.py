@@ -6,12 +6,13 @@ import numpy as np
 from rich.text import Text
 
 from lstmcli.network.model import SIDE
-from lstmcli.render import cell, glyphs
+from lstmcli.render import glyphs
 from lstmcli.render.blocks import column, number, page, prose, width_of
 from lstmcli.render.listing import framed
-from lstmcli.render.trace_heading import title
-from lstmcli.render.trace_line import around_step
-from lstmcli.render.trace_table import HEADING_LINES, guess_title, left_sides, number_tables
+from lstmcli.render.tracing import cell
+from lstmcli.render.tracing.heading import title
+from lstmcli.render.tracing.line import around_step
+from lstmcli.render.tracing.table import HEADING_LINES, guess_title, left_sides, number_tables
 from lstmcli.tracing.trace import Trace, output_names
 
 _ROOM_FOR_THE_TABLE = 78

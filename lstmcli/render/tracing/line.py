@@ -10,8 +10,8 @@ from lstmcli.reading.ctc import collapse, likeliest_texts
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.listing import framed
-from lstmcli.render.trace_heading import heading
-from lstmcli.render.trace_table import heat_keys
+from lstmcli.render.tracing.heading import heading
+from lstmcli.render.tracing.table import heat_keys
 from lstmcli.text import printable
 from lstmcli.tracing.ranking import rank_units
 from lstmcli.tracing.trace import BLANK_NAME, Trace, output_names

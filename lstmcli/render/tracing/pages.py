@@ -3,11 +3,11 @@
 from rich.text import Text
 
 from lstmcli.render.blocks import page, prose
-from lstmcli.render.trace_arithmetic import arithmetic
-from lstmcli.render.trace_dense import dense_table
-from lstmcli.render.trace_heading import heading
-from lstmcli.render.trace_line import collapsing
-from lstmcli.render.trace_table import table
+from lstmcli.render.tracing.arithmetic import arithmetic
+from lstmcli.render.tracing.dense import dense_table
+from lstmcli.render.tracing.heading import heading
+from lstmcli.render.tracing.line import collapsing
+from lstmcli.render.tracing.table import table
 from lstmcli.tracing.ranking import rank_units
 from lstmcli.tracing.trace import Trace
 

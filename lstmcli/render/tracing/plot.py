@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
-from lstmcli.render.trace_table import guess_title
-from lstmcli.render.trace_why import contest, method
+from lstmcli.render.tracing.table import guess_title
+from lstmcli.render.tracing.why import contest, method
 from lstmcli.tracing.occlusion import Evidence
 from lstmcli.tracing.ranking import rank_units
 from lstmcli.tracing.trace import Trace, colour_range, output_names

@@ -9,7 +9,7 @@ import xlsxwriter
 from PIL import Image
 
 from lstmcli.reading.tables.cells import Cell, Table
-from lstmcli.render.grid_text import cell_text
+from lstmcli.render.reading.grid_text import cell_text
 from lstmcli.text import printable
 
 _LONGEST_NAME = 31  # characters that Excel allows a sheet

@@ -6,7 +6,7 @@ import math
 from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.reading.tables.cells import Cell
-from lstmcli.render.grid_text import cell_text
+from lstmcli.render.reading.grid_text import cell_text
 
 _LEAST_CELL = 44  # pixels; a page with smaller cells is enlarged, so that the labels can be read
 _LARGEST_SIDE = 3200

@@ -4,10 +4,10 @@ import numpy as np
 from rich.text import Text
 
 from lstmcli.render.blocks import Block, beside, column, number, numbers, page, prose, width_of
-from lstmcli.render.trace_dense import largest_outputs, output_column
-from lstmcli.render.trace_heading import heading
-from lstmcli.render.trace_line import text_chances
-from lstmcli.render.trace_table import (
+from lstmcli.render.tracing.dense import largest_outputs, output_column
+from lstmcli.render.tracing.heading import heading
+from lstmcli.render.tracing.line import text_chances
+from lstmcli.render.tracing.table import (
     grouped,
     guess_cells,
     guess_title,

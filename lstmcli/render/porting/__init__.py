@@ -1,0 +1,1 @@
+"""The views of `import`, `export`, `verify`, `run` and `info`."""

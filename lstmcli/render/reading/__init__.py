@@ -1,0 +1,1 @@
+"""The views, records and files of the commands that read a page."""
