@@ -16,10 +16,10 @@ from lstmcli.network.modelfile import load_model, save_model
 from lstmcli.training.calibration import calibrate
 from lstmcli.training.digit_lessons import DigitLessons, make_digits
 from lstmcli.training.examples import Examples, prepare, split
-from lstmcli.training.ink_network import InkLessons, InkNetwork
+from lstmcli.training.ink_lessons import InkLessons, ink_network
 from lstmcli.training.long_run import LongRun
-from lstmcli.training.network import Network
-from lstmcli.training.number_network import NumberLessons, NumberNetwork
+from lstmcli.training.module import Network
+from lstmcli.training.number_lessons import NumberLessons, number_network
 from lstmcli.training.sources import load_glyphs
 
 # Steps, and the highest learning rate.
@@ -49,6 +49,7 @@ def digits(glyphs, mnist: str, cache: Path) -> tuple[Examples, Examples]:
 @click.option("--output", "-o", type=Path, help="In place of the bundled file.")
 def main(name, data, work, fonts, steps, output):
     torch.manual_seed(0)
+    rng = np.random.default_rng(0)
     work.mkdir(parents=True, exist_ok=True)
     glyphs = load_glyphs(list(data), fonts, work / "glyphs.pickle")
     gc.freeze()  # or every collection would walk through all the glyphs
@@ -65,9 +66,9 @@ def main(name, data, work, fonts, steps, output):
         training, held_out = digits(glyphs, data[0], work / "digits.npz")
         network, lessons = Network(start), DigitLessons(training)
     elif name == "ink":
-        network, lessons = InkNetwork(), InkLessons(glyphs)
+        network, lessons = ink_network(rng), InkLessons(glyphs)
     else:
-        network, lessons = NumberNetwork(), NumberLessons(glyphs)
+        network, lessons = number_network(rng), NumberLessons(glyphs)
 
     run = LongRun(network, work / f"{name}.pt", learning_rate)
     for loss in run.train(lessons.loss, steps, seed=0):

@@ -16,7 +16,7 @@ from lstmcli.text import printable
 
 if TYPE_CHECKING:
     from lstmcli.network.model import Model
-    from lstmcli.training.loop import Trainer
+    from lstmcli.training.digit_training import Trainer
     from lstmcli.training.samples import Sample
     from lstmcli.training.tuning import Tuner
 
@@ -69,8 +69,8 @@ def command(
     check_writable(output, force, inputs=data)
     require("torch", "train", "`train`")
     from lstmcli.network.modelfile import save_model
-    from lstmcli.training.loop import Trainer
-    from lstmcli.training.network import fresh_model
+    from lstmcli.training.digit_training import Trainer
+    from lstmcli.training.fresh import digit_model
     from lstmcli.training.recipes import RECIPES
     from lstmcli.training.samples import digit_examples
     from lstmcli.training.tuning import Tuner
@@ -82,7 +82,7 @@ def command(
         history = {key: value for key, value in start.provenance.items() if key[:1] != "_"}
         provenance["init"] = {"name": Path(init).name, "provenance": history}
     else:
-        start = fresh_model(dataclasses.replace(recipe, units=units or recipe.units), seed)
+        start = digit_model(dataclasses.replace(recipe, units=units or recipe.units), seed)
     samples, provenance["data"] = _gather(data, start, raw, ink)
     provenance["seed"] = seed
     trainer: Trainer | Tuner

@@ -4,7 +4,7 @@ own view of generated pages."""
 import numpy as np
 import torch
 from PIL import Image
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from lstmcli.imaging.fit import fit
@@ -15,7 +15,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER
 from lstmcli.training.augment import augment
 from lstmcli.training.examples import Examples, join
-from lstmcli.training.precision import quickest_precision
+from lstmcli.training.module import Network, quickest_precision
 from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.synthetic import flourishes, nondigits, pens
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
@@ -108,7 +108,7 @@ class DigitLessons:
     def __init__(self, examples: Examples) -> None:
         self._examples = examples
 
-    def loss(self, network: nn.Module, rng: Rng) -> Tensor:
+    def loss(self, network: Network, rng: Rng) -> Tensor:
         batch = self._examples.take(rng.integers(len(self._examples.labels), size=DEFAULT.batch))
         images, labels = map(torch.from_numpy, batch)
         untouched = torch.rand(len(labels), 1, 1) < 0.3

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from lstmcli.network.model import OTHER, Model
 from lstmcli.training.augment import augment
 from lstmcli.training.calibration import calibrate
+from lstmcli.training.digit_training import score_of
 from lstmcli.training.drawn import drawn_digits
 from lstmcli.training.examples import Examples, join
-from lstmcli.training.loop import Score, score_of
-from lstmcli.training.network import Network
+from lstmcli.training.loop import Score
+from lstmcli.training.module import Network
 from lstmcli.training.recipes import Schedule
 from lstmcli.training.samples import Sample, digit_examples
 from lstmcli.training.synthetic import nondigits
@@ -51,8 +52,7 @@ class DigitTuning:
     def __init__(
         self, start: Model, training: Sequence[Sample], rng: Rng, distorts: bool = True
     ) -> None:
-        self._network, self._old, self._rng = Network(start), Network(start), rng
-        self.network: nn.Module = self._network
+        self.network, self._old, self._rng = Network(start), Network(start), rng
         self._distorts = distorts
         own = digit_examples(training[:_MANY])
         confidences, guesses = self._old_scores(torch.from_numpy(own.images)).max(dim=1)
@@ -77,9 +77,6 @@ class DigitTuning:
         untouched = torch.rand(len(images), 1, 1) < 0.1
         return torch.where(untouched, images, augment(images)) if self._distorts else images
 
-    def trained(self) -> Model:
-        return self._network.to_model()
-
     def rate_factor(self, parameter: Tensor) -> float:
         return 1.0
 
@@ -87,7 +84,7 @@ class DigitTuning:
         images, labels = map(torch.from_numpy, digit_examples(batch))
         chosen = torch.randperm(len(self._rehearsal))[: self._rehearsal_size]
         inputs, own = self._distorted(torch.cat([images, self._rehearsal[chosen]])), len(batch)
-        logits = self._network(inputs)
+        logits = self.network(inputs)
         loss = cross_entropy(logits[:own], labels, label_smoothing=self._smoothing)
         rehearsed = cross_entropy(logits[own:], self._old_scores(inputs[own:]), reduction="sum")
         return loss + rehearsed / self.schedule.batch

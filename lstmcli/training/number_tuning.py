@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import LINE_HEIGHT, Model
 from lstmcli.reading.ctc import collapse
 from lstmcli.reading.transcript import same_number
-from lstmcli.training.line_network import LineNetwork
 from lstmcli.training.loop import Score
-from lstmcli.training.number_network import LABELS
+from lstmcli.training.module import Network
+from lstmcli.training.number_lessons import LABELS
 from lstmcli.training.recipes import Schedule
 from lstmcli.training.samples import Sample
 from lstmcli.training.synthetic.chance import Rng, chance, pick
@@ -53,6 +53,11 @@ def _distorted(lines: Tensor) -> Tensor:
     return warped.mul((0.12 * gain).exp())
 
 
+def _logits(network: Network, lines: Tensor) -> Tensor:
+    logits: Tensor = network(lines[..., None])
+    return logits.transpose(0, 1)
+
+
 def _losses(logits: Tensor, texts: Sequence[str]) -> Tensor:
     """CTC's, for each line. People type a point for a comma, so their labels do not tell the two
     apart. A label too long for its line counts for nothing."""
@@ -71,10 +76,10 @@ def _losses(logits: Tensor, texts: Sequence[str]) -> Tensor:
 @torch.no_grad()
 def _outputs(model: Model, samples: Sequence[Sample]) -> Iterator[tuple[Tensor, list[str]]]:
     """The logits and the labels, a batch at a time."""
-    network, by_width = LineNetwork(model), sorted(samples, key=lambda s: s.inputs[0].shape[1])
+    network, by_width = Network(model), sorted(samples, key=lambda s: s.inputs[0].shape[1])
     for start in range(0, len(samples), 32):
         batch = by_width[start : start + 32]
-        yield network(_stacked([each.inputs[0] for each in batch])), [each.label for each in batch]
+        yield _logits(network, _stacked([x.inputs[0] for x in batch])), [x.label for x in batch]
 
 
 class NumberTuning:
@@ -89,14 +94,10 @@ class NumberTuning:
     )
 
     def __init__(self, start: Model, images: int, rng: Rng) -> None:
-        self._network, self._old, self._rng = LineNetwork(start), LineNetwork(start), rng
-        self.network: nn.Module = self._network
+        self.network, self._old, self._rng = Network(start), Network(start), rng
         self.reach = self.schedule.reach_for(images)
         self._glyphs = Glyphs()  # our own pen paths, since the training sets are not installed
         self._rehearsal: list[Floats] = []
-
-    def trained(self) -> Model:
-        return self._network.to_model()
 
     def rate_factor(self, parameter: Tensor) -> float:
         """Folding the batch normalisation in has left each layer with a scale of its own. A
@@ -117,8 +118,8 @@ class NumberTuning:
         too sure of other people's writing."""
         lines = _distorted(_stacked(self._rehearsed(), _ROOM))
         with torch.no_grad():
-            old = self._old(lines).log_softmax(-1)
-        new = self._network(lines).log_softmax(-1)
+            old = _logits(self._old, lines).log_softmax(-1)
+        new = _logits(self.network, lines).log_softmax(-1)
         return functional.kl_div(new, old, reduction="sum", log_target=True) / _REHEARSED
 
     def _framed(self, sample: Sample) -> Floats:
@@ -126,7 +127,7 @@ class NumberTuning:
         return cleaned if chance(self._rng, _CLEANED_SHARE) else pick(self._rng, photographed)
 
     def loss(self, batch: Sequence[Sample]) -> Tensor:
-        logits = self._network(_distorted(_stacked(list(map(self._framed, batch)), _ROOM)))
+        logits = _logits(self.network, _distorted(_stacked(list(map(self._framed, batch)), _ROOM)))
         return _losses(logits, [each.label for each in batch]).mean() + self._drift()
 
     def score(self, model: Model, held_out: Sequence[Sample]) -> Score:

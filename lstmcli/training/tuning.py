@@ -3,18 +3,18 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from lstmcli.errors import Error
-from lstmcli.network.layers import Layer
+from lstmcli.network.layers.base import substitute, walk
 from lstmcli.network.model import Model
 from lstmcli.training.digit_tuning import DigitTuning
 from lstmcli.training.examples import held_out_split
-from lstmcli.training.loop import Score, Step, one_cycle
+from lstmcli.training.loop import Score, Step, descend, one_cycle
+from lstmcli.training.module import Network
 from lstmcli.training.number_tuning import NumberTuning
 from lstmcli.training.recipes import Schedule
 from lstmcli.training.samples import Sample
@@ -22,17 +22,13 @@ from lstmcli.training.samples import Sample
 # With fewer held-out images, one mistake among them could ruin the temperature.
 _FEWEST_TO_CALIBRATE = 300
 
-L = TypeVar("L", bound=Layer)
-
 
 class Lessons(Protocol):
     """All that differs between tuning a digit model and a number reader."""
 
-    network: nn.Module
+    network: Network
     schedule: Schedule
     reach: float  # the share of the way from the old weights to the trained ones that is kept
-
-    def trained(self) -> Model: ...
 
     def rate_factor(self, parameter: Tensor) -> float: ...
 
@@ -44,18 +40,16 @@ class Lessons(Protocol):
     def calibrated(self, model: Model, held_out: Sequence[Sample]) -> Model: ...
 
 
-def _between(old: L, new: L, reach: float) -> L:
-    changes = {name: w + reach * (getattr(new, name) - w) for name, w in old.weights.items()}
-    children = {
-        name: _between(getattr(old, name), getattr(new, name), reach) for name in old.CHILDREN
-    }
-    return dataclasses.replace(old, **changes, **children)
-
-
 def between(old: Model, new: Model, reach: float) -> Model:
     """`old`, with its weights moved that share of the way to `new`'s."""
-    pairs = zip(old.layers, new.layers, strict=True)
-    return dataclasses.replace(old, layers=tuple(_between(*pair, reach) for pair in pairs))
+    moved = {
+        before: dataclasses.replace(
+            before, **{n: w + reach * (getattr(after, n) - w) for n, w in before.weights.items()}
+        )
+        for before, after in zip(walk(old.layers), walk(new.layers), strict=True)
+        if before.weights
+    }
+    return dataclasses.replace(old, layers=substitute(old.layers, moved))
 
 
 class Tuner:
@@ -86,26 +80,25 @@ class Tuner:
         self.total_steps, self.steps_done = self.epochs * self._batches, 0
 
     def steps(self) -> Iterator[Step]:
-        lessons, parameters = self._lessons, list(self._lessons.network.parameters())
-        groups = [{"params": [each], "factor": lessons.rate_factor(each)} for each in parameters]
-        optimiser = torch.optim.Adam(groups)
-        torch.set_flush_denormal(True)  # faded gradients would otherwise slow every product
-        for epoch in range(1, self.epochs + 1):
-            for batch in np.array_split(self._rng.permutation(len(self._training)), self._batches):
-                loss = lessons.loss([self._training[index] for index in batch])
-                optimiser.zero_grad()
-                loss.backward()  # type: ignore[no-untyped-call]
-                if not nn.utils.clip_grad_norm_(parameters, 1.0).isfinite():
-                    raise Error("training diverged; try another model to start from")
-                rate = lessons.schedule.learning_rate * one_cycle(self.steps_done, self.total_steps)
-                for group in optimiser.param_groups:
-                    group["lr"] = rate * group["factor"]
-                optimiser.step()
-                self.steps_done += 1
-                yield Step(epoch, loss.item(), None)
+        lessons, rate = self._lessons, self._lessons.schedule.learning_rate
+        groups = [
+            {"params": [each], "lr": rate * lessons.rate_factor(each)}
+            for each in lessons.network.parameters()
+        ]
+        losses = (
+            lessons.loss([self._training[index] for index in batch])
+            for _ in range(self.epochs)
+            for batch in np.array_split(self._rng.permutation(len(self._training)), self._batches)
+        )
+        for loss in descend([torch.optim.Adam(groups)], losses, self._rate_share, 1):
+            self.steps_done += 1
+            yield Step(math.ceil(self.steps_done / self._batches), loss, None)
+
+    def _rate_share(self) -> float:
+        return one_cycle(self.steps_done, self.total_steps)
 
     def best(self) -> Model:
-        model = between(self._start, self._lessons.trained(), self._lessons.reach)
+        model = between(self._start, self._lessons.network.to_model(), self._lessons.reach)
         is_enough, done = len(self.held_out) >= _FEWEST_TO_CALIBRATE, self.steps_done
         if is_enough:
             model = self._lessons.calibrated(model, self.held_out)

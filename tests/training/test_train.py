@@ -71,7 +71,7 @@ def test_the_default_recipe_learns_and_agrees_with_pytorchs_lstm(data, tmp_path)
 
 @pytest.mark.parametrize("dense", [(), (5, 10)])
 def test_any_model_is_the_same_function_in_pytorch(dense):
-    from lstmcli.training.network import Network
+    from lstmcli.training.module import Network
 
     activations = "hard_sigmoid_keras2", "relu", "tanh"
     model = random_model(units=(4, 10), dense=dense, activations=activations, mean=0.2, std=0.5)

@@ -83,16 +83,23 @@ def test_the_weights_go_part_of_the_way():
 
 
 def test_the_number_reader_is_the_same_function_in_pytorch_and_back():
-    from lstmcli.training.line_network import LineNetwork
+    from lstmcli.training.module import Network
 
     model = lstmcli.load_model("numbers")
     lines = np.random.default_rng(0).random((2, 32, 40), np.float32)
-    expected, network = lstmcli.forward(model, lines[..., None]), LineNetwork(model)
-    scores = network(torch.tensor(lines)).softmax(-1).detach().transpose(0, 1)
+    expected, network = lstmcli.forward(model, lines[..., None]), Network(model)
+    scores = network(torch.tensor(lines[..., None])).softmax(-1).detach()
     np.testing.assert_allclose(scores, expected, atol=1e-4)
     np.testing.assert_array_equal(lstmcli.forward(network.to_model(), lines[..., None]), expected)
-    with pytest.raises(lstmcli.Error, match="start from `numbers`"):
-        LineNetwork(dataclasses.replace(model, labels=("", *model.labels[:0:-1])))
+    with pytest.raises(lstmcli.Error, match="cannot train its bidirectional layer"):
+        Network(dataclasses.replace(model, layers=summed(model.layers)))
+
+
+def summed(layers):
+    """With the two directions added, and so half as many inputs to the last layer."""
+    *body, both, head = layers
+    half = head.kernel[: len(head.kernel) // 2]
+    return *body, dataclasses.replace(both, merge="sum"), dataclasses.replace(head, kernel=half)
 
 
 def cell(text, size, width):

@@ -1,16 +1,18 @@
-"""The ink finder in PyTorch: a small U-Net, and the pages that it learns from."""
+"""The ink finder's layers, a small U-Net, and the pages that it learns from."""
 
 import dataclasses
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from lstmcli.imaging.ink import local_contrast
-from lstmcli.network.layers import DepthToSpace, Layer, Skip, SpaceToDepth, Upsample
+from lstmcli.network.layers import Conv2D, DepthToSpace, Skip, SpaceToDepth, Upsample
+from lstmcli.network.layers.base import walk
 from lstmcli.network.model import Input, Model
-from lstmcli.training.convolution import Convolution
+from lstmcli.training.fresh import convolution
+from lstmcli.training.module import Network
 from lstmcli.training.synthetic.chance import Rng, Shape, chance, pick
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.pages import make_page
@@ -26,56 +28,35 @@ _REMEMBERED, _FRESH_SHARE = 750, 0.35  # making a page costs more than learning 
 _RIVALS = 3  # of this many remembered pages, the hardest is taken again
 
 
-class _Level(nn.Module):
+def _level(rng: Rng, channels: tuple[int, ...]) -> Skip:
     """Adds to its input what it finds at half the size."""
-
-    def __init__(self, channels: tuple[int, ...]) -> None:
-        super().__init__()
-        outer, inner = channels[:2]
-        below = [_Level(channels[1:])] if len(channels) > 2 else []
-        self.inner = nn.Sequential(
-            Convolution(outer, inner, stride=(2, 2)),
-            Convolution(inner, inner),
+    outer, inner = channels[:2]
+    below = [_level(rng, channels[1:])] if len(channels) > 2 else []
+    return Skip(
+        (
+            convolution(rng, outer, inner, stride=(2, 2)),
+            convolution(rng, inner, inner),
             *below,
-            Convolution(inner, inner),
-            Convolution(inner, outer, size=1, activation="linear"),
+            convolution(rng, inner, inner),
+            convolution(rng, inner, outer, size=(1, 1), activation="linear"),
+            Upsample(),
         )
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + functional.interpolate(self.inner(x), scale_factor=2)
-
-    def to_layer(self) -> Skip:
-        return Skip((*_layers(self.inner), Upsample()))
+    )
 
 
-def _layers(modules: nn.Sequential) -> list[Layer]:
-    return [module.to_layer() for module in modules if isinstance(module, Convolution | _Level)]
-
-
-class InkNetwork(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        width = _CHANNELS[0]
-        # At the largest size, batch normalisation would cost as much as the convolution.
-        self.body = nn.Sequential(
-            Convolution(16, width, is_normalised=False),
-            _Level(_CHANNELS),
-            Convolution(width, width, is_normalised=False),
-            Convolution(width, 4, size=1, activation="linear", is_normalised=False),
-        )
-
-    def forward(self, pages: Tensor) -> Tensor:
-        """(count, height, width, 4) to the logits (count, height, width)."""
-        count, height, width, _ = pages.shape
-        folded = pages.view(count, height // 2, 2, width // 2, 2, -1).transpose(2, 3)
-        y: Tensor = self.body(folded.flatten(3).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        return y.reshape(*y.shape[:3], 2, 2).transpose(2, 3).reshape(count, height, width)
-
-    def to_model(self) -> Model:
-        *body, last = _layers(self.body)
-        head = dataclasses.replace(last, activation="sigmoid")  # type: ignore[call-arg]
-        layers = (SpaceToDepth(), *body, head, DepthToSpace())
-        return Model(layers, Input.page(4), "map", labels=("writing",))
+def ink_network(rng: Rng) -> Network:
+    width, levels = _CHANNELS[0], _level(rng, _CHANNELS)
+    layers = (
+        SpaceToDepth(),
+        convolution(rng, 16, width),
+        levels,
+        convolution(rng, width, width),
+        convolution(rng, width, 4, size=(1, 1), activation="sigmoid"),
+        DepthToSpace(),
+    )
+    # At the largest size, batch normalisation would cost as much as the convolution.
+    normalised = [layer for layer in walk([levels]) if isinstance(layer, Conv2D)]
+    return Network(Model(layers, Input.page(4), "map", labels=("writing",)), normalised)
 
 
 @dataclasses.dataclass
@@ -104,15 +85,16 @@ class InkLessons:
         lesson.features = lesson.features[..., [*pick(rng, [(0, 1, 2), (2, 1, 0), (1, 0, 2)]), 3]]
         return lesson
 
-    def loss(self, network: nn.Module, rng: Rng) -> Tensor:
+    def loss(self, network: Network, rng: Rng) -> Tensor:
         # Two shapes a step, so that no step leans towards one kind of picture.
         return torch.stack([self._loss(network, rng, pick(rng, _SHAPES)) for _ in range(2)]).mean()
 
-    def _loss(self, network: nn.Module, rng: Rng, shape: Shape) -> Tensor:
+    def _loss(self, network: Network, rng: Rng, shape: Shape) -> Tensor:
         count = min(16, _BATCH_PIXELS // (shape[0] * shape[1]))
         lessons = [self._lesson(rng, shape) for _ in range(count)]
         ink = torch.from_numpy(np.stack([each.ink for each in lessons], dtype=np.float32))
-        logits: Tensor = network(torch.from_numpy(np.stack([each.features for each in lessons])))
+        features = torch.from_numpy(np.stack([each.features for each in lessons]))
+        logits: Tensor = network(features)[..., 0]
         found = logits.sigmoid()
         # Dice's overlap, page by page, makes a hairline count as much as a brush stroke.
         miss = (found - ink).square().sum((1, 2)) / (

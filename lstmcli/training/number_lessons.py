@@ -1,17 +1,17 @@
-"""The number reader in PyTorch: convolutions, a bidirectional LSTM and CTC."""
+"""The number reader's layers, and the lines that it learns from."""
 
 import numpy as np
 import torch
 from PIL import Image
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers import LSTM, Bidirectional, ColumnsToSteps, Dense, SpaceToDepth
+from lstmcli.network.layers import Bidirectional, ColumnsToSteps, SpaceToDepth
 from lstmcli.network.model import DIGITS, LINE_HEIGHT, Input, Model
 from lstmcli.reading.transcript import NO_NUMBER, SEPARATORS
-from lstmcli.training.convolution import Convolution
-from lstmcli.training.precision import quickest_precision
+from lstmcli.training.fresh import convolution, dense, lstm
+from lstmcli.training.module import Network, quickest_precision
 from lstmcli.training.synthetic.chance import Rng, chance, pick
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.lines import make_line
@@ -22,50 +22,23 @@ _BATCH, _BATCHES_SORTED = 32, 12
 _REMEMBERED, _FRESH_SHARE = 40_000, 0.35  # making a line costs more than learning from it
 
 
-class NumberNetwork(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.convolutions = nn.Sequential(
-            Convolution(4, 32),
-            Convolution(32, 64, stride=(2, 2)),
-            Convolution(64, 64),
-            Convolution(64, 96, stride=(2, 1)),
-            Convolution(96, 96),
-        )
-        self.dense = nn.Linear(96 * LINE_HEIGHT // 8, 128)
-        self.lstm = nn.LSTM(128, 96, bidirectional=True)
-        self.head = nn.Linear(2 * 96, len(LABELS))
-
-    def forward(self, lines: Tensor) -> Tensor:
-        """(count, 32, width) to the logits (width / 4, count, labels)."""
-        folded = functional.pixel_unshuffle(lines[:, None], 2)
-        with quickest_precision(self.training):
-            maps = self.convolutions(folded.contiguous(memory_format=torch.channels_last))
-            steps = self.dense(maps.permute(3, 0, 2, 1).flatten(2)).relu()
-        logits: Tensor = self.head(self.lstm(steps.float())[0])
-        return logits
-
-    def to_model(self) -> Model:
-        arrays = {
-            name: value.numpy().T for name, value in self.state_dict().items() if value.ndim < 3
-        }
-        directions = (
-            LSTM(
-                arrays[f"lstm.weight_ih_l0{way}"],
-                arrays[f"lstm.weight_hh_l0{way}"],
-                arrays[f"lstm.bias_ih_l0{way}"] + arrays[f"lstm.bias_hh_l0{way}"],
-            )
-            for way in ("", "_reverse")
-        )
-        layers = (
-            SpaceToDepth(),
-            *(module.to_layer() for module in self.convolutions if isinstance(module, Convolution)),
-            ColumnsToSteps(),
-            Dense(arrays["dense.weight"], arrays["dense.bias"], "relu"),
-            Bidirectional(next(directions), next(directions)),
-            Dense(arrays["head.weight"], arrays["head.bias"], "softmax"),
-        )
-        return Model(layers, Input.line(LINE_HEIGHT), "ctc", labels=LABELS)
+def number_network(rng: Rng) -> Network:
+    convolutions = (
+        convolution(rng, 4, 32),
+        convolution(rng, 32, 64, stride=(2, 2)),
+        convolution(rng, 64, 64),
+        convolution(rng, 64, 96, stride=(2, 1)),
+        convolution(rng, 96, 96),
+    )
+    layers = (
+        SpaceToDepth(),
+        *convolutions,
+        ColumnsToSteps(),
+        dense(rng, 96 * LINE_HEIGHT // 8, 128, "relu"),
+        Bidirectional(lstm(rng, 128, 96), lstm(rng, 128, 96)),
+        dense(rng, 2 * 96, len(LABELS), "softmax"),
+    )
+    return Network(Model(layers, Input.line(LINE_HEIGHT), "ctc", labels=LABELS), convolutions)
 
 
 class NumberLessons:
@@ -86,7 +59,7 @@ class NumberLessons:
         resized = Image.fromarray(line).resize((width, LINE_HEIGHT), Image.Resampling.BICUBIC)
         return np.asarray(resized) * rng.uniform(0.85, 1.15), text
 
-    def loss(self, network: nn.Module, rng: Rng) -> Tensor:
+    def loss(self, network: Network, rng: Rng) -> Tensor:
         if not self._batches:
             made = [self._line(rng) for _ in range(_BATCH * _BATCHES_SORTED)]
             made.sort(key=lambda line: line[0].shape[1])
@@ -101,13 +74,15 @@ class NumberLessons:
         return torch.stack([_ctc_loss(network, part, rng) for part in parts]).sum() / len(batch)
 
 
-def _ctc_loss(network: nn.Module, batch: list[tuple[Floats, str]], rng: Rng) -> Tensor:
+def _ctc_loss(network: Network, batch: list[tuple[Floats, str]], rng: Rng) -> Tensor:
     width = -(-batch[-1][0].shape[1] // 8) * 8
     lines = np.zeros((len(batch), LINE_HEIGHT, width), np.float32)
     for padded, (line, _) in zip(lines, batch, strict=True):
         left = rng.integers(width - line.shape[1] + 1)
         padded[:, left : left + line.shape[1]] = line
-    scores = network(torch.from_numpy(lines)).log_softmax(-1)
+    with quickest_precision():
+        logits = network(torch.from_numpy(lines)[..., None])
+    scores = logits.float().log_softmax(-1).transpose(0, 1)
     labels = torch.tensor([LABELS.index(c) for _, text in batch for c in text], dtype=torch.long)
     lengths = torch.tensor([len(text) for _, text in batch])
     steps = torch.full_like(lengths, width // _COLUMNS_PER_STEP)
