@@ -178,14 +178,15 @@ def trace(
     from lstmcli.tracing.recording import record_all
 
     model = _resolve(model)
-    item, _ = load_input(source, model, raw, ink)
+    model, item, _ = load_input(source, model, raw, ink)
     recorded = zip(model.recurrent_layers, record_all(model, item), strict=True)
     return [VALUES_BY_TYPE[layer.TYPE](**values) for layer, values in recorded]
 
 
 def forward(model: ModelOrName, batch: ArrayLike, jobs: int = 1) -> Floats:
-    """The last layer's own outputs (N, outputs) for `batch` (N, steps, features) as pixel/255,
-    from `jobs` threads. A model with an output at every step gives (N, steps, outputs)."""
+    """The last layer's own outputs (N, outputs) for `batch` (N, steps, features), from `jobs`
+    threads. A digit is pixel/255, unless the model was imported with its own scaling of 0 to 255.
+    A model with an output at every step gives (N, steps, outputs)."""
     _check_jobs(jobs)
     model = _resolve(model)
     try:
@@ -197,7 +198,7 @@ def forward(model: ModelOrName, batch: ArrayLike, jobs: int = 1) -> Floats:
     model.check_batch_shape(values.shape)
     if not np.isfinite(values).all():
         raise Error("the batch holds NaN or infinity")
-    if model.takes.kind == "digit" and given.dtype.kind in "iu" and values.max(initial=0) > 1:
+    if model.input_name == "pixel/255" and given.dtype.kind in "iu" and values.max(initial=0) > 1:
         # Not an error, since a model may have been trained on such pixels.
         message = f"forward takes pixel/255, and this batch is {given.dtype}; divide it by 255"
         warnings.warn(message, stacklevel=2)

@@ -109,7 +109,7 @@ def altered(path, header=None, **changes):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"header": {"version": 3}}, "upgrade lstmcli"),
+        ({"header": {"version": 4}}, "upgrade lstmcli"),
         ({"header": {"format": "other"}}, "lstmcli import"),
         ({"header": {"input": {"mean": 0, "std": 0}}}, "std"),
         ({"header": {"labels": ["one"]}}, "1 labels do not fit 2 outputs"),

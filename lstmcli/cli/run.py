@@ -1,10 +1,15 @@
 """`lstmcli run`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from lstmcli.cli import options
 from lstmcli.cli.output import emit, report
 from lstmcli.errors import errors_for_path
+
+if TYPE_CHECKING:
+    from lstmcli.network.activations import Floats
 
 
 @click.command("run", short_help="Run a model on a CSV or .npy sequence, whole or by window.")
@@ -33,7 +38,14 @@ def command(
 
     model = options.fitting_model(model_name, "default", "digit", "sequence")
     model.check_takes_sequences("run")
-    blocks = read_blocks(path, model, columns or ())
+    rows = 0
+
+    def counted(block: "Floats") -> "Floats":
+        nonlocal rows
+        rows += len(block)
+        return block
+
+    blocks = map(counted, read_blocks(path, model, columns or ()))
     if window:
         with errors_for_path(f"--window {window}"):
             shape_after(model.layers, (window, model.inputs))
@@ -42,18 +54,17 @@ def command(
         results = streaming.by_step(model, blocks)
     else:
         results = streaming.at_once(model, blocks, MAX_STEPS)
-    lines, last_step = list(header(model.outputs, output_format)), 0
+    lines = list(header(model.outputs, output_format))
     while True:
         with errors_for_path("stdin" if path == "-" else path):  # and not for a failure to write
             if not (result := next(results, None)):
                 break
-        last_step = result[0][-1]
-        model.check_finite(f"by step {last_step}", result[1])
+        model.check_finite(f"by step {result[0][-1]}", result[1])
         emit("\n".join([*lines, *records(*result, output_format)]))
         lines = []
-    steps = model.takes.shape[0]
-    if steps and last_step > steps and not (window or model.gives_every_step):
+    steps, reads_out = model.takes.shape[0], any(layer.IS_READ_OUT for layer in model.chain)
+    if steps and rows > steps and reads_out and not window:
         report(
-            f"the {last_step:,} rows were run as one sequence, and the model records {steps} "
+            f"the {rows:,} rows were run as one sequence, and the model records {steps} "
             f"steps; to slide over them, add --window {steps}"
         )

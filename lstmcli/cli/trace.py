@@ -135,7 +135,7 @@ def command(
     for option, index in ("unit", unit), *(("zero-unit", each) for each in zeroed):
         _check_index(option, index, range(layers[shown].units), f"layer {shown}'s units")
     change = _change(model, shown, erase_rows, held, zeroed)
-    item, result = _read(path, model, raw, ink)
+    model, item, result = _read(path, model, raw, ink)
     subject = _Subject(path, model, item, result, change, shown, step_count(model, item, shown))
     _check_index("step", step, range(1, subject.step_count + 1), f"layer {shown}'s steps")
     for rows in change.erased_rows:
@@ -204,18 +204,18 @@ def _change(
 
 def _read(
     path: str, model: "Model", raw: bool, ink: str
-) -> tuple["Floats", "Result | Number | None"]:
+) -> tuple["Model", "Floats", "Result | Number | None"]:
     from lstmcli.inputs.paths import read_stdin
     from lstmcli.tracing.loading import load_input
 
-    item, result = load_input(read_stdin() if path == "-" else path, model, raw, ink)
+    model, item, result = load_input(read_stdin() if path == "-" else path, model, raw, ink)
     if result and result.status in ("blank", "several"):
         report(f"{path}: {result.status}, but traced anyway: {result.reason}")
     elif result and result.status == "ok" and result.reason:
         report(f"{path}: {result.reason}")
     elif not item.any():
         report(f"{path}: blank, but traced anyway: every value is 0")
-    return item, result
+    return model, item, result
 
 
 def _save(file: Path, picture: bytes, force: bool) -> None:

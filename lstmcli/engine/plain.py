@@ -6,7 +6,7 @@ import numpy as np
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import Layer, Recurrent
-from lstmcli.network.layers.base import Container, apply_all
+from lstmcli.network.layers.base import Container, apply_all, walk
 from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import Model
 
@@ -50,16 +50,23 @@ def stream(
     model: Model, sequence: Floats, start: Sequence[Values] | None = None
 ) -> Iterator[list[Values]]:
     """A model that can run by step, in flat memory: each recurrent layer's values as vectors."""
-    layers = model.layers[: model.layers.index(model.recurrent_layers[-1]) + 1]
-    before = start or [layer.zero_state() for layer in model.recurrent_layers]
+    recurrent = model.recurrent_layers
+    now = list(start or (layer.zero_state() for layer in recurrent))
+    end = next(n for n, layer in enumerate(model.layers) if recurrent[-1] in walk([layer]))
+
+    def apply(layer: Layer, x: Floats) -> Floats:
+        if isinstance(layer, Recurrent):
+            index = recurrent.index(layer)
+            now[index] = {"x": x, **layer.step(x, now[index])}
+            return now[index]["h"]
+        if isinstance(layer, Container):
+            return layer.combine(x, apply)
+        return x if layer.IS_READ_OUT else layer.apply(x)
+
     for x in model.scale(sequence):
-        now: list[Values] = []
-        for layer in layers:
-            if isinstance(layer, Recurrent):
-                now.append({"x": x, **layer.step(x, before[len(now)])})
-            x = now[-1]["h"] if isinstance(layer, Recurrent) else layer.apply(x)
-        yield now
-        before = now
+        for layer in model.layers[: end + 1]:
+            x = apply(layer, x)
+        yield list(now)
 
 
 def final_values(model: Model, sequence: Floats) -> list[Values]:

@@ -8,8 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lstmcli.engine import tuned
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers import LastStep, Recurrent
-from lstmcli.network.layers.base import apply_all
+from lstmcli.network.layers import LastStep, Layer, Recurrent
+from lstmcli.network.layers.base import Container
 from lstmcli.network.layers.global_pool import GlobalPool, MeanOfSteps
 from lstmcli.network.model import Model
 
@@ -20,38 +20,49 @@ _STEPS_AT_A_TIME = 200_000  # in all the windows of a batch
 def can_run_by_step(model: Model) -> bool:
     return all(
         layer.IS_PER_STEP or isinstance(layer, Recurrent | LastStep | GlobalPool)
-        for layer in model.layers
+        for layer in model.chain
     )
+
+
+class _Stream:
+    """Runs layers on one block after another, and keeps what the next block needs."""
+
+    def __init__(self, model: Model) -> None:
+        self._states = {layer: layer.zero_state() for layer in model.recurrent_layers}
+        self._runs = {layer: tuned.tuned_run(layer) for layer in model.recurrent_layers}
+        self._pooled: Floats = np.empty(0)  # of the rows so far, in float64
+        self.steps = 0  # before this block
+
+    def apply(self, layer: Layer, x: Floats) -> Floats:
+        if isinstance(layer, Container):
+            return layer.combine(x, self.apply)
+        if isinstance(layer, Recurrent):
+            x, self._states[layer] = self._runs[layer](x, self._states[layer])
+            return x
+        if not isinstance(layer, GlobalPool):
+            return layer.apply(x)
+        pooled = layer.apply(x.astype(float))
+        if self.steps and isinstance(layer, MeanOfSteps):
+            pooled = (self._pooled * self.steps + pooled * x.shape[1]) / (self.steps + x.shape[1])
+        elif self.steps:
+            pooled = np.maximum(self._pooled, pooled)
+        self._pooled = pooled
+        return pooled.astype(np.float32)
 
 
 def by_step(model: Model, blocks: Iterable[Floats]) -> Iterator[Outputs]:
     """The blocks as one sequence, for a model that can run by step."""
-    split = next((n for n, x in enumerate(model.layers) if x.IS_READ_OUT), len(model.layers))
-    body, head = model.layers[:split], model.layers[split:]
-    states = {layer: layer.zero_state() for layer in model.recurrent_layers}
-    runs = {layer: tuned.tuned_run(layer) for layer in model.recurrent_layers}
-    steps = 0
-    so_far: Floats = np.empty((0, 0))  # the read-out of the rows so far, in float64
+    stream = _Stream(model)
     for block in blocks:
         with np.errstate(all="ignore"):
-            x = model.scale(block)[None]
-            for layer in body:
-                if isinstance(layer, Recurrent):
-                    x, states[layer] = runs[layer](x, states[layer])
-                else:
-                    x = layer.apply(x)
-        if not head:
-            yield range(steps + 1, steps + len(block) + 1), x[0]
-        elif steps and isinstance(head[0], MeanOfSteps):
-            so_far = (so_far * steps + x.sum(axis=1, dtype=float)) / (steps + len(block))
-        else:
-            rows = np.vstack([so_far, x[0]]) if steps else x[0].astype(float)
-            so_far = head[0].apply(rows)[None]
-        steps += len(block)
-    if head:
-        with np.errstate(all="ignore"):
-            y = apply_all(head[1:], so_far.astype(np.float32))
-        yield [steps], y
+            y = model.scale(block)[None]
+            for layer in model.layers:
+                y = stream.apply(layer, y)
+        if model.gives_every_step:
+            yield range(stream.steps + 1, stream.steps + len(block) + 1), y[0]
+        stream.steps += len(block)
+    if stream.steps and not model.gives_every_step:
+        yield [stream.steps], y
 
 
 def at_once(model: Model, blocks: Iterable[Floats], most_steps: int) -> Iterator[Outputs]:
@@ -66,10 +77,12 @@ def at_once(model: Model, blocks: Iterable[Floats], most_steps: int) -> Iterator
     except Error as error:
         advice = "use --window" if steps > model.fewest_steps else "give it more rows"
         raise Error(f"{error.reason}; {advice}") from error
-    if model.gives_every_step:  # after a convolution or pooling, there are fewer rows than steps
-        yield [model.steps_for(row) for row in range(1, len(y) + 1)], y
-    else:
+    if not model.gives_every_step:
         yield [steps], y[None]
+    elif any(layer.STARTS_STEPS for layer in model.chain):  # a decoder counts its own steps
+        yield range(1, len(y) + 1), y
+    else:  # after a convolution or pooling, there are fewer rows than steps
+        yield [model.steps_for(row) for row in range(1, len(y) + 1)], y
 
 
 def by_window(model: Model, blocks: Iterable[Floats], window: int) -> Iterator[Outputs]:

@@ -168,7 +168,7 @@ class DrawingScreen(Screen[None]):
             self._say(str(error))
 
     def action_trace(self) -> None:
-        model, result = self.drawn.reader.model, self.drawn.read()
+        model, result = self.drawn.reader.model.for_pixels, self.drawn.read()
         if result.image is None or not model.recurrent_layers:
             self._say(f"{_KEYS.strip()}    nothing to trace")
             return

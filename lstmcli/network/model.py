@@ -12,7 +12,7 @@ import numpy as np
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import LSTM, Bidirectional, Dense, LastStep, Layer, Recurrent
-from lstmcli.network.layers.base import Shape, shape_after, walk
+from lstmcli.network.layers.base import Shape, in_line, shape_after, steps_for, walk
 
 SIDE = 28  # of the square that a digit is fitted into
 LINE_HEIGHT = 32  # of the image that a line of writing is fitted into
@@ -74,6 +74,7 @@ class Model:
     provenance: dict[str, Any] = field(default_factory=dict)
     name: str = "the model"  # for messages; not stored in the file
     takes_second_opinion: bool = False  # whether the number reader has a say in its digit
+    white: float = 1.0  # what a digit model takes for a pixel of full ink: 1, or 255
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(self.layers))
@@ -92,6 +93,8 @@ class Model:
             raise Error(f"a model cannot take a {kind} of the shape {shape}")
         if not (abs(self.mean) < 1e30 and 1e-30 < abs(self.std) < 1e30):
             raise Error("the input's mean and std must be finite, and std not 0")
+        if self.white != 1 and (kind, self.white) != ("digit", 255):
+            raise Error("a pixel of full ink is 1, or for a model of digits 255")
 
     def _check_outputs(self) -> None:
         if self.gives not in get_args(OutputKind):
@@ -132,10 +135,33 @@ class Model:
 
     def steps_for(self, outputs: int) -> int:
         """The fewest steps from which it gives that many rows of outputs."""
-        steps = outputs
-        for layer in reversed(self.layers):
-            steps = layer.steps_for(steps)
-        return steps
+        return steps_for(self.layers, outputs)
+
+    def steps_near(self, steps: int) -> int:
+        """At least that many, and a number that its windows fit."""
+        fewest = self.fewest_steps
+        stride = self.steps_for(2) - fewest or fewest
+        return fewest + stride * max(0, math.ceil((steps - fewest) / stride))
+
+    @functools.cached_property
+    def chain(self) -> tuple[Layer, ...]:
+        """Its layers, with those that an input skip goes round in place of the skip."""
+        return tuple(in_line(self.layers))
+
+    @functools.cached_property
+    def for_pixels(self) -> Self:
+        """The same model, taking pixel/255."""
+        if self.white == 1:
+            return self
+        mean, std = self.mean / self.white, self.std / self.white
+        return dataclasses.replace(self, mean=mean, std=std, white=1.0)
+
+    @property
+    def input_name(self) -> str:
+        """What a formula calls one of the numbers that it takes."""
+        if self.takes.kind != "digit":
+            return "value"
+        return "pixel/255" if self.white == 1 else "pixel"
 
     @functools.cached_property
     def _sample_output(self) -> Shape:
@@ -175,7 +201,7 @@ class Model:
         directions: list[bool] = []
         is_reversed, layers = False, walk(self.layers)
         for layer in layers:
-            is_reversed ^= layer.REVERSES
+            is_reversed = is_reversed != layer.REVERSES and not layer.STARTS_STEPS
             if isinstance(layer, Bidirectional):
                 directions += is_reversed, not is_reversed
                 next(layers), next(layers)  # its two children
@@ -210,7 +236,7 @@ class Model:
 
     @property
     def reads_digits(self) -> bool:
-        is_one_answer = self.gives == "classes" and any(x.IS_READ_OUT for x in self.layers)
+        is_one_answer = self.gives == "classes" and any(x.IS_READ_OUT for x in self.chain)
         return is_one_answer and self.labels[:10] == DIGITS
 
     def scale(self, values: Floats) -> Floats:

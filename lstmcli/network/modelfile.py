@@ -20,7 +20,7 @@ from lstmcli.network.layers.base import Weighted
 from lstmcli.network.model import Input, Model, check_size, stack
 
 FORMAT = "lstmcli-model"
-VERSION = 2
+VERSION = 3
 BUNDLED = ("default", "article", "tiny", "ink", "numbers")
 _NOT_OURS = "not an lstmcli model; convert other formats with `lstmcli import`"
 _ADVICE = "copy, train or import it again"
@@ -74,6 +74,7 @@ def _read_model(header: Json, archive: Any, name: str) -> Model:
     rest: Json = {
         "mean": float(header["input"]["mean"]),
         "std": float(header["input"]["std"]),
+        "white": float(header["input"].get("white", 1)),
         "labels": tuple(map(str, header["labels"])),
         "temperature": None if temperature is None else float(temperature),
         "min_confidence": float(header["calibration"]["min_confidence"]),
@@ -135,20 +136,25 @@ def _arrays(layer: Layer, place: str) -> Iterator[tuple[str, Floats]]:
             yield from _arrays(held, f"{place}.{name}")
 
 
+def _read_out_position(model: Model) -> int | None:
+    return next((n for n, layer in enumerate(model.layers) if layer.IS_READ_OUT), None)
+
+
 def _listed_layers(model: Model) -> list[Layer]:
-    """The read-out is kept apart, so that a stack's layers have the numbers of version 1."""
-    return [layer for layer in model.layers if not layer.IS_READ_OUT]
+    """The first read-out is kept apart, so that a stack's layers have the numbers of version 1."""
+    position = _read_out_position(model)
+    return [layer for n, layer in enumerate(model.layers) if n != position]
 
 
 def model_header(model: Model) -> Json:
     """Everything about a model but its weights, as JSON values."""
-    read_outs = (_entry(x) | {"position": n} for n, x in enumerate(model.layers) if x.IS_READ_OUT)
+    place, white = _read_out_position(model), {} if model.white == 1 else {"white": model.white}
     return {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 3 if white else 2,  # the oldest that can hold it
         "layers": [_entry(layer) for layer in _listed_layers(model)],
-        "read_out": next(read_outs, None),
-        "input": model.takes._asdict() | {"mean": model.mean, "std": model.std},
+        "read_out": None if place is None else _entry(model.layers[place]) | {"position": place},
+        "input": model.takes._asdict() | {"mean": model.mean, "std": model.std} | white,
         "output": {"kind": model.gives},
         "labels": model.labels,
         "calibration": {"temperature": model.temperature, "min_confidence": model.min_confidence}

@@ -30,7 +30,7 @@ _DIGIT_WEIGHT, _OPINION_WEIGHT = 0.66, 0.62  # under 1 each, since they err on t
 def run_digit_model(model: Model, image: Floats) -> Result:
     """The scores for a 28×28, with no verdict yet."""
     with np.errstate(all="ignore"):
-        outputs, state = tuned.run_with_state(model, image)
+        outputs, state = tuned.run_with_state(model.for_pixels, image)
         values = scores(model, outputs)
     if not np.isfinite(values).all():
         raise Error("the model's outputs overflow; check its input scaling with `lstmcli info`")

@@ -9,7 +9,8 @@ import numpy as np
 
 from lstmcli.errors import Error
 from lstmcli.network.activations import ACTIVATIONS, HARD_SIGMOID_SLOPES, Floats
-from lstmcli.network.layers import Layer, Recurrent
+from lstmcli.network.layers import Recurrent
+from lstmcli.network.layers.base import substitute
 from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import Model
 
@@ -45,8 +46,7 @@ class Change:
             new = _with_gate_held(new, gate, value)
         if self.zeroed_units:
             new = _with_units_zeroed(new, list(self.zeroed_units))
-        layers = tuple(_swapped(layer, old, new) for layer in model.layers)
-        return dataclasses.replace(model, layers=layers), item
+        return dataclasses.replace(model, layers=substitute(model.layers, {old: new})), item
 
 
 def parse_rows(text: str) -> tuple[range, ...]:
@@ -109,15 +109,3 @@ def _with_units_zeroed(layer: Recurrent, units: list[int]) -> Recurrent:
     kind = type(type(layer).__name__, (type(layer),), {"step": step})
     zeroed: Recurrent = kind(**layer.weights, **layer.settings)
     return zeroed
-
-
-def _swapped(layer: Layer, old: Layer, new: Layer) -> Layer:
-    if layer is old:
-        return new
-    children = {
-        name: tuple(_swapped(each, old, new) for each in held)
-        if isinstance(held := getattr(layer, name), tuple)
-        else _swapped(held, old, new)
-        for name in layer.CHILDREN
-    }
-    return dataclasses.replace(layer, **children) if children else layer

@@ -25,22 +25,23 @@ def check_traceable(model: Model) -> None:
 
 def load_input(
     source: Source, model: Model, raw: bool, ink: str
-) -> tuple[Floats, Result | Number | None]:
-    """What the model is fed before its scaling, and the verdict of `predict` or `read` on it."""
+) -> tuple[Model, Floats, Result | Number | None]:
+    """The model on the input's scale, which for an image is pixel/255; what it is fed; and the
+    verdict of `predict` or `read` on that."""
     check_traceable(model)
     name = source_name(source)
     if model.takes.kind in ("line", "page"):
-        return _load_line(source, model, raw, ink)
+        return model, *_load_line(source, model, raw, ink)
     if name and is_sequence(name):
         sequence = load_sequence(name, model)
     elif isinstance(source, np.ndarray) and _holds_steps(source, model, raw, ink):
         with errors_for_path(name := "the array"):
             sequence = as_sequence(source, model)
     else:
-        return DigitReader(model, raw, ink).model_input(source)
+        return model.for_pixels, *DigitReader(model, raw, ink).model_input(source)
     with errors_for_path(name):
         shape_after(model.layers, sequence.shape)  # some layers need so many steps
-    return sequence, None
+    return model, sequence, None
 
 
 def _load_line(source: Source, model: Model, raw: bool, ink: str) -> tuple[Floats, Number]:

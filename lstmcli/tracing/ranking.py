@@ -17,12 +17,12 @@ class Ranking(NamedTuple):
 
 @np.errstate(all="ignore")
 def rank_units(trace: Trace) -> Ranking:
-    own, *later = trace.model.layers[position_of(trace.model, trace.layer) :]
+    own, *later = trace.model.chain[position_of(trace.model, trace.layer) :]
     following = later[0] if later and isinstance(own, Recurrent) else None
     if isinstance(following, Recurrent):
         effects = np.abs(trace.values["h"]).mean(axis=0) * np.abs(following.kernel).sum(axis=1)
         method = f"by mean |h| times the size of their weights into layer {trace.layer + 1}"
-    elif isinstance(following, LastStep):
+    elif isinstance(following, LastStep) and all(layer.IS_PER_STEP for layer in later[1:]):
         effects = _effects_of_zeroing(trace, later[1:])
         moved = "the answer's lead" if trace.model.reads_digits else "the outputs"
         method = f"by how far zeroing each one's final h moves {moved}"

@@ -9,19 +9,20 @@ from lstmcli.engine import plain
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import Layer, Recurrent
-from lstmcli.network.layers.base import Container, apply_all, shape_after
+from lstmcli.network.layers.base import Container, shape_after
+from lstmcli.network.layers.input_skip import InputSkip
 from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import Model
 from lstmcli.network.scores import scores
 from lstmcli.tracing.changes import Change
-from lstmcli.tracing.trace import Stage, Trace, colour_range, position_of
+from lstmcli.tracing.trace import Stage, Trace, colour_range, is_decoder, position_of
 
 _MOST_HELD_VALUES = 200_000_000  # 800 MB
 
 
 def step_count(model: Model, item: Floats, layer: int) -> int:
     """A recurrent layer's steps, which a convolution or a pooling before it makes fewer."""
-    return shape_after(model.layers[: position_of(model, layer)], item.shape)[0]
+    return shape_after(model.chain[: position_of(model, layer)], item.shape)[0]
 
 
 def record_all(model: Model, item: Floats) -> list[Values]:
@@ -65,10 +66,24 @@ def _check_step(model: Model, layer: Recurrent, step: int, values: Values) -> No
 
 def _run(
     model: Model, item: Floats, shown: int, steps: set[int]
-) -> tuple[dict[int, Values], Floats]:
-    """The values of layer `shown` at `steps`, and what the last recurrent layer passes on."""
+) -> tuple[dict[int, Values], Floats, list[Stage]]:
+    """The values of layer `shown` at `steps`, what the last recurrent layer passes on, and the
+    stages after that."""
     kept: dict[int, Values] = {}
     directions = enumerate(model.reads_backward)
+    stages: list[Stage] = []  # from the last recurrent layer on
+    last = model.chain[position_of(model, -1)]
+
+    def follow(layer: Layer, x: Floats) -> Floats:
+        if isinstance(layer, InputSkip):
+            y = layer.combine(x, follow)
+            if stages:
+                stages.append(Stage(layer, stages[-1].y, y, x if x.ndim == 2 else None))
+        else:
+            y = apply(layer, x)
+            if stages or layer is last:
+                stages.append(Stage(layer, x, y))
+        return y
 
     def apply(layer: Layer, x: Floats) -> Floats:
         if not isinstance(layer, Recurrent):
@@ -85,22 +100,29 @@ def _run(
         return h
 
     x = model.scale(item)
-    for layer in model.layers[: position_of(model, -1) + 1]:
-        x = apply(layer, x)
-    return kept, x
+    for layer in model.layers:
+        x = follow(layer, x)
+    return kept, stages[0].y, stages[1:]
 
 
 def _answers_so_far(
     model: Model, tail: Sequence[Stage], count: int, rows: list[int]
 ) -> Floats | None:
     """The outputs, had the steps ended at each of `rows`. None if the model needs the end first."""
-    first = next(n for n, stage in enumerate(tail) if not stage.layer.IS_PER_STEP)
-    read_out, x, _ = tail[first]
+    first = next(n for n, x in enumerate(tail) if not (x.layer.IS_PER_STEP or x.layer.IS_IN_LINE))
+    read_out, x = tail[first].layer, tail[first].x
     takes_any_length = read_out.IS_READ_OUT and read_out.steps_for(1) == 1
     if any(model.reads_backward) or not takes_any_length or len(x) != count:
         return None
-    read = np.stack([read_out.apply(x[: row + 1]) for row in rows])
-    return apply_all((stage.layer for stage in tail[first + 1 :]), read)
+    y = np.stack([read_out.apply(x[: row + 1]) for row in rows])
+    for layer, _, _, skipped in tail[first + 1 :]:
+        if layer.IS_PER_STEP:
+            y = layer.apply(y)
+        elif isinstance(layer, InputSkip) and skipped is not None and len(skipped) == count:
+            y = layer.add(y, skipped[rows, layer.features])
+        else:
+            return None
+    return y
 
 
 def _inputs_by_step(model: Model, item: Floats, count: int) -> Floats | None:
@@ -119,19 +141,20 @@ def trace_layer(
     if change:
         model, item = change.apply(model, item)
     count = step_count(model, item, layer)
-    kept, h = _run(model, item, layer, steps | {1, count})
+    kept, h, tail = _run(model, item, layer, steps | {1, count})
     order = sorted(kept)
     rows = [step - 1 for step in order]
     values = {name: np.stack([kept[step][name] for step in order]) for name in kept[1]}
 
-    tail, outputs = [], h
-    for later in model.layers[position_of(model, -1) + 1 :]:
-        tail.append(Stage(later, outputs, outputs := later.apply(outputs)))
+    outputs = tail[-1].y if tail else h
     model.check_finite("in the Dense layers", outputs)
-    if outputs.ndim == 1:
+    if any(each.STARTS_STEPS for each in model.chain[position_of(model, layer) :]):
+        guesses = None  # an encoder's steps are not those of the outputs
+    elif outputs.ndim == 1:
         guesses = _answers_so_far(model, tail, count, rows)
     else:
-        is_reversed = sum(each.REVERSES for each in model.layers) % 2
+        start = max((n for n, each in enumerate(model.chain) if each.STARTS_STEPS), default=0)
+        is_reversed = sum(each.REVERSES for each in model.chain[start:]) % 2
         guesses = outputs[:: -1 if is_reversed else 1][rows] if len(outputs) == count else None
     if guesses is not None:
         model.check_finite("in the Dense layers", guesses)
@@ -139,7 +162,7 @@ def trace_layer(
         outputs = scores(model, outputs)
         guesses = None if guesses is None else scores(model, guesses)
 
-    by_step = _inputs_by_step(model, item, count)
+    by_step = None if is_decoder(model, layer) else _inputs_by_step(model, item, count)
     inputs = values["x"] if by_step is None else by_step[rows]
     return Trace(
         model=model,

@@ -21,16 +21,22 @@ class Stage(NamedTuple):
     layer: Layer
     x: Floats  # what it was fed
     y: Floats  # what it gave
+    skipped: Floats | None = None  # the steps that go round a skip, whose x is what its layers gave
 
 
 def position_of(model: Model, layer: int) -> int:
-    """The place in `model.layers` of a recurrent layer, or of the layer that holds it."""
+    """The place in `model.chain` of a recurrent layer, or of the layer that holds it."""
     return [
         position
-        for position, outer in enumerate(model.layers)
+        for position, outer in enumerate(model.chain)
         for inner in walk([outer])
         if isinstance(inner, Recurrent)
     ][layer]
+
+
+def is_decoder(model: Model, layer: int) -> bool:
+    """Whether a recurrent layer's steps are copies of one vector, and not the input's rows."""
+    return any(each.STARTS_STEPS for each in model.chain[: position_of(model, layer)])
 
 
 def last_directions(model: Model) -> list[int]:

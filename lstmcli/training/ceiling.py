@@ -18,7 +18,7 @@ def confidence_ceiling(model: Model) -> float:
     """Its highest confidence on a few dozen generated digits or numbers."""
     rng = np.random.default_rng(0)
     if model.takes.kind == "digit":
-        outputs = tuned.run_batch(model, drawn_digits(_DIGITS, rng).images)
+        outputs = tuned.run_batch(model.for_pixels, drawn_digits(_DIGITS, rng).images)
         return float(scores(model, outputs)[:, :OTHER].max())
     lines = [make_line(rng, Glyphs())[0][..., None] for _ in range(_LINES)]
     return max(

@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,6 +25,8 @@ class Layer(ABC):
     IS_READ_OUT: ClassVar[bool] = False  # it turns a sequence into one vector
     IS_PER_STEP: ClassVar[bool] = False  # it works on each step alone, and on one vector alike
     REVERSES: ClassVar[bool] = False  # it turns the order of the steps round
+    STARTS_STEPS: ClassVar[bool] = False  # it makes a new sequence of one vector
+    IS_IN_LINE: ClassVar[bool] = False  # its children are links of the chain that it is in
 
     @abstractmethod
     def output_shape(self, shape: Shape) -> Shape:
@@ -147,6 +149,13 @@ def walk(layers: Iterable[Layer]) -> Iterator[Layer]:
         yield from walk(layer.children)
 
 
+def in_line(layers: Iterable[Layer]) -> Iterator[Layer]:
+    """The layers that a sequence goes through, one feeding the next, without the skips that go
+    round some of them."""
+    for layer in layers:
+        yield from in_line(layer.children) if layer.IS_IN_LINE else [layer]
+
+
 def substitute(layers: Iterable[Layer], changed: Mapping[Layer, Layer]) -> tuple[Layer, ...]:
     """`layers`, with those in `changed` replaced, however deeply they are held."""
 
@@ -164,6 +173,13 @@ def shape_after(layers: Iterable[Layer], shape: Shape) -> Shape:
     for layer in layers:
         shape = layer.output_shape(shape)
     return shape
+
+
+def steps_for(layers: Sequence[Layer], outputs: int) -> int:
+    """The fewest steps from which they give that many rows of outputs."""
+    for layer in reversed(layers):
+        outputs = layer.steps_for(outputs)
+    return outputs
 
 
 def apply_all(layers: Iterable[Layer], x: Floats) -> Floats:

@@ -41,7 +41,7 @@ def steps_by_layer(model: Model, steps: int) -> list[int]:
     """A recurrent layer after a convolution or pooling has fewer steps than the input."""
     found: list[int] = []
     shape: Shape = steps, model.inputs
-    for layer in model.layers:
+    for layer in model.chain:
         found += [shape[0] for each in walk([layer]) if isinstance(each, Recurrent)]
         shape = layer.output_shape(shape)
     return found

@@ -227,7 +227,7 @@ _CHANGES: dict[type, Callable[[Model], Changes]] = {LSTM: _in_an_lstm, GRU: _in_
 
 
 def _in_the_input(model: Model, x: Floats) -> Iterator[Mistake]:
-    unscaled, is_digit = replace(model, mean=0.0, std=1.0), model.takes.kind == "digit"
+    unscaled, is_digit = replace(model, mean=0.0, std=1.0), model.input_name == "pixel/255"
     times_255 = "takes pixels of 0 to 255" if is_digit else "takes its input times 255"
     for description, taker, fed in [
         (times_255 + ", and not pixel/255" * is_digit, model, x * 255),

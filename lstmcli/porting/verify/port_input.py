@@ -27,7 +27,7 @@ def read_input(source: str | Contents, model: Model) -> Floats:
             pixels = picture.raw()  # which also checks that the image is sound, and its size
         with open_source(source) as file:
             header = _PGM_HEADER.match(file.read(_MAX_PGM_BYTES))
-        return _pgm_pixels(header) if header else pixels
+        return (_pgm_pixels(header) if header else pixels) * np.float32(model.white)
 
 
 def _pgm_pixels(header: re.Match[bytes]) -> Floats:

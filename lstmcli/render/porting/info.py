@@ -60,6 +60,8 @@ def _setting(name: str, value: Any) -> str:
         return str(value)
     if name == "padding" and isinstance(value, tuple):
         return "padding: {} before, {} after".format(*value)
+    if name == "feature":
+        return "adds each input" if value is None else f"adds input {value}"
     shown = _dimensions(value) if isinstance(value, tuple) else value
     return f"{name.removesuffix('_activation')}: {shown}"
 
@@ -93,7 +95,7 @@ def _as_c(cost: Cost | None) -> Iterator[RenderableType]:
 
 
 def _input(model: Model) -> str:
-    value = "pixel/255" if model.takes.kind == "digit" else "value"
+    value = model.input_name
     scaling = f"({value} - {model.mean:g}) / {model.std:g}"
     if (model.mean, model.std) == (0, 1):
         scaling = f"{value} (mean 0, std 1)"

@@ -156,7 +156,7 @@ _WORKINGS: dict[str, Callable[[_Moment], tuple[list[Row], list[Text]]]] = {
 
 def _origin_of_x(trace: Trace, step: int) -> str:
     model = trace.model
-    earlier = [x for x in model.layers[: position_of(model, trace.layer)] if not x.REVERSES]
+    earlier = [x for x in model.chain[: position_of(model, trace.layer)] if not x.REVERSES]
     if not earlier:
         scaled = (model.mean, model.std) != (0, 1)
         return (

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from lstmcli.network.activations import ACTIVATIONS, Floats
 from lstmcli.network.layers import Dense, LastStep, Layer
+from lstmcli.network.layers.input_skip import InputSkip
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import Block, beside, column, number, numbers, prose, width_of
 from lstmcli.tracing.trace import Stage, Trace, output_names
@@ -28,7 +29,14 @@ def _last_row(values: Floats) -> Floats:
     return values[-1] if values.ndim == 2 else values
 
 
+def _is_per_step(layer: Layer) -> bool:
+    """As a stage, a skip is only its sum."""
+    return layer.IS_PER_STEP or isinstance(layer, InputSkip)
+
+
 def _function(layer: Layer) -> str:
+    if isinstance(layer, InputSkip):
+        return "+ input" if layer.feature is None else f"+ input[{layer.feature}]"
     return layer.settings["activation"] if layer.TYPE == "activation" else layer.TYPE
 
 
@@ -44,8 +52,8 @@ def _opening(trace: Trace) -> tuple[str, Floats, list[Stage]]:
     if stages and isinstance(stages[0].layer, LastStep):
         is_two_way = len(set(trace.model.reads_backward)) > 1
         h, stages, source = h[-1], stages[1:], "the last step's h" if is_two_way else "the final h"
-    elif all(stage.layer.IS_PER_STEP for stage in stages):
-        h, stages = h[-1], [Stage(layer, x[-1], y[-1]) for layer, x, y in stages]
+    elif all(_is_per_step(stage.layer) for stage in stages):
+        h, stages = h[-1], [Stage(layer, x[-1], y[-1]) for layer, x, y, _ in stages]
     if not stages:
         title = f"The output is {source}"
     else:
@@ -58,9 +66,9 @@ def _working(h: Floats, stages: list[Stage], width: int) -> tuple[list[Text], di
     """A line for each layer before the last Dense, and the table's columns for the others."""
     lines, source = prose(f"h = {_summary(h)}", width), "h"
     columns = {source: h}
-    for index, (layer, x, y) in enumerate(stages):
+    for index, (layer, x, y, _) in enumerate(stages):
         later = [stage.layer for stage in stages[index + 1 :]]
-        is_last = all(each.IS_PER_STEP and not isinstance(each, Dense) for each in later)
+        is_last = all(_is_per_step(each) and not isinstance(each, Dense) for each in later)
         if isinstance(layer, Dense) and is_last:
             products = _last_row(x) @ layer.kernel
             sums = products + layer.bias
@@ -69,6 +77,8 @@ def _working(h: Floats, stages: list[Stage], width: int) -> tuple[list[Text], di
                 columns[layer.activation] = ACTIVATIONS[layer.activation](sums)
             return lines, columns | {_function(s.layer): s.y for s in stages[index + 1 :]}
         formula = f"{_function(layer)}({source})"
+        if isinstance(layer, InputSkip):
+            formula = f"{source} {_function(layer)}"
         if isinstance(layer, Dense):
             formula = f"{layer.activation}({source} @ kernel + bias)"
         source = f"d{index}"

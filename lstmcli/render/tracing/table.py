@@ -10,7 +10,7 @@ from lstmcli.network.model import SIDE, Model
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import Block, Sections, beside, column, number, numbers, prose, width_of
 from lstmcli.tracing.ranking import rank_units
-from lstmcli.tracing.trace import BLANK_NAME, Trace, output_names
+from lstmcli.tracing.trace import BLANK_NAME, Trace, is_decoder, output_names
 
 HEADING_LINES = 2
 _FEW_UNITS = 4
@@ -128,6 +128,12 @@ def notes(trace: Trace, left: LeftSide, width: int) -> list[Text]:
         lines.append(_key(low, high, _input_title(trace)))
     if trace.model.takes.kind == "line":
         lines += prose("The line is turned clockwise, so its left end is at the top.", width)
+    elif is_decoder(trace.model, trace.layer):
+        lines += prose(
+            f"The layers before this one make one vector of the input, and repeat it for "
+            f"{trace.step_count:,} steps, so the table shows x, which is what they feed it.",
+            width,
+        )
     elif not trace.inputs_are_the_models:
         lines += prose(
             f"The layers before this one make {trace.step_count:,} steps of the input's "
