@@ -64,7 +64,7 @@ print(result.digit)
     assert python(tmp_path, script) == "7\n"
 
 
-def test_a_daemon_process_may_have_workers(tmp_path):
+def test_a_daemon_process_may_ask_for_workers(tmp_path):
     script = """
 import multiprocessing
 def read(paths):

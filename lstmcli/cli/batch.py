@@ -116,7 +116,7 @@ def batch_options(
 ) -> Callable[[Callable[..., None]], Any]:
     """Adds the options that make a `Batch`, and passes it to the command as `batch`."""
     shared = [
-        click.argument("inputs", nargs=-1, type=options.PATH, metavar="INPUT..."),
+        options.paths("inputs", metavar="INPUT..."),
         click.option(
             "--files-from",
             type=options.PATH,

@@ -142,13 +142,16 @@ def _fail(error: Error) -> NoReturn:
 def run() -> None:
     # The products are small, and starting BLAS's threads takes longer than reading an image.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # For the processes that we start: a random.py among the user's files is not the standard
+    # library's, and those that clean up after a killed run need not say so.
+    os.environ.update(PYTHONSAFEPATH="1", PYTHONWARNINGS="ignore")
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
     if not isinstance(sys.stdout, io.TextIOWrapper):
         _fail(Error("cannot write the output: stdout is closed"))
     sys.stdout.reconfigure(errors="backslashreplace")
     os.set_inheritable(sys.stdout.fileno(), False)  # what a worker prints is no record
     try:
-        cli(prog_name="lstmcli")
+        cli(prog_name="lstmcli", windows_expand_args=False)  # or a --pattern would be a glob
     except _Signalled as signalled:
         _die_of(signalled.args[0])
     except Error as error:

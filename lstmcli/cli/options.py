@@ -1,6 +1,9 @@
 """The options that commands share."""
 
+import glob
 import math
+import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,9 +18,36 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+
+def _expanded(path: str) -> list[str]:
+    """Windows's shells leave ~, variables and wildcards to the program."""
+    if sys.platform != "win32" or os.path.lexists(path):
+        return [path]
+    path = os.path.expandvars(os.path.expanduser(path))
+    return sorted(glob.glob(path, recursive=True)) or [path]
+
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str) and not (param and param.nargs == -1):
+            value, *others = _expanded(value)
+            if others:
+                self.fail(f"it matches {len(others) + 1} files; name one.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+def paths(name: str, **settings: Any) -> Callable[[Command], Command]:
+    """An argument of any number of paths."""
+
+    def expand(ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]) -> object:
+        return tuple(each for path in typed for each in _expanded(path))
+
+    return click.argument(name, nargs=-1, type=PATH, callback=expand, **settings)
+
+
 # Paths are checked when they are opened, so that a bad one is exit code 1 and not wrong usage.
-PATH = click.Path(readable=False, allow_dash=True)
-OUTPUT_PATH = click.Path(readable=False, path_type=Path)
+PATH = _Path(readable=False, allow_dash=True)
+OUTPUT_PATH = _Path(readable=False, path_type=Path)
 
 
 def _model(default: str, choices: str) -> Callable[[Command], Command]:

@@ -15,6 +15,7 @@ from lstmcli.files import check_writable, deferred_signals
 from lstmcli.text import printable
 
 if TYPE_CHECKING:
+    from lstmcli.inputs.datasets import Dataset
     from lstmcli.network.model import Model
     from lstmcli.training.digit_training import Trainer
     from lstmcli.training.samples import Sample
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @click.command("train", short_help="Train a model, or fine-tune one on your own handwriting.")
-@click.argument("data", nargs=-1, required=True, type=options.PATH)
+@options.paths("data", required=True)
 @options.output("The model file to write.")
 @click.option(
     "--recipe",
@@ -68,6 +69,7 @@ def command(
         raise click.UsageError("--units cannot go with --init, which keeps its model's size.")
     check_writable(output, force, inputs=data)
     require("torch", "train", "`train`")
+    from lstmcli.inputs.datasets import load_dataset
     from lstmcli.network.modelfile import save_model
     from lstmcli.training.digit_training import Trainer
     from lstmcli.training.fresh import digit_model
@@ -83,14 +85,16 @@ def command(
         provenance["init"] = {"name": Path(init).name, "provenance": history}
     else:
         start = digit_model(dataclasses.replace(recipe, units=units or recipe.units), seed)
-    samples, provenance["data"] = _gather(data, start, raw, ink)
+    datasets = [load_dataset(path, "train") for path in data]
+    check_writable(output, force, inputs=(file for each in datasets for file in each.files))
+    samples, provenance["data"] = _gather(datasets, start, raw, ink)
     provenance["seed"] = seed
     trainer: Trainer | Tuner
     if init:
         trainer = Tuner(start, samples, epochs, seed, distorts=recipe.augment)
     else:
         trainer = Trainer(start, digit_examples(samples), recipe, epochs, seed)
-    del samples  # a large set is held twice until now
+    del samples, datasets  # a large set is held twice until now
     with deferred_signals() as signals:
         try:
             _run(trainer, should_stop=lambda: bool(signals))
@@ -118,14 +122,12 @@ def _model_to_tune(name: str, recipe_name: str, raw: bool) -> "Model":
 
 
 def _gather(
-    paths: tuple[str, ...], model: "Model", raw: bool, ink: str
+    datasets: Sequence["Dataset"], model: "Model", raw: bool, ink: str
 ) -> tuple[list["Sample"], list[dict[str, Any]]]:
     """The samples, and what the model file will say of each data set."""
-    from lstmcli.inputs.datasets import load_dataset
     from lstmcli.network.model import OTHER
     from lstmcli.training import samples as making
 
-    datasets = [load_dataset(path, "train") for path in paths]
     reads_numbers, samples, provenances = model.takes.kind == "line", [], []
     # Counted by their labels, so that a bad one is refused before the work.
     total = sum(len(each.numbers if reads_numbers else each.labels) for each in datasets)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lstmcli.errors import Error, errors_for_path, parsing
+from lstmcli.inputs.dialect import separator_of
 from lstmcli.network.model import OTHER, SIDE
 
 MAX_BYTES = 4_000_000_000
@@ -26,6 +27,7 @@ class Arrays(NamedTuple):
     images: NDArray[Any]  # (count, height, width), perhaps with channels
     labels: NDArray[np.int64]  # 0 to 9, or OTHER
     notes: tuple[str, ...]  # what was chosen or changed, for the user to know
+    files: tuple[Path, ...] = ()  # of IDX images and labels
 
 
 def _checked(images: NDArray[Any], labels: NDArray[Any], name: str, *notes: str) -> Arrays:
@@ -77,7 +79,8 @@ def read_idx(path: Path, *notes: str) -> Arrays:
     # Some archives unpack each file into a folder of its own name.
     for beside in path.parent / name, path.parent / f"{name}.gz", path.parent.parent / name / name:
         if beside.is_file() and beside != path:
-            return _checked(images, _read_idx_array(beside, 1), path.name, *notes)
+            found = _checked(images, _read_idx_array(beside, 1), path.name, *notes)
+            return found._replace(files=(path, beside))
     raise Error(f"its labels are missing; put {name} beside it")
 
 
@@ -118,7 +121,7 @@ def read_pixel_csv(path: Path) -> Arrays | None:
     ):
         start = (file.readline(100_000).rstrip(_EMPTY_CELLS) for _ in range(10))
         first = next((line for line in start if len(line) > _PIXELS), "")
-        separator = max(",;\t", key=first.count)
+        separator = separator_of(first)
         cells = [cell.strip().strip('"').lower() for cell in first.split(separator)]
         if len(cells) < _PIXELS:
             return None

@@ -47,6 +47,12 @@ class Dataset:
     rows: Sequence[Label] = ()  # of a labels file
     squares: NDArray[Any] | None = None  # (count, 28, 28), when the images are such an array
     notes: Sequence[str] = ()  # what was left out, chosen or changed, for the user to know
+    idx: Sequence[Path] = ()  # the IDX files that the images and labels came from
+
+    @property
+    def files(self) -> list[str | Path]:
+        """All that it was read from."""
+        return [self.path, *self.names, *self.idx]
 
     def name(self, index: int) -> str:
         return self.names[index] if self.names else f"{self.path}[{index}]"
@@ -106,10 +112,10 @@ def _refuse(labels_file: str | None) -> Dataset:
 
 
 def _from_arrays(path: str, found: arrays.Arrays) -> Dataset:
-    images, labels, notes = found
+    images, labels, notes, files = found
     squares = images if images.shape[1:] == (SIDE, SIDE) else None
     texts = [_TEXTS[label] for label in labels]
-    return Dataset(path, texts, lambda: iter(images), squares=squares, notes=notes)
+    return Dataset(path, texts, lambda: iter(images), squares=squares, notes=notes, idx=files)
 
 
 def _from_labels_file(path: str) -> Dataset | None:

@@ -1,21 +1,19 @@
 """From one page of a file to upright 8-bit pixels, whatever way it was saved."""
 
 import math
+import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from PIL import Image, UnidentifiedImageError
 
 from lstmcli.errors import Error, parsing, require
 from lstmcli.inputs.flatten import flatten
-from lstmcli.inputs.integrity import check_png, libtiff_errors_raised
+from lstmcli.inputs.limits import MAX_PIXELS, TOO_LARGE, Size, check_size, no_such_page
 
-MAX_PIXELS = 250_000_000
-MAX_SIDE = 1_000_000  # Pillow spends 8 bytes on each row, however narrow
-MAX_TIFF_PAGES = 10_000  # finding a page means passing all those before it
 # A fax's pixels are up to 4 times as tall as wide. Beyond that a resolution is nonsense.
 _UNEVEN_PIXELS = (1.2, 4.2)
 # Raster formats only: Pillow would hand an EPS to Ghostscript. JPEG covers MPO.
@@ -36,32 +34,16 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = [_TURNS[orientation] for orientation in (5, 6, 7, 8)]
-_TOO_LARGE = f"past the limit of {MAX_PIXELS // 10**6} megapixels; crop it or scale it down"
-
-Size = tuple[int, int]  # width, height
 
 
 class Decoded(NamedTuple):
     """One upright page, which needs its file no longer."""
 
-    image: Image.Image  # L or RGB; of a JPEG, perhaps smaller than `size`
+    image: Image.Image  # L or RGB; of a JPEG or a PDF, perhaps not of `size`
     size: Size
     pixel_aspect: float = 1.0  # a pixel's height over its width
     has_other_pages: bool = False
     is_animation: bool = False
-
-
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise Error(_TOO_LARGE)
-    if max(width, height) > MAX_SIDE:
-        raise Error(
-            f"is {width:,}×{height:,}, past the limit of {MAX_SIDE:,} pixels a side; crop it"
-        )
-
-
-def no_such_page(number: int, count: int) -> Error:
-    return Error(f"has {count:,} page{'s' * (count != 1)}, so there is no page {number}")
 
 
 _pillow_settings = threading.Lock()
@@ -77,7 +59,7 @@ def _decoding() -> Iterator[None]:
         try:
             yield
         except Image.DecompressionBombError as error:
-            raise Error(_TOO_LARGE) from error
+            raise Error(TOO_LARGE) from error
         finally:
             Image.MAX_IMAGE_PIXELS = theirs
 
@@ -127,17 +109,27 @@ def _pixel_aspect(image: Image.Image) -> float:
     return across / down if _UNEVEN_PIXELS[0] < unevenness < _UNEVEN_PIXELS[1] else 1.0
 
 
+def _for_another_process(file: IO[bytes]) -> str | bytes:
+    name = getattr(file, "name", None)
+    if isinstance(name, str) and os.path.isfile(path := os.path.realpath(name)):
+        return path
+    file.seek(0)
+    return file.read()
+
+
 def _load(image: Image.Image) -> None:
     file = getattr(image, "fp", None)
     if image.format == "PNG" and file:
         is_deep_colour = any(tile.args == "RGB;16B" for tile in getattr(image, "tile", []))
         if is_deep_colour and "transparency" in image.info:  # Pillow narrows only the pixels
             image.info["transparency"] = tuple(level >> 8 for level in image.info["transparency"])
-        position = file.tell()
-        check_png(file)
-        file.seek(position)
-    with libtiff_errors_raised() if image.format == "TIFF" else nullcontext():
-        image.load()
+        Image.open(file).verify()  # loading does not check the pixels' checksums
+    elif image.format == "TIFF" and file:
+        from lstmcli.inputs import tiff
+
+        if image.info.get("compression") in tiff.FAX_CODINGS:
+            tiff.check_fax(_for_another_process(file), image.tell())
+    image.load()
 
 
 def _upright(image: Image.Image, shrink: Callable[[Size], float] | None = None) -> Decoded:
@@ -176,37 +168,30 @@ def decode_file(file: IO[bytes], number: int, shrink: Callable[[Size], float]) -
     """Page `number`, from 1. Given its upright size, `shrink` says what share of each side is
     enough, which saves most of the work on a JPEG."""
     with _decoding():
-        if image := _open(file):
-            if number > 1:
-                if image.format != "TIFF":
-                    raise no_such_page(number, 1)
-                try:
-                    image.seek(number - 1)
-                except EOFError:
-                    raise no_such_page(number, _count_tiff_pages(image)) from None
+        image = _open(file)
+        if image and image.format == "TIFF":
+            from lstmcli.inputs import tiff
+
+            frame, has_other_pages = tiff.find_page(image, number)
+            # Anew, since a frame that was passed leaves its palette and resolution behind.
+            (image := Image.open(file)).seek(frame)
+            return _upright(image)._replace(has_other_pages=has_other_pages)
+        if image and number > 1:
+            raise no_such_page(number, 1)
+        if image:
             return _upright(image, shrink)
-    from lstmcli.inputs.pdf import render_page
+    from lstmcli.inputs import pdf
 
-    page, has_other_pages = render_page(file, number)
-    return Decoded(page, page.size, has_other_pages=has_other_pages)
-
-
-def _count_tiff_pages(image: Image.Image) -> int:
-    for count in range(1, MAX_TIFF_PAGES + 1):
-        try:
-            image.seek(count)
-        except EOFError:
-            return count
-        except Exception:  # a damaged page is a page too, and its record will say what is wrong
-            if image.tell() != count:
-                return count + 1
-    raise Error(f"has more than {MAX_TIFF_PAGES:,} pages, which is the limit for a TIFF; split it")
+    page, size, has_other_pages = pdf.render_page(_for_another_process(file), number, shrink)
+    return Decoded(page, size, has_other_pages=has_other_pages)
 
 
 def count_pages(file: IO[bytes]) -> int:
     with _decoding():
         if image := _open(file):
-            return _count_tiff_pages(image) if image.format == "TIFF" else 1
+            from lstmcli.inputs import tiff
+
+            return tiff.count_pages(image) if image.format == "TIFF" else 1
     from lstmcli.inputs import pdf
 
-    return pdf.count_pages(file)
+    return pdf.count_pages(_for_another_process(file))

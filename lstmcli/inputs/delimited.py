@@ -1,22 +1,26 @@
 """A table of numbers in a text file, as a program prints it or a spreadsheet saves it."""
 
-import csv
 import os
 import re
 import sys
 from array import array
 from collections import deque
 from collections.abc import Collection, Iterator
-from itertools import chain, dropwhile, islice, product, takewhile
+from itertools import chain, dropwhile, islice, takewhile
 from typing import IO, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lstmcli.errors import Error, errors_for_path, parsing
+from lstmcli.inputs.dialect import (
+    MOST_TITLE_LINES,
+    cells_of,
+    header_among,
+    separator_of,
+    text_lines,
+)
 
-_LONGEST_LINE = 10_000_000
-_MOST_HEADING_LINES = 10
 _MOST_EMPTY_ROWS_KEPT = 1000
 _MOST_ROWS_HELD = 100_000  # while their marks could be decimal or part thousands
 _STARTS_WITH_NUMBER = re.compile(r"""[\s",;]*[-+\u2212]?(\.?\d|(nan|inf)\b)""", re.IGNORECASE)
@@ -58,35 +62,12 @@ class Rows(NamedTuple):
 
 def _lines(file: IO[str], empty: deque[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """Every line but # comments and empty rows, with its number. The empty ones go to `empty`."""
-    for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
-        if "\0" in line:
-            raise Error("is not UTF-8 text (UTF-16, or a workbook?); save it as CSV UTF-8")
-        if len(line) == _LONGEST_LINE:
-            raise Error(f"line {number} is past {_LONGEST_LINE:,} characters; write a row a line")
+    for number, line in enumerate(text_lines(file), 1):
         if not re.search(r'[^\s",;]', line):
             if len(empty) < _MOST_EMPTY_ROWS_KEPT:
                 empty.append((number, line))
         elif not re.match(r"\s*#(\s|$)|sep=.$", line):  # a spreadsheet's #N/A is no comment
             yield number, line.rstrip("\n")
-
-
-def _separator(row: str) -> str:
-    """A comma separates only where nothing else does, since it may be a decimal comma."""
-    row = re.sub(r'"[^"]*"', "0", row).strip()
-    row = re.sub(r"(?<=\d) (?=\d\d?:\d)", "T", row)  # between a date and its time
-    if ";" in row:
-        return ";"
-    if re.search(r",\s|\s,", row) or ("," in row and len(row.split()) == 1):
-        return ","
-    return " " if " " in row and "\t" not in row else "\t"
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    line = " ".join(line.split()) if separator == " " else line
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    while cells and not cells[-1].strip():  # a separator after the last value is common
-        cells.pop()
-    return cells
 
 
 def parse_number(cell: str) -> float | None:
@@ -189,28 +170,18 @@ class _DecimalMarks:
             )
 
 
-def _guess_layout(start: list[tuple[int, str]], one_column: bool) -> tuple[str, int]:
+def _layout(start: list[tuple[int, str]], one_column: bool) -> tuple[str, int]:
     """The separator, and how many of the first lines are titles."""
     texts = [line for _, line in start]
     sample = _sample_row(texts)
-    separator = _separator(sample)
+    # Between spaces, a comma within a number is its decimal mark.
+    numbers = [parse_number(word) for word in sample.split() if word.strip(",") == word]
+    is_spaced = len(numbers) == len(sample.split()) > 1 and None not in numbers
+    separator = separator_of(sample.replace(",", ".") if is_spaced else sample)
     if one_column and separator == "," and _is_decimal_comma_column(texts):
         separator = "\t"
-    in_cells = [(number, _cells(line, separator)) for number, line in start]
-    return separator, _count_titles(in_cells, len(_cells(sample, separator)))
-
-
-def _layout_of_header(
-    start: list[tuple[int, str]], wanted: Collection[str]
-) -> tuple[str, int] | None:
-    """The same from the line that names most of `wanted`, which text in the rows cannot upset."""
-
-    def count_wanted(layout: tuple[str, int]) -> int:
-        cells = _cells(start[layout[1]][1], layout[0])
-        return sum(cell.strip().lower() in wanted for cell in cells)
-
-    best = max(product(";,\t ", range(len(start))), key=count_wanted)
-    return best if count_wanted(best) >= min(2, len(wanted)) > 0 else None
+    in_cells = [(number, cells_of(line, separator)) for number, line in start]
+    return separator, _count_titles(in_cells, len(cells_of(sample, separator)))
 
 
 class _Gaps:
@@ -252,7 +223,7 @@ class _Gaps:
 def _first_lines(lines: Iterator[tuple[int, str]], is_live: bool) -> list[tuple[int, str]]:
     """Enough to tell the layout by. A pipe is not waited on beyond its first row of numbers."""
     start = []
-    for line in islice(lines, _MOST_HEADING_LINES + 1):
+    for line in islice(lines, MOST_TITLE_LINES + 1):
         start.append(line)
         if is_live and _STARTS_WITH_NUMBER.match(line[1]):
             break
@@ -278,12 +249,14 @@ def read_rows(
     empty: deque[tuple[int, str]] = deque()
     lines = _lines(file, empty)
     start = _first_lines(lines, is_live)
-    from_header = _layout_of_header(start, wanted)
-    separator, titles = from_header or _guess_layout(start, one_column)
+    header = header_among([line for _, line in start], wanted)
+    separator, titles = (
+        _layout(start, one_column) if header is None else (separator_of(start[header][1]), header)
+    )
     start = start[titles:]
     names: tuple[str, ...] = ()
-    first, cells = Line(*start[0]), _cells(start[0][1], separator)
-    if from_header or _is_heading(cells):
+    first, cells = Line(*start[0]), cells_of(start[0][1], separator)
+    if header is not None or _is_heading(cells):
         names, start = tuple(map(str.strip, cells)), start[1:]
     unread = [n for n, name in enumerate(names) if wanted and name.lower() not in wanted]
     blankable = [n for n, name in enumerate(names) if name.lower() in may_be_blank]
@@ -294,7 +267,7 @@ def read_rows(
         held: list[Row] = []  # until their meaning is sure
         number = 0
         for number, line in chain(start, lines):
-            cells = _cells(line, separator)
+            cells = cells_of(line, separator)
             for column in sorted(unread + blankable) if blankable else unread:
                 # An empty cell at the row's end has been dropped.
                 is_kept = column in blankable and "".join(cells[column : column + 1]).strip()
@@ -337,7 +310,7 @@ def read_table(
     """All that `read_rows` gives. `allow_nan` allows infinity too."""
     with errors_for_path(path), open_text(path) as file, parsing("table", "save it again as CSV"):
         if file.seekable():  # counting refuses a long file far sooner than parsing would
-            lines = islice(_lines(file, deque()), _MOST_HEADING_LINES, None)
+            lines = islice(_lines(file, deque()), MOST_TITLE_LINES, None)
             _check_length(sum(1 for _ in islice(lines, max_rows + 1)), max_rows)
             file.seek(0)
         names, rows, first = read_rows(file, one_column, wanted, may_be_blank)

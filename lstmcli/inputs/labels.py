@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 from lstmcli.errors import Error, parsing
 from lstmcli.inputs.boxes import Region
+from lstmcli.inputs.dialect import MOST_TITLE_LINES, names_in, separator_of, text_lines
 from lstmcli.inputs.pages import TURNS
 from lstmcli.inputs.spreadsheets import as_typed
 
@@ -18,8 +19,6 @@ BLANK, NOT_A_NUMBER = "", "#"  # the labels that are no number
 MAX_ROWS = 1_000_000
 TYPED = "as_typed"  # the column that guards a label against a spreadsheet
 _COLUMNS = ("path", "label", "page", "rotate", "box", TYPED)
-_MOST_TITLE_LINES = 10
-_LONGEST_LINE = 100_000
 _DIGITS = set("0123456789")
 
 
@@ -48,22 +47,10 @@ def check_number(row: Label) -> None:
         )
 
 
-def _lines(file: IO[str]) -> Iterator[str]:
-    while line := file.readline(_LONGEST_LINE):
-        if "\0" in line:
-            raise Error("is not UTF-8 text (UTF-16, or a workbook?); save it as CSV UTF-8")
-        if len(line) == _LONGEST_LINE:
-            raise Error(f"has a line past {_LONGEST_LINE:,} characters; write a row a line")
-        yield line
-
-
 def _find_header(lines: Iterator[str]) -> Header | None:
-    for number, line in enumerate(islice(lines, _MOST_TITLE_LINES + 1), 1):
-        for separator in ",;\t":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells]
-            if "path" in names and "label" in names:
-                return Header(number, separator, names)
+    for number, line in enumerate(islice(lines, MOST_TITLE_LINES + 1), 1):
+        if {"path", "label"} <= set(names := names_in(line)):
+            return Header(number, separator_of(line), names)
     return None
 
 
@@ -99,7 +86,7 @@ def parse_labels(file: IO[bytes], with_rows: bool = True) -> tuple[Header, list[
         io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline="") as text,
         parsing("labels file", "save it again as CSV"),
     ):
-        if not (header := _find_header(lines := _lines(text))):
+        if not (header := _find_header(lines := text_lines(text))):
             return None
         header_line, separator, names = header
         if repeated := [name for name in _COLUMNS if names.count(name) > 1]:

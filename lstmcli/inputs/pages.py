@@ -9,7 +9,8 @@ from PIL import Image
 
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs.boxes import Region
-from lstmcli.inputs.decoding import Decoded, count_pages, decode_image, no_such_page
+from lstmcli.inputs.decoding import Decoded, count_pages, decode_image
+from lstmcli.inputs.limits import no_such_page
 from lstmcli.inputs.sources import Source, open_source, reopenable, source_name
 
 TURNS = (0, 90, 180, 270)

@@ -1,75 +1,57 @@
-"""The pages of a PDF as pixels."""
+"""The pages of a PDF as pixels. PDFium has no limits of its own, so it runs in a process apart."""
 
-import atexit
-import io
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import IO
+import math
+from collections.abc import Callable
+from typing import TypeVar
 
-import pypdfium2 as pdfium
 from PIL import Image
 
 from lstmcli.errors import Error, parsing
-from lstmcli.inputs.decoding import check_size, no_such_page
+from lstmcli.inputs import apart, pdfium
+from lstmcli.inputs.limits import Size
 
-PIXELS_PER_INCH = 200
+T = TypeVar("T")
+
+PIXELS_PER_INCH = 200  # of a page's coordinates, however finely it is drawn
 MAX_PAGE_PIXELS = 100_000_000  # A0 has 62 million
-# A shade under, since sizes are stored as floats and PDFium's caller rounds them up.
-_PIXELS_PER_POINT = PIXELS_PER_INCH / 72 * (1 - 1e-6)
-_LOCKS = {
-    pdfium.raw.FPDF_ERR_PASSWORD: "a password",
-    pdfium.raw.FPDF_ERR_SECURITY: "a kind of protection that we cannot open",
-}
-
-_pdfium = threading.Lock()  # it is not thread-safe
-atexit.register(_pdfium.acquire, timeout=5)  # so that it is not unloaded under a thread
+_LARGE_PAGE_PIXELS = 16_000_000  # A2 has 15 million. A photo on more was saved with no real size
+_SPARE_DETAIL = 1.5  # as a JPEG has on average, which is decoded by halves
 
 
-@contextmanager
-def _document(file: IO[bytes]) -> Iterator[pdfium.PdfDocument]:
-    # Given a file object, PDFium would call back into Python, and lose a Ctrl-C there.
-    source = file.getvalue() if isinstance(file, io.BytesIO) else file.name
-    with _pdfium, parsing("PDF", "download, scan or save it again"):
+def _in_pdfium(function: Callable[..., T], *arguments: object) -> T:
+    with parsing("PDF", "download, scan or save it again"):
         try:
-            document = pdfium.PdfDocument(source)
-        except pdfium.PdfiumError as error:
-            if lock := _LOCKS.get(error.err_code):
-                raise Error(f"the PDF is locked with {lock}; save a copy without it") from error
-            if error.err_code == pdfium.raw.FPDF_ERR_SUCCESS:
-                raise Error("the PDF has no pages; scan or save it again") from error
-            raise
-        with closing(document):
-            yield document
-
-
-def count_pages(file: IO[bytes]) -> int:
-    with _document(file) as document:
-        return len(document)
-
-
-def render_page(file: IO[bytes], number: int) -> tuple[Image.Image, bool]:
-    """Page `number`, from 1, and whether the file has others."""
-    with _document(file) as document:
-        if document.get_formtype() == pdfium.raw.FORMTYPE_ACRO_FORM:
-            document.init_forms()  # or what was typed into its fields would not show
-        if number > len(document):
-            raise no_such_page(number, len(document))
-        page = document[number - 1]
-        width, height = (side * _PIXELS_PER_POINT for side in page.get_size())
-        if width * height > MAX_PAGE_PIXELS:
+            return apart.call(function, *arguments).value
+        except (apart.Exhausted, MemoryError):
             raise Error(
-                f"the page is {width / PIXELS_PER_INCH:.0f}×{height / PIXELS_PER_INCH:.0f} inches, "
-                f"past the limit of {MAX_PAGE_PIXELS // 10**6} megapixels at {PIXELS_PER_INCH} "
-                "an inch; save it on smaller paper"
-            )
-        scans = list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
-        for scan in scans:
-            check_size(*scan.get_px_size())
-        with closing(page.render(_PIXELS_PER_POINT)) as bitmap:
-            image: Image.Image = bitmap.to_pil()  # a copy, since PDFium's order is BGR
-        # PDFium leaves out an image that it cannot decode, which must not pass for a blank page.
-        if scans and image.getcolors(1):
-            for scan in scans:
-                scan.get_bitmap().close()
-        return image, len(document) > 1
+                f"the PDF is damaged, or drawing it is past the limit of "
+                f"{apart.MAX_BYTES / 10**9:g} GB or {apart.MAX_SECONDS} seconds; print it to a "
+                "new PDF, or save it as images"
+            ) from None
+
+
+def count_pages(source: str | bytes) -> int:
+    return _in_pdfium(pdfium.count_pages, source)
+
+
+def render_page(
+    source: str | bytes, number: int, shrink: Callable[[Size], float]
+) -> tuple[Image.Image, Size, bool]:
+    """Page `number`, from 1: its picture, its size, and whether the file has others. A large page
+    that is one photo is drawn no finer than the photo is, or than `shrink` says is enough."""
+    page = _in_pdfium(pdfium.inspect_page, source, number)
+    # A shade under, since PDF's sizes are floats.
+    width, height = (math.ceil(side * PIXELS_PER_INCH * (1 - 1e-6)) for side in page.inches)
+    share = 1.0
+    if page.photo_pixels and width * height > _LARGE_PAGE_PIXELS:
+        enough = _SPARE_DETAIL * shrink((width, height))
+        share = min(1, enough, math.sqrt(page.photo_pixels / (width * height)))
+    if width * height * share**2 > MAX_PAGE_PIXELS:
+        raise Error(
+            f"the page is {page.inches[0]:.0f}×{page.inches[1]:.0f} inches, past the limit of "
+            f"{MAX_PAGE_PIXELS // 10**6} megapixels at {PIXELS_PER_INCH} an inch; save it on "
+            "smaller paper"
+        )
+    size = math.ceil(width * share), math.ceil(height * share)
+    pixels = _in_pdfium(pdfium.draw_page, source, number, size)
+    return Image.frombytes("RGB", size, pixels), (width, height), page.has_others

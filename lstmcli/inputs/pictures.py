@@ -11,8 +11,9 @@ from PIL import Image
 
 from lstmcli.errors import Error
 from lstmcli.inputs.boxes import Box, Region
-from lstmcli.inputs.decoding import Decoded, Size, check_size, decode_file, decode_image
+from lstmcli.inputs.decoding import Decoded, decode_file, decode_image
 from lstmcli.inputs.flatten import from_array
+from lstmcli.inputs.limits import Size, check_size
 from lstmcli.inputs.pages import Page
 from lstmcli.inputs.sources import Source, open_source
 from lstmcli.network.activations import Floats
@@ -64,7 +65,7 @@ class Picture:
             _, (left, top, right, bottom) = self._part_of(upright)
             return math.sqrt(area / ((right - left) * (bottom - top))) / _LEEWAY
 
-        decoded = self._decode(shrink)
+        decoded, self._asked = self._decode(shrink), area
         self.has_other_pages, self.is_animation = decoded.has_other_pages, decoded.is_animation
         self._is_reduced = decoded.image.size != decoded.size
         self.page_size, self._part = self._part_of(decoded.size)
@@ -112,7 +113,8 @@ class Picture:
         left, top, right, bottom = box
         shrink = min(1.0, math.sqrt(area / ((right - left) * (bottom - top))))
         needed = min(shrink**2 * self.size[0] * self.size[1], _MAX_DRAFT_PIXELS / 4)
-        if self._is_reduced and needed > _LEEWAY**2 * self._image.width * self._image.height:
+        held = _LEEWAY**2 * self._image.width * self._image.height
+        if self._is_reduced and needed > max(held, self._asked):
             self._hold(needed)
         return self._image.width / self.size[0], self._image.height / self.size[1]
 

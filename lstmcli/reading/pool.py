@@ -1,7 +1,4 @@
-"""A streaming, ordered `map` over loky's worker processes.
-
-loky needs no `__main__` guard in the caller. Each worker has an executor to itself, because a
-death breaks a whole executor: this way it costs only the item in hand, and we know which."""
+"""A streaming, ordered `map` over loky's worker processes, which need no `__main__` guard."""
 
 import multiprocessing
 import os
@@ -10,36 +7,25 @@ import re
 import signal
 import sys
 import threading
-import time
-import warnings
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import loky
-from loky.backend import resource_tracker as loky_resource_tracker
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _IN_HAND_PER_WORKER = 16  # so that one slow item does not idle the other workers
-# A round trip costs most of a millisecond, so quick items that are waiting travel together.
-_CHUNK_SECONDS, _LARGEST_CHUNK = 0.04, 8
 _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "PYTHONSAFEPATH": "1",  # a random.py among the user's files is not the standard library's
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a worker restarted for its size would lack `_function`
 }
-# The trackers clean up after a killed program, and need not tell its user so.
-_TRACKER_ENVIRONMENT = {"PYTHONSAFEPATH": "1", "PYTHONWARNINGS": "ignore"}
 
-_starting = threading.Lock()  # for the process-wide settings that a start needs changed
-# In a worker:
-_function: Callable[[Any], Any]
-_parent: Connection  # it closes however the parent ends
+_function: Callable[[Any], Any]  # in a worker
 
 
 def usable_cores() -> int:
@@ -49,13 +35,11 @@ def usable_cores() -> int:
 
 
 def _prepare_worker(parent: Connection) -> None:
-    global _parent
-    _parent = parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     os.dup2(2, 1)  # and so is stdout
 
     def end_with_parent() -> None:
-        multiprocessing.connection.wait([parent])
+        multiprocessing.connection.wait([parent])  # it closes however the parent ends
         os._exit(0)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
@@ -66,117 +50,19 @@ def _set_function(function: Callable[[Any], Any]) -> None:
     _function = function
 
 
-def _answer_chunk(items: list[Any]) -> list[Any]:
-    answers = [_function(items[0])]
-    for item in items[1:]:
-        _parent.send_bytes(b"")  # so that it knows which item we are on, should we die
-        answers.append(_function(item))
-    return answers
+def _call(item: Any) -> Any:
+    return _function(item)
 
 
-def _start_trackers() -> None:
-    """loky would start them itself, but with no way to set their environment."""
-    with _starting:
-        ours = {name: os.environ[name] for name in _TRACKER_ENVIRONMENT if name in os.environ}
-        os.environ.update(_TRACKER_ENVIRONMENT)
-        try:
-            loky_resource_tracker.ensure_running()
-            if os.name == "posix":
-                resource_tracker.ensure_running()
-        finally:
-            for name in _TRACKER_ENVIRONMENT:
-                del os.environ[name]
-            os.environ.update(ours)
-
-
-class _Worker(Generic[Item, Answer]):
-    """One process, started when it is first needed and again if it dies."""
-
-    def __init__(
-        self, function: Callable[[Item], Answer], on_death: Callable[[Item, str], Answer]
-    ) -> None:
-        self._function, self._on_death = function, on_death
-        self._executor: Any = None
-        self._stopped = False
-
-    def _start(self) -> None:
-        if os.name == "posix":  # inherited, which covers the time before `_prepare_worker`
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        with _starting:
-            if self._stopped:
-                raise RuntimeError("the run has ended")
-            self._ours, self._theirs = multiprocessing.Pipe()
-            executor = loky.ProcessPoolExecutor(
-                max_workers=1,
-                initializer=_prepare_worker,
-                initargs=[self._theirs],
-                env=_WORKER_ENVIRONMENT,
-            )
-            # A daemon, such as a Dask worker, may have no children, lest they outlive it.
-            process = multiprocessing.current_process()
-            was_daemon, process.daemon = process.daemon, False
-            try:
-                ready = executor.submit(_set_function, self._function)
-            finally:
-                process.daemon = was_daemon
-            self._executor = executor
-        ready.result()
-
-    def answers(self, items: list[Item]) -> list[Answer]:
-        if not items:
-            return []
-        try:
-            if self._executor is None:
-                try:
-                    self._start()
-                except OSError:  # no more processes, or no shared memory for their locks
-                    return [self._function(item) for item in items]
-            answers: list[Answer] = self._executor.submit(_answer_chunk, items).result()
-            for _ in items[1:]:
-                self._ours.recv_bytes()
-            return answers
-        except loky.BrokenProcessPool as death:
-            code = re.search(r"\((-?)(\d+)\)}", str(death))
-        how = f"{'signal' if code[1] else 'exit code'} {code[2]}" if code else "cause unknown"
-        self._executor, at = None, 0
-        while self._ours.poll():
-            self._ours.recv_bytes()
-            at += 1
-        return [
-            *self.answers(items[:at]),
-            self._on_death(items[at], how),
-            *self.answers(items[at + 1 :]),
-        ]
-
-    def stop(self) -> None:
-        with _starting:
-            self._stopped = True
-        if executor := self._executor:
-            executor.shutdown(kill_workers=True)
-
-
-def _serve(
-    worker: _Worker[Item, Answer], waiting: "queue.SimpleQueue[tuple[Item, Future[Answer]] | None]"
-) -> None:
-    """Pass what is waiting to one worker, until None comes."""
-    size = 1
-    while task := waiting.get():
-        chunk = [task]
-        with suppress(queue.Empty):
-            while len(chunk) < size and (task := waiting.get_nowait()):
-                chunk.append(task)
-        if task is None:
-            break
-        start = time.perf_counter()
-        try:
-            answers = worker.answers([item for item, _ in chunk])
-        except BaseException as error:
-            chunk[0][1].set_exception(error)
-            break
-        for (_, future), answer in zip(chunk, answers, strict=True):
-            future.set_result(answer)
-        seconds_each = (time.perf_counter() - start) / len(chunk)
-        size = min(_LARGEST_CHUNK, int(_CHUNK_SECONDS / seconds_each))
+def _start_worker(function: Callable[[Any], Any], parent: Connection) -> Any:
+    worker = loky.ProcessPoolExecutor(
+        max_workers=1, initializer=_prepare_worker, initargs=[parent], env=_WORKER_ENVIRONMENT
+    )
+    if os.name == "posix":  # the mask is inherited, which covers the time before `_prepare_worker`
+        resource_tracker.ensure_running()  # first, since it lifts the mask
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    worker.submit(_set_function, function).result()  # a start would hang on so large an argument
+    return worker
 
 
 def map_in_order(
@@ -187,46 +73,51 @@ def map_in_order(
 ) -> Generator[Answer, None, None]:
     """Each answer as soon as it and all before it are ready. `items` may be endless, and is
     consumed from another thread, so that waiting for an item never holds back an answer."""
-    if not (sys.stdout and sys.stderr):  # loky cannot start a process without them
-        yield from map(function, items)
+    if multiprocessing.current_process().daemon or not (sys.stdout and sys.stderr):
+        yield from map(function, items)  # such a process can start no others
         return
-    # Without pgrep or psutil, loky warns that it cannot find a worker's children. Ours have none.
-    warnings.filterwarnings("ignore", "Failed to kill subprocesses", module="loky")
-    _start_trackers()
-    workers = [_Worker(function, on_death) for _ in range(jobs)]
-    waiting: queue.SimpleQueue[tuple[Item, Future[Answer]] | None] = queue.SimpleQueue()
-    in_order: queue.SimpleQueue[Future[Answer] | BaseException | None] = queue.SimpleQueue()
-    room = threading.Semaphore(jobs * _IN_HAND_PER_WORKER)
-    ended = threading.Event()
+    ours, theirs = multiprocessing.Pipe()
+    # A death breaks a whole executor, so each worker has its own, and loses only its one item.
+    workers: dict[int, Any] = {}  # by the thread that waits on it
+
+    def answer(item: Item) -> Answer:
+        thread = threading.get_ident()
+        try:
+            if thread not in workers:
+                workers[thread] = _start_worker(function, theirs)
+            return workers[thread].submit(_call, item).result()  # type: ignore[no-any-return]
+        except OSError:  # no more processes, or no shared memory for their locks
+            return function(item)
+        except loky.BrokenProcessPool as death:
+            workers.pop(thread, None)
+            code = re.search(r"\((-?)(\d+)\)}", str(death))
+        how = f"{'signal' if code[1] else 'exit code'} {code[2]}" if code else "cause unknown"
+        return on_death(item, how)
+
+    threads = ThreadPoolExecutor(jobs)
+    in_order: queue.Queue[Future[Answer] | BaseException | None]
+    in_order = queue.Queue(jobs * _IN_HAND_PER_WORKER)
 
     def feed() -> None:
         try:
             for item in items:
-                future: Future[Answer] = Future()
-                in_order.put(future)
-                waiting.put((item, future))
-                room.acquire()
-                if ended.is_set():
-                    break
+                in_order.put(threads.submit(answer, item))
             in_order.put(None)
         except BaseException as error:
             in_order.put(error)
 
     try:
         threading.Thread(target=feed, daemon=True).start()
-        for worker in workers:
-            threading.Thread(target=_serve, args=[worker, waiting], daemon=True).start()
         while (future := in_order.get()) is not None:
             if isinstance(future, BaseException):
                 raise future
-            answer = future.result()
-            room.release()
-            yield answer
+            yield future.result()
     finally:
-        # By the interpreter's last moments, loky has ended the workers and threads cannot run.
-        if not sys.is_finalizing():
-            ended.set()
-            room.release()
-            for worker in workers:
-                waiting.put(None)
-                worker.stop()
+        if not sys.is_finalizing():  # by then loky has ended the workers, and threads cannot run
+            threads.shutdown(wait=False, cancel_futures=True)
+            ours.close()
+            threads.shutdown()
+            for worker in workers.values():
+                worker.shutdown()
+            while not in_order.empty():  # which lets `feed` end
+                in_order.get()

@@ -130,6 +130,28 @@ lstmcli.cli.main.run()
     assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
 
 
+def test_on_windows_paths_are_globs_and_a_pattern_is_not(tmp_path):
+    script = """
+import os, sys, types, click.core, lstmcli.cli.main, lstmcli.cli.options
+lstmcli.cli.options.sys = types.SimpleNamespace(platform="win32")
+click.core.os = types.SimpleNamespace(**vars(os) | {"name": "nt"})
+lstmcli.cli.main.run()
+"""
+    for name in "1.jpg", "2.jpg", "[1].jpg":
+        (tmp_path / name).write_bytes(SEVEN.read_bytes())
+
+    def on_windows(*arguments):
+        command, env = [sys.executable, "-c", script, *arguments], ENV | {"HOME": str(tmp_path)}
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=env)
+
+    done = on_windows("read", "?.jpg", "[1].jpg", "~/2*", "--pattern", "[0-9]*", "-f", "jsonl")
+    records = [json.loads(line) for line in done.stdout.splitlines()]
+    paths = ["1.jpg", "2.jpg", "[1].jpg", str(tmp_path / "2.jpg")]
+    assert [(each["path"], each["text"]) for each in records] == [(path, "7") for path in paths]
+    assert on_windows("trace", "2*").returncode == 0
+    assert "matches 2 files" in on_windows("trace", "?.jpg").stderr
+
+
 @pytest.mark.parametrize("before", [["info", "article"], ["predict", "--crop"], []])
 def test_a_usage_error_repeats_no_escape_sequence(before):
     message = run(*before, "\x1b]0;title\x07", code=2).stderr

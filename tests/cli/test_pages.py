@@ -2,11 +2,10 @@
 
 import io
 import json
-import re
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 import lstmcli
 from lstmcli.inputs.boxes import Region
@@ -30,32 +29,6 @@ def pages_file(path, digits=DIGITS, **how):
 def read(source, pages="all"):
     selected = Selection(PageNumbers.parse(pages)).pages([source])
     return list(read_all(DigitReader(lstmcli.load_model()), selected, 1))
-
-
-def pdf(page=b"", trailer=b"", *more):
-    """A one-page PDF by hand. Readers rebuild the table of offsets that it lacks."""
-    objects = [
-        b"<< /Type /Catalog /Pages 2 0 R >>",
-        b"<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-        b"<< /Type /Page /Parent 2 0 R %s >>" % page,
-        *more,
-    ]
-    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % each for each in enumerate(objects, 1))
-    return b"%%PDF-1.4\n%strailer\n<< /Root 1 0 R %s >>\n%%%%EOF\n" % (body, trailer)
-
-
-def stream(data, keys=b""):
-    return b"<< /Length %d %s >>\nstream\n%s\nendstream" % (len(data), keys, data)
-
-
-def scanned(data, width, height):
-    keys = b"/Subtype /Image /Width %d /Height %d /Filter /DCTDecode" % (width, height)
-    return pdf(
-        b"/MediaBox [0 0 72 72] /Contents 4 0 R /Resources << /XObject << /A 5 0 R >> >>",
-        b"",
-        stream(b"72 0 0 72 0 0 cm /A Do"),
-        stream(data, keys + b" /ColorSpace /DeviceGray /BitsPerComponent 8"),
-    )
 
 
 @pytest.mark.parametrize("name", ["a.pdf", "a.tif"])
@@ -163,34 +136,6 @@ def test_a_crop_off_the_page_names_the_pages_size(tmp_path):
     assert "200×200" in run("predict", tmp_path / "a.png", "--crop", "300,0,400,9", code=1).stderr
 
 
-def test_a_pdf_page_has_200_pixels_an_inch_and_keeps_its_own_turn(tmp_path):
-    (tmp_path / "a.pdf").write_bytes(pdf(b"/MediaBox [0 0 612 792] /Rotate 90"))
-    with open_picture(tmp_path / "a.pdf", 1) as picture:
-        assert picture.size == (2200, 1700)
-    assert [result.status for result in read(tmp_path / "a.pdf")] == ["blank"]
-
-
-LOCK = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <%s> /U <%s> >>" % (
-    b"ab" * 32,
-    b"cd" * 32,
-)
-BAD_PDFS = {
-    "locked with a password": pdf(b"", LOCK),
-    "damaged PDF .*format": pdf()[:60],
-    "damaged PDF .*bitmap": scanned(b"not a JPEG", 200, 200),
-    "200×200 inches, past the limit of 100 megapixels": pdf(b"/MediaBox [0 0 14400 14400]"),
-    "250 megapixels": scanned(b"", 20_000, 20_000),
-}
-
-
-@pytest.mark.parametrize("cause", BAD_PDFS)
-def test_a_bad_pdf_gets_a_record_with_its_cause(tmp_path, cause):
-    (tmp_path / "a.pdf").write_bytes(BAD_PDFS[cause])
-    [result] = read(tmp_path / "a.pdf")
-    assert result.status == "error"
-    assert re.search(cause, result.reason)
-
-
 def test_a_tiff_cut_short_keeps_its_whole_pages_and_reports_the_rest(tmp_path):
     path = pages_file(tmp_path / "a.tif", compression="tiff_lzw")
     with Image.open(path) as image:
@@ -199,6 +144,19 @@ def test_a_tiff_cut_short_keeps_its_whole_pages_and_reports_the_rest(tmp_path):
     path.write_bytes(path.read_bytes()[: third_page + 10])
     results = [(result.page, result.status, result.digit) for result in read(path)]
     assert results == [(1, "ok", 2), (2, "ok", 7), (3, "error", None)]
+
+
+@pytest.mark.parametrize("mark", [{254: 1}, {254: 4}, {255: 2}])
+@pytest.mark.parametrize("frames", ["Pt", "tP", "PtPt", "t"])
+def test_a_tiffs_thumbnails_and_masks_are_not_pages(tmp_path, frames, mark):
+    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "a.tif", new=True) as file:
+        for kind in frames:
+            image, tags = (sheet(2), {}) if kind == "P" else (sheet(7).convert("P"), mark)
+            image.save(file, "TIFF", tiffinfo=tags)
+            file.newFrame()
+    digits = [2] * frames.count("P") or [7]
+    assert [(r.page, r.digit) for r in read(tmp_path / "a.tif")] == list(enumerate(digits, 1))
+    assert bool(lstmcli.predict(tmp_path / "a.tif").reason) == (len(digits) > 1)
 
 
 def test_a_plain_image_is_one_page():

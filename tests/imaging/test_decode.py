@@ -127,7 +127,7 @@ def claiming(width, height):
 BAD = {
     "empty": b"",
     "not an image": b"Dear diary",
-    "truncated": saved("PNG")[:400],
+    "[Tt]runcated": saved("PNG")[:400],
     "damaged": saved("JPEG")[:1500],
     "250 megapixels": claiming(16_000, 16_000),
     "1,000,000 pixels a side": claiming(1, 200_000_000),

@@ -146,6 +146,33 @@ def test_ctrl_c_keeps_the_best_weights_and_another_runs_output_too(data, tmp_pat
     assert lstmcli.load_model(tmp_path / "a-2.npz").provenance["steps"]["done"] > 0
 
 
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("listed/labels.csv", "listed/0.png"),
+        ("listed", "listed/labels.csv"),
+        ("listed", "link.png"),
+        ("folders", "folders/0/a.png"),
+        ("idx", "idx/train-labels-idx1-ubyte"),
+        ("idx/train-images-idx3-ubyte", "idx/train-labels-idx1-ubyte"),
+    ],
+)
+def test_not_even_force_replaces_what_it_learns_from(tmp_path, source, output):
+    for folder in "listed", "folders/0", "idx":
+        (tmp_path / folder).mkdir(parents=True)
+    for image in "listed/0.png", "folders/0/a.png":
+        sheet(0).save(tmp_path / image)
+    (tmp_path / "link.png").symlink_to("listed/0.png")
+    (tmp_path / "listed/labels.csv").write_text("path,label\n0.png,0\n")
+    images = np.array([0x803, 1, 28, 28], ">u4").tobytes() + bytes(784)
+    (tmp_path / "idx/train-images-idx3-ubyte").write_bytes(images)
+    (tmp_path / "idx/train-labels-idx1-ubyte").write_bytes(b"\0\0\x08\x01\0\0\0\x01\0")
+    before = (tmp_path / output).read_bytes()
+    done = run("train", source, "-o", output, "--force", cwd=tmp_path, code=1)
+    assert "is the input too" in done.stderr
+    assert (tmp_path / output).read_bytes() == before
+
+
 def test_it_refuses_before_it_starts(data, tmp_path):
     save_model(random_model(dense=(3,)), taken := tmp_path / "taken.npz")
     assert "--force" in run("train", data, "-o", taken, code=1).stderr
