@@ -173,8 +173,9 @@ def decode_file(file: IO[bytes], number: int, shrink: Callable[[Size], float]) -
             from lstmcli.inputs import tiff
 
             frame, has_other_pages = tiff.find_page(image, number)
-            # Anew, since a frame that was passed leaves its palette and resolution behind.
-            (image := Image.open(file)).seek(frame)
+            (image := Image.open(file)).seek(frame)  # anew, since a later frame may be damaged
+            if image.mode not in ("P", "PA"):
+                image.palette = None  # Pillow before 13 keeps that of an earlier frame
             return _upright(image)._replace(has_other_pages=has_other_pages)
         if image and number > 1:
             raise no_such_page(number, 1)
