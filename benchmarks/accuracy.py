@@ -11,10 +11,10 @@ import traits
 from data_sets import is_for_tuning, labelled, mnist_digits, unpacked
 
 import lstmcli
+from lstmcli.evaluation import DigitEvaluation
 from lstmcli.inputs.datasets import load_dataset
 from lstmcli.network.model import OTHER
-from lstmcli.reading.evaluation import DigitEvaluation
-from lstmcli.reading.pool import usable_cores
+from lstmcli.pool import usable_cores
 
 GENERATED, WITH_A_TRAIT = 1000, 100  # images of each kind
 

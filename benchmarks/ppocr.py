@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 from PIL import Image, ImageOps
 
-from lstmcli.reading.ctc import collapse
+from lstmcli.recognise.ctc import collapse
 
 HEIGHT, NARROWEST, WIDEST = 48, 96, 320
 CHARACTERS = "0123456789.,-/"

@@ -9,7 +9,7 @@ from data_sets import is_for_tuning, labelled, mnist_digits, unpacked
 from pages import mixed_fraction
 
 import lstmcli
-from lstmcli.reading.pool import usable_cores
+from lstmcli.pool import usable_cores
 
 SETS = {"logbook": False, "cheques": True, "pen": False, "registers": True}  # digits only?
 BANDS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 1)

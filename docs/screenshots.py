@@ -22,15 +22,15 @@ from rich.terminal_theme import DEFAULT_TERMINAL_THEME, TerminalTheme
 from rich.text import Text
 
 import lstmcli
-from lstmcli.imaging.surroundings import surroundings
-from lstmcli.inputs.answers import Place
-from lstmcli.inputs.boxes import Region
+from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.pages import Page
 from lstmcli.interactive.reviewing import KEYS, ZOOMS
 from lstmcli.interactive.stepping import Stepper
-from lstmcli.reading.review import Question
 from lstmcli.render.reading import review
 from lstmcli.render.tracing.screen import screen
+from lstmcli.review.answers import Place
+from lstmcli.review.questions import Question
+from lstmcli.review.surroundings import surroundings
 from lstmcli.tracing.changes import Change
 from lstmcli.training.synthetic import pen_paths
 
@@ -131,7 +131,7 @@ def reviewing(path: Path) -> None:
     name = "samples/tables/marks.jpg"
     cells = next(iter(lstmcli.read_tables(ROOT / name))).cells
     cell = min((c for c in cells if c.text and not c.is_words), key=lambda c: c.confidence)
-    place = Place(str(ROOT / name), 1, 0, Region(tuple(cell.box)))
+    place = Place(str(ROOT / name), 1, 0, TypedBox(tuple(cell.box)))
     title = f"{name}, row {cell.row}, column {cell.column}"
     question = Question(place, title, None, cell.text, cell.confidence, cell.reason, False)
     left = max(1, sum(each.needs_checking for each in cells))

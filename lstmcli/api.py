@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lstmcli.batch import read_all
 from lstmcli.engine import tuned
 from lstmcli.errors import Error
 from lstmcli.inputs.pages import ALL_PAGES, TURNS, Page, PageNumbers, Selection
@@ -15,12 +16,12 @@ from lstmcli.inputs.sources import Source
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.network.modelfile import BUNDLED, bundled_model, load_model
-from lstmcli.reading.batch import read_all, read_page
-from lstmcli.reading.digits import DigitReader
-from lstmcli.reading.numbers import Character, Number, NumberReader, compile_pattern
-from lstmcli.reading.result import Result
-from lstmcli.reading.tables.cells import Cell, Table, tables_of
+from lstmcli.pipeline import read_page
+from lstmcli.readers.digits import DigitReader
+from lstmcli.readers.numbers import NumberReader
+from lstmcli.results import Cell, Character, Number, Result, Table
 from lstmcli.tracing.values import VALUES_BY_TYPE, GRUValues, LSTMValues
+from lstmcli.verdict.numbers import compile_pattern
 
 __all__ = [
     "Cell",
@@ -112,7 +113,7 @@ def read(
 
     Raises `lstmcli.Error` if the image cannot be read."""
     reader = NumberReader(_resolve(model, "numbers"), ink, min_confidence, compile_pattern(pattern))
-    return read_page(reader, Page(image))[0]
+    return read_page(reader, Page(image)).readings[0]
 
 
 def read_many(
@@ -147,7 +148,7 @@ def read_tables(
     and `columns` are written as "1,3-5". Without `rotate`, each page is turned upright.
 
     Raises `lstmcli.Error` on reaching a page that cannot be read."""
-    from lstmcli.reading.tables.reader import (  # `predict` needs none of it
+    from lstmcli.readers.tables import (  # `predict` needs none of it
         TableReader,
         parse_columns,
     )
@@ -163,7 +164,7 @@ def read_tables(
         may_turn=rotate is None,
     )
     chosen = Selection(PageNumbers.parse(str(pages)), rotate or 0).pages([source])
-    return (table for page in chosen for table in tables_of(read_page(reader, page)))
+    return (table for page in chosen for table in read_page(reader, page).tables)
 
 
 def trace(

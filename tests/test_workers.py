@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 import lstmcli
-from lstmcli.reading import pool
+from lstmcli import pool
 from tests.drawing import sheet
 from tests.helpers import ENV, SEVEN, run
 

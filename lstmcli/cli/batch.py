@@ -6,7 +6,7 @@ import itertools
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -20,10 +20,10 @@ from lstmcli.errors import Error
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from lstmcli.inputs.boxes import Region
+    from lstmcli.inputs.boxes import TypedBox
     from lstmcli.inputs.pages import PageNumbers
-    from lstmcli.reading.batch import PageReader, R
-    from lstmcli.reading.result import Reading
+    from lstmcli.pipeline import Reader
+    from lstmcli.results import PageResult, R
 
 
 def _page_numbers(text: str) -> "PageNumbers":
@@ -32,10 +32,10 @@ def _page_numbers(text: str) -> "PageNumbers":
     return PageNumbers.parse(text)
 
 
-def _region(text: str) -> "Region":
-    from lstmcli.inputs.boxes import Region
+def _region(text: str) -> "TypedBox":
+    from lstmcli.inputs.boxes import TypedBox
 
-    return Region.parse(text)
+    return TypedBox.parse(text)
 
 
 class Outcome(NamedTuple):
@@ -53,7 +53,7 @@ class Batch:
     null: bool
     pages: "PageNumbers | None"
     rotate: int
-    crop: "Region | None"
+    crop: "TypedBox | None"
     jobs: int | None
     strict: bool
     review: Path | None
@@ -70,15 +70,15 @@ class Batch:
 
     def run(
         self,
-        reader: "PageReader[R]",
-        show: "Callable[[list[R], bool], None]",
+        reader: "Reader[Any, Any, R]",
+        show: "Callable[[PageResult[R], bool], None]",
         skip: Path | None = None,
     ) -> Outcome:
-        """Read every page, but none in the folder `skip`. `show` gets each page's results, and
+        """Read every page, but none in the folder `skip`. `show` gets each page's result, and
         whether that page is the only one."""
+        from lstmcli.batch import read_pages
         from lstmcli.inputs.pages import Selection
         from lstmcli.inputs.paths import expand, listed_paths
-        from lstmcli.reading.batch import read_pages
 
         listed = [] if self.files_from is None else listed_paths(self.files_from, self.null)
         sources = expand(itertools.chain(self.inputs, listed), skip)
@@ -99,13 +99,13 @@ class Batch:
             results_by_page = reviewed(results_by_page, self.review, selection)
             shows_bar &= not has_terminal()  # the review has a bar of its own
         with closing(results_by_page), progress("Reading", None, shows_bar) as advance:
-            for results in results_by_page:
-                for result in results:
+            for page in results_by_page:
+                for result in page.readings:
                     statuses[result.status] += 1
                     passes_strict &= result.passes_strict
                     if result.status == "error":
                         report(Error(str(result.reason), result.place))
-                show(results, alone)
+                show(page, alone)
                 advance()
         code = 1 if statuses["error"] else 3 if self.strict and not passes_strict else 0
         return Outcome(statuses, code, alone)
@@ -167,30 +167,30 @@ def batch_options(
     return decorate
 
 
-def record_printer(
-    form: str, fields: tuple[str, ...]
-) -> "Callable[[Sequence[Reading], bool], None]":
+def record_printer(form: str, fields: tuple[str, ...]) -> "Callable[[PageResult[Any], bool], None]":
     """A `show` for `Batch.run` that prints these fields of each result as csv, tsv or jsonl."""
     from lstmcli.render.reading.records import format_record
 
     if form == "csv":
         emit(",".join(fields))
-    return lambda results, alone: emit(
-        "\n".join(format_record(result, form, fields, sys.stdout.encoding) for result in results)
+    return lambda page, alone: emit(
+        "\n".join(
+            format_record(result, form, fields, sys.stdout.encoding) for result in page.readings
+        )
     )
 
 
 def view_printer(
     one_image: "Callable[[R, int], Text]", one_line: "Callable[[R, int | None], Text]"
-) -> "Callable[[list[R], bool], None]":
+) -> "Callable[[PageResult[R], bool], None]":
     """A `show` for `Batch.run`, from two views that take a result and a width. A line is
     shortened only for a terminal."""
     screen = console()
 
-    def show(results: "list[R]", alone: bool) -> None:
-        [result] = results
+    def show(page: "PageResult[R]", alone: bool) -> None:
+        [result] = page.readings
         if result.status == "error" and sys.stdout.isatty():
-            result = dataclasses.replace(result, reason=None)  # stderr has just shown it
+            result = dataclasses.replace(result, reasons=())  # stderr has just shown it
         width = screen.width if screen.is_terminal else None
         view = one_image(result, screen.width) if alone else one_line(result, width)
         screen.print(view, soft_wrap=True)

@@ -38,7 +38,7 @@ def command(model_name: str, output: Path | None, force: bool) -> None:
         check_writable(output, force)
 
     from lstmcli.interactive.drawing import Drawing, DrawingApp
-    from lstmcli.reading.digits import DigitReader
+    from lstmcli.readers.digits import DigitReader
     from lstmcli.render.reading.drawing import reading_line
 
     model = options.fitting_model(model_name, "default", "digit")

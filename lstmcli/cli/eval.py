@@ -13,9 +13,9 @@ from lstmcli.cli.output import console, emit, progress, report
 if TYPE_CHECKING:
     import re
 
+    from lstmcli.evaluation import DigitEvaluation, NumberEvaluation
     from lstmcli.inputs.datasets import Dataset
-    from lstmcli.reading.batch import PageReader
-    from lstmcli.reading.evaluation import DigitEvaluation, NumberEvaluation
+    from lstmcli.pipeline import Reader
 
 
 @click.command("eval", short_help="Score a model on labelled images.")
@@ -54,10 +54,10 @@ def command(
     """
     import json
 
+    from lstmcli.evaluation import DigitEvaluation, NumberEvaluation
     from lstmcli.inputs.datasets import load_dataset
-    from lstmcli.reading.digits import DigitReader
-    from lstmcli.reading.evaluation import DigitEvaluation, NumberEvaluation
-    from lstmcli.reading.numbers import NumberReader
+    from lstmcli.readers.digits import DigitReader
+    from lstmcli.readers.numbers import NumberReader
 
     model = options.fitting_model(model_name, "default", "digit", "line")
     reads_numbers = model.takes.kind == "line"
@@ -94,11 +94,11 @@ def command(
 def _score(
     dataset: "Dataset",
     labels: Sequence[Any],
-    reader: "PageReader[Any]",
+    reader: "Reader[Any, Any, Any]",
     evaluation: "DigitEvaluation | NumberEvaluation",
     jobs: int | None,
 ) -> dict[str, Any]:
-    from lstmcli.reading.batch import read_all
+    from lstmcli.batch import read_all
 
     results = read_all(reader, dataset.pages(), jobs)
     with closing(results), progress("Reading", len(labels)) as advance:

@@ -13,9 +13,9 @@ from lstmcli.cli.batch import Batch, batch_options, record_printer, view_printer
 from lstmcli.cli.output import console, emit, report
 
 if TYPE_CHECKING:
-    from lstmcli.reading.result import Result
+    from lstmcli.results import PageResult, Result
 
-Show = Callable[[list["Result"], bool], None]
+Show = Callable[["PageResult[Result]", bool], None]
 
 
 @click.command("predict", short_help="Read the digit in each image.")
@@ -53,7 +53,7 @@ def command(
       lstmcli predict forms.pdf --pages all --crop 80%,5%,95%,15%
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """
-    from lstmcli.reading.digits import DigitReader
+    from lstmcli.readers.digits import DigitReader
     from lstmcli.render.reading.saving import PictureSaver
 
     model = options.fitting_model(model_name, "default", "digit")
@@ -73,10 +73,10 @@ def command(
     else:
         show = record_printer(output_format, _fields(output_format, bool(batch.pages), states))
 
-    def show_and_save(results: list["Result"], alone: bool) -> None:
-        show(results, alone)
+    def show_and_save(page: "PageResult[Result]", alone: bool) -> None:
+        show(page, alone)
         if saver:
-            saver.save_input(results[0])
+            saver.save_input(page.readings[0])
 
     outcome = batch.run(reader, show_and_save, skip=save_input)
     if output_format == "rich" and not outcome.alone:
@@ -93,8 +93,8 @@ def _fields(form: str, pages: bool, states: bool) -> tuple[str, ...]:
     return "path", *(["page"] if pages else []), "status", "digit", "confidence", "reason"
 
 
-def _print_digit(results: list["Result"], alone: bool) -> None:
-    [result] = results
+def _print_digit(page: "PageResult[Result]", alone: bool) -> None:
+    [result] = page.readings
     if result.status == "ok" and result.reason:
         report(f"{result.place}: {result.reason}")
     emit(str(result.digit) if result.status == "ok" else "?")

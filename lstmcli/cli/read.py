@@ -12,7 +12,7 @@ from lstmcli.cli.output import console, emit
 if TYPE_CHECKING:
     import re
 
-    from lstmcli.reading.numbers import Number
+    from lstmcli.results import Number, PageResult
 
 _FIELDS = ("path", "page", "status", "text", "confidence", "reason")
 
@@ -44,7 +44,7 @@ def command(
       lstmcli read cells/ --review answers.csv --format csv > numbers.csv
       lstmcli read forms.pdf --crop 70%,5%,95%,12% --pattern '\\d{5}'
     """
-    from lstmcli.reading.numbers import NumberReader
+    from lstmcli.readers.numbers import NumberReader
 
     model = options.fitting_model(model_name, "numbers", "line")
     reader = NumberReader(model, ink, min_confidence, pattern)
@@ -64,6 +64,6 @@ def command(
     sys.exit(outcome.exit_code)
 
 
-def _print_text(results: list["Number"], alone: bool) -> None:
-    [result] = results
+def _print_text(page: "PageResult[Number]", alone: bool) -> None:
+    [result] = page.readings
     emit(str(result.text) if result.status == "ok" else "?")

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lstmcli.cli.output import has_terminal, progress, report
-from lstmcli.inputs.answers import Answers
 from lstmcli.inputs.pages import Selection
-from lstmcli.reading.review import Question, Review
+from lstmcli.review.answers import Answers
+from lstmcli.review.questions import Question, Review
 
 if TYPE_CHECKING:
-    from lstmcli.reading.batch import R
+    from lstmcli.results import PageResult, R
 
 
 def _open(path: Path, selection: Selection) -> Review:
@@ -31,24 +31,24 @@ def _open(path: Path, selection: Selection) -> Review:
 
 
 def reviewed(
-    pages: "Generator[list[R], None, None]", path: Path, selection: Selection
-) -> "Generator[list[R], None, None]":
+    pages: "Generator[PageResult[R], None, None]", path: Path, selection: Selection
+) -> "Generator[PageResult[R], None, None]":
     """Each page's results, with the answers in the file at `path` applied."""
     with closing(pages):
         review = _open(path, selection)
         yield from (_after_asking if has_terminal() else _without_asking)(review, pages)
 
 
-def _without_asking(review: Review, pages: "Iterator[list[R]]") -> "Iterator[list[R]]":
+def _without_asking(review: Review, pages: "Iterator[PageResult[R]]") -> "Iterator[PageResult[R]]":
     left = 0
     for results in pages:
-        left += sum(1 for _ in review.questions(results))
+        left += sum(1 for _ in review.questions(results.readings))
         yield review.applied(results)
     if left:
         report(f"{review.answers.path}: {left:,} left to answer; run this in a terminal to do so")
 
 
-def _after_asking(review: Review, pages: "Iterator[list[R]]") -> "Iterator[list[R]]":
+def _after_asking(review: Review, pages: "Iterator[PageResult[R]]") -> "Iterator[PageResult[R]]":
     """The least sure can come first only once all is read. Meanwhile the results wait in a file."""
     questions: dict[object, Question] = {}  # by place, since a file may be named twice
     with tempfile.TemporaryFile() as waiting:
@@ -56,7 +56,7 @@ def _after_asking(review: Review, pages: "Iterator[list[R]]") -> "Iterator[list[
         with progress("Reading", None) as advance:
             for results in pages:
                 pickle.dump(results, waiting)
-                questions |= {each.place: each for each in review.questions(results)}
+                questions |= {each.place: each for each in review.questions(results.readings)}
                 count += 1
                 advance()
         if questions:

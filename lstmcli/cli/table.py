@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     import re
 
     from lstmcli.inputs.pages import PageNumbers
-    from lstmcli.reading.tables.cells import Cell
+    from lstmcli.results import Cell, PageResult
 
-Show = Callable[[list["Cell"]], None]
+Show = Callable[["PageResult[Cell]"], None]
 _FIELDS = ("path", "page", "table", "row", "column", "status", "text", "confidence", "reason")
 
 
 def _columns(text: str) -> "PageNumbers":
-    from lstmcli.reading.tables.reader import parse_columns  # here, since --help loads no NumPy
+    from lstmcli.readers.tables import parse_columns  # here, since --help loads no NumPy
 
     return parse_columns(text)
 
@@ -87,7 +87,7 @@ def command(
     if output and batch.review and os.path.realpath(output) == os.path.realpath(batch.review):
         raise click.UsageError("-o would replace the answers of --review; give it another name.")
     from lstmcli.files import check_writable
-    from lstmcli.reading.tables.reader import TableReader
+    from lstmcli.readers.tables import TableReader
 
     rotate_source = click.get_current_context().get_parameter_source("rotate")
     reader = TableReader(
@@ -106,32 +106,24 @@ def command(
     with ExitStack() as stack:
         shows = [_overlay_saver(overlay)] if overlay else []
         shows += [stack.enter_context(_grid_file(output, force))] if output else []
-        shows += [_note_printer(batch.rotate), stack.enter_context(_printer(output_format))]
+        shows += [_print_notes, stack.enter_context(_printer(output_format))]
 
-        def show(cells: list["Cell"], alone: bool) -> None:
+        def show(page: "PageResult[Cell]", alone: bool) -> None:
             for each in shows:
-                each(cells)
+                each(page)
 
         outcome = batch.run(reader, show, skip=overlay)
     sys.exit(outcome.exit_code)
 
 
-def _note_printer(rotate: int) -> Show:
+def _print_notes(page: "PageResult[Cell]") -> None:
     """What a grid cannot show goes to stderr, whatever the format."""
-    from lstmcli.reading.tables.cells import tables_of
-    from lstmcli.reading.tables.reader import doubt_note, turn_note
+    from lstmcli.reasons import GRID_IN_DOUBT, NO_TABLE
 
-    def show(cells: list["Cell"]) -> None:
-        first = cells[0]
-        if first.rotate not in (None, rotate):
-            report(f"{first.place}: {turn_note(first.rotate or 0)}")
-        if first.table is None and first.status == "blank":
-            report(f"{first.place}: {first.reason}")
-        for table in tables_of(cells):
-            if table.doubt:
-                report(f"{first.place}, table {table.number}: {doubt_note(table.doubt)}")
-
-    return show
+    for note in (*page.notes, *(why for why in page.readings[0].reasons if why == NO_TABLE)):
+        report(f"{page.place}: {note}")
+    for number, doubt in page.doubts.items():
+        report(f"{page.place}, table {number}: {GRID_IN_DOUBT(doubt)}")
 
 
 @contextmanager
@@ -139,14 +131,13 @@ def _printer(form: str) -> Iterator[Show]:
     if form == "csv":
         yield _csv_writer(emit)
     elif form == "rich":
-        from lstmcli.reading.tables.cells import tables_of
         from lstmcli.render.reading import table as view
 
         screen, kinds = console(), Counter[str]()
 
-        def show(cells: list["Cell"]) -> None:
-            kinds.update(map(view.kind_of, cells))
-            for table in tables_of(cells):
+        def show(page: "PageResult[Cell]") -> None:
+            kinds.update(map(view.kind_of, page.readings))
+            for table in page.tables:
                 width = screen.width if screen.is_terminal else None
                 screen.print(view.grid(table, width), soft_wrap=True)
 
@@ -154,18 +145,17 @@ def _printer(form: str) -> Iterator[Show]:
         screen.print(view.tally(kinds), soft_wrap=True)
     else:
         records = record_printer(form, (*_FIELDS, "box", "rotate") if form == "jsonl" else _FIELDS)
-        yield lambda cells: records(cells, False)
+        yield lambda page: records(page, False)
 
 
 def _csv_writer(write_line: Callable[[str], None]) -> Show:
-    from lstmcli.reading.tables.cells import tables_of
     from lstmcli.render.reading.grid_text import as_csv
 
     between = ""
 
-    def show(cells: list["Cell"]) -> None:
+    def show(page: "PageResult[Cell]") -> None:
         nonlocal between
-        for table in tables_of(cells):
+        for table in page.tables:
             write_line(between + as_csv(table))
             between = "\n"
 
@@ -178,7 +168,6 @@ def _grid_file(path: Path, force: bool) -> Iterator[Show]:
     import tempfile
 
     from lstmcli.files import write_atomically
-    from lstmcli.reading.tables.cells import tables_of
 
     contents = b""
     if path.suffix.lower() == ".csv":
@@ -190,7 +179,7 @@ def _grid_file(path: Path, force: bool) -> Iterator[Show]:
 
         with tempfile.TemporaryDirectory(prefix="lstmcli-") as folder:
             book = Workbook(Path(folder))
-            yield lambda cells: book.add(tables_of(cells))
+            yield lambda page: book.add(page.tables)
             contents = b"" if book.is_empty else book.finish()
     if not contents:
         raise Error("was not written, since no table was found", path)
@@ -204,8 +193,8 @@ def _overlay_saver(folder: Path) -> Show:
 
     saver = PictureSaver(folder, "--overlay")
 
-    def show(cells: list["Cell"]) -> None:
-        if page := overlay(cells):
-            saver.save(page, cells[0])
+    def show(page: "PageResult[Cell]") -> None:
+        if drawn := overlay(page):
+            saver.save(drawn, page.readings[0])
 
     return show

@@ -14,8 +14,7 @@ from lstmcli.errors import Error
 if TYPE_CHECKING:
     from lstmcli.network.activations import Floats
     from lstmcli.network.model import Model
-    from lstmcli.reading.numbers import Number
-    from lstmcli.reading.result import Result
+    from lstmcli.results import Number, Result
     from lstmcli.tracing.changes import Change
     from lstmcli.tracing.trace import Trace
 
@@ -123,7 +122,7 @@ def command(
         _check_plot(plot, path, force)
     import numpy as np
 
-    from lstmcli.reading.result import changed_answer
+    from lstmcli.render.listing import changed_answer
     from lstmcli.tracing.loading import check_traceable
     from lstmcli.tracing.recording import step_count
 

@@ -1,4 +1,4 @@
-"""Rectangles on a page, and how people write them."""
+"""A box as people type it, in `--crop` or a labels file."""
 
 import re
 from typing import NamedTuple
@@ -8,38 +8,14 @@ from lstmcli.errors import Error
 _EDGE = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)(%?)")
 
 
-class Box(NamedTuple):
-    """In pixels. `right` and `bottom` are just outside it."""
-
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-    @property
-    def width(self) -> int:
-        return self.right - self.left
-
-    @property
-    def height(self) -> int:
-        return self.bottom - self.top
-
-    def grown(self, across: float, down: float) -> "Box":
-        x, y = round(across), round(down)
-        return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
-
-    def within(self, other: "Box") -> "Box":
-        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
-
-
-class Region(NamedTuple):
+class TypedBox(NamedTuple):
     """Part of a page whose size may not be known yet."""
 
     edges: tuple[float, ...]  # left, top, right, bottom
     in_percent: bool = False  # of the page's width and height; otherwise in pixels
 
     @classmethod
-    def parse(cls, text: str) -> "Region":
+    def parse(cls, text: str) -> "TypedBox":
         """From `L,T,R,B`, with or without the brackets of a record's box."""
         words = re.split(r"\s*[,;]\s*|\s+", re.sub(r"\s+%", "%", text).strip("[]() \t"))
         found = [match for word in words if (match := _EDGE.fullmatch(word))]
@@ -57,12 +33,12 @@ class Region(NamedTuple):
             raise Error("that is within one pixel; write shares of the page as 5%,0%,50%,20%")
         return cls(edges, units == {"%"})
 
-    def within(self, width: int, height: int) -> Box:
-        """The part of it that lies on a page of that size."""
+    def within(self, width: int, height: int) -> tuple[int, int, int, int]:
+        """The edges, in pixels, of the part of it that lies on a page of that size."""
         left, top, right, bottom = (
             min(side, round(edge * side / 100 if self.in_percent else edge))
             for edge, side in zip(self.edges, (width, height) * 2, strict=True)
         )
         if left >= right or top >= bottom:
             raise Error(f"the part to read has no pixels on this page, which is {width}×{height}")
-        return Box(left, top, right, bottom)
+        return left, top, right, bottom

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from lstmcli.errors import Error, parsing
-from lstmcli.inputs.boxes import Region
+from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.dialect import MOST_TITLE_LINES, names_in, separator_of, text_lines
 from lstmcli.inputs.pages import TURNS
 from lstmcli.inputs.spreadsheets import as_typed
@@ -30,7 +30,7 @@ class Label(NamedTuple):
     text: str  # as written: 007 and 21.50 keep their zeros
     page: int | None
     rotate: int
-    box: Region | None
+    box: TypedBox | None
 
 
 class Header(NamedTuple):
@@ -73,7 +73,7 @@ def _label(line: int, names: list[str], cells: list[str]) -> Label:
         raise Error("pages count from 1")
     if rotate not in TURNS:
         raise Error(f"rotate is {rotate}; write 90, 180 or 270")
-    box = Region.parse(row["box"]) if row.get("box") else None
+    box = TypedBox.parse(row["box"]) if row.get("box") else None
     # A spreadsheet's mark for text is no part of the label.
     text = as_typed(row.get("label", BLANK).removeprefix("'"), row.get(TYPED, ""))
     return Label(line, row["path"].replace("\\", "/"), text, page, rotate, box)

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from lstmcli.errors import Error, errors_for_path
-from lstmcli.inputs.boxes import Region
+from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.decoding import Decoded, count_pages, decode_image
 from lstmcli.inputs.limits import no_such_page
 from lstmcli.inputs.sources import Source, open_source, reopenable, source_name
@@ -22,7 +22,7 @@ class Page:
     source: Source | Decoded | Error  # what has already failed still gets its record
     number: int | None = None  # from 1; None is the first, with a note if there are others
     rotate: int = 0  # degrees clockwise, after EXIF
-    crop: Region | None = None  # of the turned page
+    crop: TypedBox | None = None  # of the turned page
 
     @property
     def name(self) -> str | None:
@@ -85,7 +85,7 @@ class Selection:
 
     numbers: PageNumbers | None = None  # None for only the first
     rotate: int = 0
-    crop: Region | None = None
+    crop: TypedBox | None = None
 
     def pages(self, sources: Iterable[Source | Error]) -> Iterator[Page]:
         for source in sources:

@@ -1,6 +1,5 @@
 """`draw`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,18 +13,21 @@ from textual.widgets import Static
 
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.files import create_new, write_atomically
+from lstmcli.inputs.pages import Page
 from lstmcli.interactive.app import FullScreenApp
 from lstmcli.interactive.sketch import Cell, Sketch
 from lstmcli.interactive.stepping import Stepper, SteppingScreen
-from lstmcli.reading.digits import DigitReader
-from lstmcli.reading.result import Result, changed_answer
+from lstmcli.readers.digits import DigitReader
+from lstmcli.render.listing import changed_answer
 from lstmcli.render.reading import drawing
+from lstmcli.results import Result
 from lstmcli.text import printable
 from lstmcli.tracing.changes import Change
+from lstmcli.verdict.digits import UNDRAWN
+from lstmcli.verdict.status import failure
 
 _KEYS = " c clear  u undo  s save  t trace  q quit"
 _READING_DELAY = 0.08  # seconds; the moves within it share one reading, so the pen never lags
-_EMPTY = Result(None, "blank", reason="hold the mouse button down on the left, and draw one digit")
 
 
 class Drawing:
@@ -39,11 +41,11 @@ class Drawing:
 
     def read(self) -> Result:
         if not self.sketch.strokes:
-            return _EMPTY
+            return UNDRAWN
         try:
-            return self.reader.read(self.sketch.picture())
+            return self.reader.read(drawn := self.sketch.picture())
         except Error as error:
-            return replace(_EMPTY, status="error", reason=printable(str(error)))
+            return failure(Result, Page(drawn), printable(str(error))).readings[0]
 
     def save(self) -> Path:
         """To `output`, or else to a new file each time."""

@@ -10,12 +10,12 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from lstmcli.errors import Error, errors_for_path
-from lstmcli.imaging.surroundings import surroundings
-from lstmcli.inputs.answers import Answers
 from lstmcli.inputs.pages import Page
 from lstmcli.interactive.app import FullScreenApp
-from lstmcli.reading.review import Question, typed_label
 from lstmcli.render.reading import review as view
+from lstmcli.review.answers import Answers
+from lstmcli.review.questions import Question, typed_label
+from lstmcli.review.surroundings import surroundings
 from lstmcli.text import printable
 
 KEYS = " enter save  b blank  # not a number  up back  down skip  tab zoom  esc end"

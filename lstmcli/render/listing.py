@@ -5,7 +5,7 @@ from collections import Counter
 from rich.cells import cell_len
 from rich.text import Text
 
-from lstmcli.reading.result import STATUSES, Reading
+from lstmcli.results import STATUSES, Reading, Result
 from lstmcli.text import printable
 
 STATUS_STYLES = {
@@ -35,12 +35,22 @@ def list_line(result: Reading, reading: str, width: int | None) -> Text:
             place = f"...{place}"
         room -= cell_len(f"{place}  ()")
         if cell_len(reason) > room:
-            reason = reason.partition(";")[0]  # the cause, without the advice
+            reason = printable(result.cause)
         if cell_len(reason) > room:
             cut = Text(reason)
             cut.truncate(max(0, room - 3))
             reason = f"{cut.plain}..." if room >= _SHORTEST_REASON else ""
     return Text.assemble(line, place, (f"  ({reason})" if reason else "", "dim"))
+
+
+def changed_answer(result: Reading | None) -> str:
+    """One short line, for the views that give no verdict."""
+    if not isinstance(result, Result) or result.first_guess in (None, result.digit):
+        return ""
+    return (
+        f"This model's likeliest digit is {result.first_guess}, but predict's second opinion "
+        f"makes it {result.digit}."
+    )
 
 
 def tally(counts: Counter[str]) -> Text:

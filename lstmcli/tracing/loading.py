@@ -12,10 +12,10 @@ from lstmcli.inputs.sources import Source, source_name
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers.base import shape_after
 from lstmcli.network.model import SIDE, Model
-from lstmcli.reading.batch import read_page
-from lstmcli.reading.digits import DigitReader
-from lstmcli.reading.numbers import Number, NumberReader
-from lstmcli.reading.result import Result
+from lstmcli.pipeline import read_page
+from lstmcli.readers.digits import DigitReader
+from lstmcli.readers.numbers import NumberReader
+from lstmcli.results import Number, Result
 
 
 def check_traceable(model: Model) -> None:
@@ -50,7 +50,7 @@ def _load_line(source: Source, model: Model, raw: bool, ink: str) -> tuple[Float
         raise Error(
             "reads a line of writing, and raw input is for a digit; leave it out", model.name
         )
-    result = read_page(reader, Page(source))[0]
+    result = read_page(reader, Page(source)).readings[0]
     if result.image is None:
         raise Error(f"has no one line to trace: {result.reason}", result.path)
     return result.image[..., None], result

@@ -5,7 +5,7 @@ import numpy as np
 from lstmcli.engine import tuned
 from lstmcli.network.model import OTHER, Model
 from lstmcli.network.scores import scores
-from lstmcli.reading.ctc import likeliest_texts
+from lstmcli.recognise.ctc import likeliest_texts
 from lstmcli.training.drawn import drawn_digits
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.lines import make_line

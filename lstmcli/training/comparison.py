@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from lstmcli.batch import read_all
+from lstmcli.evaluation import DigitEvaluation, NumberEvaluation, Tally
 from lstmcli.inputs.pages import Page
 from lstmcli.network.model import Model
-from lstmcli.reading.batch import read_all
-from lstmcli.reading.digits import DigitReader
-from lstmcli.reading.evaluation import DigitEvaluation, NumberEvaluation, Tally
-from lstmcli.reading.numbers import NumberReader
+from lstmcli.readers.digits import DigitReader
+from lstmcli.readers.numbers import NumberReader
 from lstmcli.training.samples import Sample, digit_examples
 
 _FEWEST_TO_TRUST = 30

@@ -7,12 +7,12 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from lstmcli.imaging.fit import fit
-from lstmcli.imaging.locate import locate
-from lstmcli.inputs.boxes import Box
-from lstmcli.inputs.pictures import picture_of
+from lstmcli.layout.locate import locate
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER
+from lstmcli.page.fit import fit
+from lstmcli.page.geometry import Box
+from lstmcli.page.picture import picture_of
 from lstmcli.training.augment import augment
 from lstmcli.training.examples import Examples, join
 from lstmcli.training.module import Network, quickest_precision

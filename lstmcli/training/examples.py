@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs.datasets import Dataset
 from lstmcli.inputs.labels import BLANK
-from lstmcli.inputs.pictures import Picture, open_picture
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE
-from lstmcli.reading.digits import DigitReader, digit_image
+from lstmcli.page.picture import Picture, open_picture
+from lstmcli.readers.digits import DigitReader, digit_image
 
 NO_MARK = "no mark found"
 

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lstmcli.imaging.ink import local_contrast
 from lstmcli.network.layers import Conv2D, DepthToSpace, Skip, SpaceToDepth, Upsample
 from lstmcli.network.layers.base import walk
 from lstmcli.network.model import Input, Model
+from lstmcli.page.ink import local_contrast
 from lstmcli.training.fresh import convolution
 from lstmcli.training.module import Network
 from lstmcli.training.synthetic.chance import Rng, Shape, chance, pick

@@ -9,7 +9,7 @@ from torch.nn import functional
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import Bidirectional, ColumnsToSteps, SpaceToDepth
 from lstmcli.network.model import DIGITS, LINE_HEIGHT, Input, Model
-from lstmcli.reading.transcript import NO_NUMBER, SEPARATORS
+from lstmcli.recognise.alphabet import NO_NUMBER, SEPARATORS
 from lstmcli.training.fresh import convolution, dense, lstm
 from lstmcli.training.module import Network, quickest_precision
 from lstmcli.training.synthetic.chance import Rng, chance, pick

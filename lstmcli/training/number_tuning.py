@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import LINE_HEIGHT, Model
-from lstmcli.reading.ctc import collapse
-from lstmcli.reading.transcript import same_number
+from lstmcli.recognise.alphabet import same_number
+from lstmcli.recognise.ctc import collapse
 from lstmcli.training.loop import Score
 from lstmcli.training.module import Network
 from lstmcli.training.number_lessons import LABELS

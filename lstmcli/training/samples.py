@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lstmcli.errors import Error
-from lstmcli.imaging.lines import Framing, crop_line
 from lstmcli.inputs.datasets import Dataset
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
-from lstmcli.inputs.pictures import Picture
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER, Model
-from lstmcli.reading.numbers import FRAMINGS, NumberReader
-from lstmcli.reading.transcript import SEPARATORS, same_number
+from lstmcli.page.lines import Framing, crop_line
+from lstmcli.page.picture import Picture
+from lstmcli.readers.numbers import FRAMINGS, NumberReader
+from lstmcli.recognise.alphabet import SEPARATORS, same_number
 from lstmcli.training.examples import (
     NO_MARK,
     Done,

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from lstmcli.inputs.boxes import Box
 from lstmcli.inputs.datasets import load_dataset
 from lstmcli.inputs.pages import Page
-from lstmcli.inputs.pictures import open_picture
 from lstmcli.network.model import OTHER
+from lstmcli.page.geometry import Box
+from lstmcli.page.picture import open_picture
 from lstmcli.training.synthetic.glyphs import Alphabet, Glyphs, trace_digits, with_fonts
 
 _DIGIT_ASPECT = 0.68  # a usual digit's width over its height

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import lstmcli
+from lstmcli.evaluation import DigitEvaluation
 from lstmcli.inputs import archives
 from lstmcli.inputs.datasets import load_dataset
-from lstmcli.reading.evaluation import DigitEvaluation
-from lstmcli.reading.result import Result
+from lstmcli.reasons import Reason
+from lstmcli.results import Result
 from tests.drawing import sheet, write
 from tests.helpers import run
 
@@ -19,11 +20,11 @@ from tests.helpers import run
 def test_the_figures_by_hand():
     evaluation = DigitEvaluation()
     for label, result in [
-        (1, Result(None, "ok", 1, 0.99)),
-        (1, Result(None, "ok", 7, 0.95)),
-        (2, Result(None, "unsure", 2, 0.5)),
-        (2, Result(None, "several")),
-        (3, Result(None, "error", reason="why")),
+        (1, Result(status="ok", digit=1, confidence=0.99)),
+        (1, Result(status="ok", digit=7, confidence=0.95)),
+        (2, Result(status="unsure", digit=2, confidence=0.5)),
+        (2, Result(status="several")),
+        (3, Result(status="error", reasons=(Reason("why"),))),
     ]:
         evaluation.add(f"a {label}", label, result)
     summary = evaluation.summary()

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image, TiffImagePlugin
 
 import lstmcli
-from lstmcli.inputs.boxes import Region
+from lstmcli.batch import read_all
+from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.pages import Page, PageNumbers, Selection
-from lstmcli.inputs.pictures import open_picture
 from lstmcli.inputs.sources import Contents
-from lstmcli.reading.batch import read_all
-from lstmcli.reading.digits import DigitReader
+from lstmcli.page.picture import open_picture
+from lstmcli.readers.digits import DigitReader
 from tests.drawing import sheet, write
 from tests.helpers import json_lines, run
 
@@ -124,7 +124,7 @@ def test_the_turn_comes_after_exif_and_a_large_jpeg_is_cropped_in_full_detail(tm
     exif = Image.Exif()
     exif[0x0112] = 6
     page.rotate(180).save(tmp_path / "a.jpg", exif=exif, quality=95)
-    part = Page(tmp_path / "a.jpg", rotate=90, crop=Region.parse("2000,500,2200,700"))
+    part = Page(tmp_path / "a.jpg", rotate=90, crop=TypedBox.parse("2000,500,2200,700"))
     with open_picture(part, 256 * 256) as picture:
         assert (picture.size, picture.page_size) == ((200, 200), (3000, 2000))
         pixels = picture.view((0, 0, 200, 200), 256 * 256)

@@ -11,9 +11,10 @@ import pytest
 from PIL import Image
 
 from lstmcli.inputs.paths import listed_paths
-from lstmcli.reading.result import Result
+from lstmcli.reasons import Reason
 from lstmcli.render.reading.prediction import one_line
 from lstmcli.render.reading.records import csv_field
+from lstmcli.results import Result
 from tests.drawing import sheet
 from tests.helpers import ENV, LSTMCLI, SAMPLES, SEVEN, json_lines, run
 
@@ -227,7 +228,8 @@ def test_the_view_shows_the_photo_with_the_mark_boxed_and_a_question_mark_for_a_
 
 
 def test_lines_in_a_terminals_list_do_not_wrap():
-    result = Result("folder/" * 20 + "a.png", "unsure", 4, 0.5, reason="it might be 9; check it")
+    path, why = "folder/" * 20 + "a.png", Reason("it might be 9", "check it")
+    result = Result(path=path, status="unsure", digit=4, confidence=0.5, reasons=(why,))
     for width in 40, 80, 200:
         line = one_line(result, width, states=False)
         assert line.cell_len <= width

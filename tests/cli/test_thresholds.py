@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import lstmcli
+from lstmcli.evaluation import NumberEvaluation
 from lstmcli.network.modelfile import save_model
-from lstmcli.reading.evaluation import NumberEvaluation
-from lstmcli.reading.numbers import Number
+from lstmcli.results import Number
 from tests.drawing import sheet
 from tests.helpers import SEVEN, run
 
@@ -23,7 +23,7 @@ def test_what_each_threshold_leaves_by_hand():
         ("5", "several", None, None),
         ("5", "blank", None, None),
     ]:
-        evaluation.add("", label, Number(None, status, text, confidence))
+        evaluation.add("", label, Number(status=status, text=text, confidence=confidence))
     summary = evaluation.summary()
     rows = {row.pop("min_confidence"): tuple(row.values()) for row in summary["thresholds"]}
     assert [rows[each] for each in (0.5, 0.85, 0.9, 0.95, 0.99)] == [

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lstmcli.imaging.lines import LineCrop
-from lstmcli.imaging.marks import Line
-from lstmcli.inputs.boxes import Box
-from lstmcli.reading.transcript import Transcript
+from lstmcli.page.geometry import Box
+from lstmcli.page.lines import LineCrop
+from lstmcli.page.marks import Line
+from lstmcli.recognise.transcript import Transcript
 
 LABELS = ("", *"0123456789.,-/#")
 BOX = Box(0, 0, 120, 32)
@@ -19,4 +19,4 @@ def opinion(texts, is_alone=False):
         steps[2 + 5 * index, [0, LABELS.index(character)]] = 1e-4, 1
     ink = np.ones((32, 120), np.float32)
     line = Line(ink, ink, BOX, BOX, np.ones(3), is_cut=False, is_dust=False, is_alone=is_alone)
-    return Transcript(line, LineCrop(ink, BOX), steps, texts)
+    return Transcript(line, LineCrop(ink, BOX), steps, texts, LABELS)

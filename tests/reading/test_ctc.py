@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from lstmcli.reading.ctc import align, collapse, likeliest_texts
+from lstmcli.recognise.ctc import align, collapse, likeliest_texts
 
 LABELS = "", "1", "2", "."
 

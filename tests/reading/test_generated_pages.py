@@ -5,9 +5,9 @@ import pytest
 
 import lstmcli
 from benchmarks.pages import form_box
-from lstmcli.imaging.ink import find_ink
-from lstmcli.inputs.boxes import Box
-from lstmcli.inputs.pictures import open_picture
+from lstmcli.page.geometry import Box
+from lstmcli.page.ink import find_ink
+from lstmcli.page.picture import open_picture
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.pages import make_page
 

@@ -2,14 +2,15 @@ import re
 
 import pytest
 
-import lstmcli
-from lstmcli.reading.numbers import judge_number
-from tests.reading.opinions import opinion
+from lstmcli.layout.regions import Region
+from lstmcli.recognise.transcript import Writing
+from lstmcli.verdict.numbers import Context, judge_number
+from tests.reading.opinions import BOX, opinion
 
 
 def verdict(texts, pattern=None):
-    model = lstmcli.load_model("numbers")
-    return judge_number(model, opinion(texts), 0.9, pattern and re.compile(pattern))
+    writing = Writing(Region(BOX), True, [opinion(texts)])
+    return judge_number(writing, Context(0.9, pattern and re.compile(pattern)))
 
 
 def test_a_dot_and_a_comma_count_together_and_the_likelier_is_written():

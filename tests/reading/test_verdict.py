@@ -2,10 +2,11 @@
 
 import dataclasses
 
+import numpy as np
 import pytest
 
-from lstmcli.reading.result import Result
-from lstmcli.reading.verdict import judge
+from lstmcli.recognise.digits import DigitTranscript
+from lstmcli.verdict.digits import judge_digit
 from tests.helpers import random_model
 from tests.reading.opinions import opinion
 
@@ -14,11 +15,10 @@ BUNDLED = dataclasses.replace(OWN, takes_second_opinion=True)
 
 
 def verdict(scores, texts=None, model=BUNDLED, threshold=0.97, is_alone=False):
-    ten = [scores.get(digit, 0.0) for digit in range(10)]
-    first = Result(
-        None, "unsure", ten.index(max(ten)), max(ten), ten, not_a_digit=scores.get("#", 0.0)
-    )
-    return judge(model, first, texts and opinion(texts, is_alone), threshold)
+    eleven = np.array([scores.get(label, 0.0) for label in (*range(10), "#")])
+    opinions = (opinion(texts, is_alone),) if texts else ()
+    seen = DigitTranscript(np.eye(28), eleven, {}, opinions=opinions)
+    return judge_digit(model, seen, threshold)
 
 
 def test_agreement_leaves_the_lstms_own_scores():

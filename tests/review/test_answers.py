@@ -5,11 +5,11 @@ import os
 import pytest
 
 import lstmcli
-from lstmcli.inputs.answers import Answers, Place
-from lstmcli.inputs.boxes import Region
+from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.datasets import load_dataset
+from lstmcli.review.answers import Answers, Place
 
-BOX = Region((120, 140, 220, 160))
+BOX = TypedBox((120, 140, 220, 160))
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +23,7 @@ def test_it_is_a_labels_file_with_paths_relative_to_itself(folder):
     answers = Answers(path := folder / "checked" / "answers.csv")
     answers.add(Place("scans/a.pdf", 2, 90, BOX), "007")
     answers.add(Place("checked/=b.png", 1, 0, None), "#")
-    answers.add(Place("c.png", 1, 0, Region((0, 5, 50.5, 20), True)), "")
+    answers.add(Place("c.png", 1, 0, TypedBox((0, 5, 50.5, 20), True)), "")
     answers.add(Place("d.png", 1, 0, None), "-3-4")
     assert path.read_text() == (
         "path,label,page,rotate,box,as_typed\n"

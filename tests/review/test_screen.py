@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from lstmcli.imaging.surroundings import surroundings
-from lstmcli.inputs.answers import Answers, Place
-from lstmcli.inputs.boxes import Box, Region
+from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.pages import Page
 from lstmcli.interactive.reviewing import Questions, ReviewApp
-from lstmcli.reading.review import Question
+from lstmcli.page.geometry import Box
+from lstmcli.review.answers import Answers, Place
+from lstmcli.review.questions import Question
+from lstmcli.review.surroundings import surroundings
 from tests.review.support import cell_box, mark_sheet, read_rows
 
 
@@ -24,7 +25,7 @@ def folder(tmp_path, monkeypatch):
 
 def question(row, guess, confidence, is_one_digit=False):
     box = cell_box(row, 1)
-    place = Place("[b]sheet.png", 1, 0, Region(tuple(box)))
+    place = Place("[b]sheet.png", 1, 0, TypedBox(tuple(box)))
     title = f"[b]sheet.png, row {row}"
     return Question(place, title, Box(*box), guess, confidence, "why; advice", is_one_digit)
 
@@ -124,7 +125,7 @@ def test_the_writing_is_large_and_fits_without_colour(folder, monkeypatch, size)
 def test_the_picture_is_of_the_turned_page_with_its_ink_dark(paper, ink):
     page = Image.new("L", (400, 600), paper)
     ImageDraw.Draw(page).rectangle((100, 100, 119, 139), ink)  # at (460, 100) once turned
-    seen = surroundings(Page(page, 1, 90, Region((400, 80, 560, 160))), None, 2, (160, 80))
+    seen = surroundings(Page(page, 1, 90, TypedBox((400, 80, 560, 160))), None, 2, (160, 80))
     assert seen.marked == (40, 20, 120, 60)  # at half size, in the middle
     rows, columns = np.nonzero(seen.brightness < 0.5)
     assert (columns.min(), rows.min(), columns.max(), rows.max()) == (70, 30, 89, 39)

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from lstmcli.errors import Error
-from lstmcli.imaging.tables.grids import find_grids
-from lstmcli.imaging.tables.mesh import Span
-from lstmcli.inputs.pictures import picture_of
+from lstmcli.layout.regions import Span
+from lstmcli.layout.rules.grids import find_grids
+from lstmcli.page.picture import picture_of
 from tests.tables.forms import COLUMN, MARGIN, MARKS, NUMBERS, ROW, form, middle, squared, write
 
 

@@ -2,18 +2,14 @@
 
 import pytest
 
-from lstmcli.imaging.tables.mesh import Span
-from lstmcli.reading.tables.cells import Cell
-from lstmcli.reading.tables.columns import weighed_by_form
-from lstmcli.reading.tables.entries import Entry
-from lstmcli.reading.tables.layout import with_words_marked
-from lstmcli.reading.transcript import Transcript
+from lstmcli.recognise.transcript import Transcript
+from lstmcli.results import Cell
+from lstmcli.verdict.columns import weighed_by_form
+from lstmcli.verdict.words import with_words_marked
 
 
-def weighed(first, *others):
-    return weighed_by_form([Transcript(None, None, None, each) for each in (first, *others)])[
-        0
-    ].texts
+def weighed(*column):
+    return weighed_by_form([Transcript(None, None, None, each, ()) for each in column])[0].texts
 
 
 def test_a_columns_form_settles_a_close_call_but_not_a_clear_one():
@@ -34,14 +30,14 @@ def test_a_cell_does_not_vouch_for_itself():
 def marked(*rows):
     """A row is a string: "w" is surely words, and anything else a sure number. In the result, "w"
     needs no checking and "?" does."""
-    entries = [
-        Entry(Span(row, column), Cell(None, "unsure"))
+    written = [
+        Cell(status="unsure", row=row, column=column)
         if text == "w"
-        else Entry(Span(row, column), Cell(None, "ok", text=text), 1.0)
-        for row, line in enumerate(rows)
-        for column, text in enumerate(line.split())
+        else Cell(status="ok", row=row, column=column, text=text, number_chance=1.0)
+        for row, line in enumerate(rows, 1)
+        for column, text in enumerate(line.split(), 1)
     ]
-    cells = iter(entry.cell for entry in with_words_marked(entries))
+    cells = with_words_marked(written)
     shown = ("w" if c.is_words else "?" if c.needs_checking else c.text for c in cells)
     return [" ".join(next(shown) for _ in line.split()) for line in rows]
 

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from lstmcli.reading.tables.cells import Cell, Table
 from lstmcli.render.reading import table as view
 from lstmcli.render.reading.grid_text import as_csv
 from lstmcli.render.reading.workbook import Workbook
+from lstmcli.results import Cell, Table
 
 
 def jpeg(grey):
@@ -25,7 +25,11 @@ def table(*rows, path="a.jpg", page=1, number=1, doubt=None):
     def cell(text, row, column):
         status = "blank" if not text else "unsure" if text == "abc" or "?" in text else "ok"
         return Cell(
-            *(path, status, number, row, column),
+            path=path,
+            status=status,
+            table=number,
+            row=row,
+            column=column,
             text=text.strip("abc?") or None,
             is_words=text == "abc",
             picture=jpeg(40 * row + 10 * column) if status == "unsure" else None,

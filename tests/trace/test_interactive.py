@@ -18,7 +18,7 @@ from lstmcli.interactive.drawing import Drawing, DrawingApp
 from lstmcli.interactive.stepping import Stepper, SteppingApp
 from lstmcli.network.layers import Bidirectional
 from lstmcli.network.model import Input, Model
-from lstmcli.reading.digits import DigitReader
+from lstmcli.readers.digits import DigitReader
 from lstmcli.render.reading.drawing import reading_line
 from lstmcli.tracing.changes import Change
 from tests.helpers import ARTICLE, ENV, LSTMCLI, SEVEN, run
@@ -110,7 +110,9 @@ def test_a_number_stays_upright_in_a_small_terminal():
 
 
 def test_every_view_says_when_the_second_opinion_changed_the_answer(monkeypatch):
-    result = lstmcli.Result(None, "ok", 7, 0.98, [0.0] * 10, image=PIXELS, first_guess=1)
+    result = lstmcli.Result(
+        status="ok", digit=7, confidence=0.98, scores=[0.0] * 10, image=PIXELS, first_guess=1
+    )
     said = "This model's likeliest digit is 1, but predict's second opinion makes it 7."
     monkeypatch.setattr(DigitReader, "read", lambda reader, source: result)
     for options in ["--step", "3"], ["--set", "f=1"], ["-f", "csv"]:
@@ -126,7 +128,9 @@ def test_every_view_says_when_the_second_opinion_changed_the_answer(monkeypatch)
 
 
 def test_what_is_no_digit_is_not_shown_as_one():
-    result = lstmcli.Result(None, "unsure", 2, 0.001, [0.0001] * 10, not_a_digit=0.998)
+    result = lstmcli.Result(
+        status="unsure", digit=2, confidence=0.001, scores=[0.0001] * 10, not_a_digit=0.998
+    )
     assert reading_line(result).plain == "unsure  none at 0.998"
 
 

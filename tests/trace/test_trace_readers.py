@@ -80,7 +80,7 @@ def test_ctc_is_worked_out_for_three_steps():
     ],
 )
 def test_it_says_when_read_had_more_to_go_on(text, confidence, ending):
-    result = lstmcli.Number(None, "ok", text=text, confidence=confidence)
+    result = lstmcli.Number(status="ok", text=text, confidence=confidence)
     assert said(result, line_reader(), SCORES).endswith(ending)
 
 
@@ -89,7 +89,7 @@ def test_it_says_when_read_had_more_to_go_on(text, confidence, ending):
     [(None, "ok, 7 at 0.950"), (7, "changed the scores."), (1, "changed the answer.")],
 )
 def test_it_says_what_a_second_opinion_changed(first_guess, ending):
-    result = lstmcli.Result(None, "ok", digit=7, confidence=0.95, first_guess=first_guess)
+    result = lstmcli.Result(status="ok", digit=7, confidence=0.95, first_guess=first_guess)
     text = said(result, lstmcli.load_model("article"), np.eye(10)[first_guess or 7] * 0.6)
     assert text.endswith(ending)
     assert (f"alone says {first_guess} at 0.600" in text) == (first_guess is not None)

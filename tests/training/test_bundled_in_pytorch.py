@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import lstmcli
-from lstmcli.imaging.ink import local_contrast
+from lstmcli.page.ink import local_contrast
 from tests.helpers import SAMPLES, SEVEN
 
 torch = pytest.importorskip("torch")

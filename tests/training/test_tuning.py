@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 import lstmcli
+from lstmcli.evaluation import Tally
 from lstmcli.inputs.datasets import load_dataset
-from lstmcli.reading.evaluation import Tally
 from lstmcli.training.comparison import Comparison
 from lstmcli.training.drawn import drawn_digits
 from lstmcli.training.samples import Sample, counts_by_class, line_samples

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from lstmcli.errors import Error, errors_for_path
-from lstmcli.inputs.pictures import open_picture
 from lstmcli.inputs.sequences import is_sequence, load_sequence
 from lstmcli.inputs.sources import Contents, open_source, reopenable
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE, Model
+from lstmcli.page.picture import open_picture
 
 _MAX_PGM_BYTES = 1_000_000  # ample for 28×28 pixels and their comments
 _COMMENT = rb"#[^\r\n]*+"

@@ -5,10 +5,10 @@ from rich.text import Text
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import OTHER, SIDE
-from lstmcli.reading.result import Result, changed_answer
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
-from lstmcli.render.listing import STATUS_STYLES, framed, headline
+from lstmcli.render.listing import STATUS_STYLES, changed_answer, framed, headline
+from lstmcli.results import Result
 
 _TALLEST_BARS = 10
 _REASON_LINES = 2
@@ -43,7 +43,7 @@ def _bars(result: Result, height: int) -> list[Text]:
 def reading(result: Result, width: int, height: int) -> Text:
     image = np.zeros((SIDE, SIDE), np.float32) if result.image is None else result.image
     picture = framed("the model's input", glyphs.picture(image), SIDE)
-    cause = (result.reason or changed_answer(result)).partition(";")[0]
+    cause = result.cause or changed_answer(result)
     reason = prose(cause, width - 1, "dim")[:_REASON_LINES]
     room = height - len(picture) - _REASON_LINES - 2
     lines = [reading_line(result), *picture, *_bars(result, max(1, min(_TALLEST_BARS, room)))]

@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.text import Text
 
+from lstmcli.evaluation import Tally
 from lstmcli.network.model import OTHER
-from lstmcli.reading.evaluation import Tally
 from lstmcli.render.listing import tally
 from lstmcli.text import printable
 

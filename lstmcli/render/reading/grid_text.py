@@ -1,7 +1,7 @@
 """A table's cells as plain text, laid out as the page has them."""
 
-from lstmcli.reading.tables.cells import Cell, Table
 from lstmcli.render.reading.records import csv_field
+from lstmcli.results import Cell, Table
 
 
 def cell_text(cell: Cell) -> str:

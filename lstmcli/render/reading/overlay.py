@@ -5,8 +5,9 @@ import math
 
 from PIL import Image, ImageDraw, ImageFont
 
-from lstmcli.reading.tables.cells import Cell
+from lstmcli.page.geometry import Quad
 from lstmcli.render.reading.grid_text import cell_text
+from lstmcli.results import Cell, PageResult
 
 _LEAST_CELL = 44  # pixels; a page with smaller cells is enlarged, so that the labels can be read
 _LARGEST_SIDE = 3200
@@ -15,16 +16,16 @@ _SURE, _TO_CHECK, _OTHER = (0, 110, 200), (220, 90, 0), (120, 120, 120)
 _font = functools.cache(ImageFont.load_default)
 
 
-def _shorter_side(outline: list[tuple[float, float]]) -> float:
+def _shorter_side(outline: Quad) -> float:
     return min(math.dist(outline[0], outline[1]), math.dist(outline[0], outline[3]))
 
 
-def overlay(cells: list[Cell]) -> Image.Image | None:
-    """`cells` are one page's. None if the page could not be read."""
-    photo = cells[0].photo
-    if photo is None:
+def overlay(result: PageResult[Cell]) -> Image.Image | None:
+    """None if the page could not be read."""
+    if result.photo is None:
         return None
-    drawn = [(cell, cell.outline) for cell in cells if cell.outline]
+    photo, size = result.photo
+    drawn = [(c, c.outline * photo.size / size) for c in result.readings if c.outline is not None]
     sides = sorted(_shorter_side(outline) for _, outline in drawn) or [_LEAST_CELL]
     side = max(1, sides[len(sides) // 2])
     scale = max(1, min(_LEAST_CELL / side, _LARGEST_SIDE / max(photo.size)))

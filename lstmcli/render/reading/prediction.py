@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image
 from rich.text import Text
 
-from lstmcli.imaging.preview import Preview
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE, Model
-from lstmcli.reading.result import Result
+from lstmcli.page.preview import Preview
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.listing import STATUS_STYLES, framed, headline, list_line
+from lstmcli.results import Result
 from lstmcli.text import printable
 
 # Five rows of three cells, each row an octal digit.
@@ -92,13 +92,14 @@ def _photo(preview: Preview, style: str) -> list[Text]:
     cells = [
         [(shade, "") for shade in glyphs.shades(row)] for row in small / max(small.max(), 1e-3)
     ]
+    mark = np.divide(preview.mark, preview.size * 2)
     left, top = (
         max(0, math.floor(at * side) - 1)
-        for at, side in zip(preview.mark[:2], (columns, rows), strict=True)
+        for at, side in zip(mark[:2], (columns, rows), strict=True)
     )
     right, bottom = (
         min(side - 1, math.ceil(at * side))
-        for at, side in zip(preview.mark[2:], (columns, rows), strict=True)
+        for at, side in zip(mark[2:], (columns, rows), strict=True)
     )
     for y in range(top, bottom + 1):
         for x in range(left, right + 1):

@@ -6,10 +6,10 @@ import numpy as np
 from rich.cells import cell_len
 from rich.text import Text
 
-from lstmcli.imaging.surroundings import Surroundings
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
-from lstmcli.reading.review import Question
 from lstmcli.render.listing import STATUS_STYLES
+from lstmcli.review.questions import Question
+from lstmcli.review.surroundings import Surroundings
 from lstmcli.text import printable
 
 _GREYS = range(232, 256)  # the 256-colour palette's, from black to white
@@ -70,7 +70,7 @@ def prompt(question: Question, earlier: str | None, typed: str, problem: str) ->
     default = question.guess if earlier is None else earlier
     if earlier is not None:
         state.append_text(Text.assemble("  You answered: ", (_NAMES.get(earlier, earlier), "bold")))
-    reason = printable(question.reason or "").partition(";")[0]  # the cause, without the advice
+    reason = printable(question.reason or "")
     hint = {"b": _NAMES[BLANK], "n": _NAMES[NOT_A_NUMBER], "#": _NAMES[NOT_A_NUMBER]}.get(typed, "")
     if not typed:
         hint = "type the digit" if question.is_one_digit else "type the number"

@@ -7,7 +7,7 @@ from PIL import Image
 
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.files import create_new, deferred_signals
-from lstmcli.reading.result import Reading, Result
+from lstmcli.results import Reading, Result
 
 _LONGEST_STEM = 50  # characters, which is at most 200 bytes
 

@@ -4,9 +4,9 @@ from collections import Counter
 
 from rich.text import Text
 
-from lstmcli.reading.tables.cells import Cell, Table
 from lstmcli.render.listing import STATUS_STYLES
 from lstmcli.render.reading.grid_text import cell_text
+from lstmcli.results import Cell, Table
 from lstmcli.text import printable
 
 _WORDS = "abc"

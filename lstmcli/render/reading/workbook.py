@@ -8,8 +8,8 @@ from typing import Any
 import xlsxwriter
 from PIL import Image
 
-from lstmcli.reading.tables.cells import Cell, Table
 from lstmcli.render.reading.grid_text import cell_text
+from lstmcli.results import Cell, Table
 from lstmcli.text import printable
 
 _LONGEST_NAME = 31  # characters that Excel allows a sheet

@@ -8,12 +8,11 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.layers import LastStep, Layer
 from lstmcli.network.layers.base import Weighted
 from lstmcli.network.model import OTHER, Model
-from lstmcli.reading.ctc import likeliest_texts
-from lstmcli.reading.numbers import Number
-from lstmcli.reading.result import Result
-from lstmcli.reading.transcript import SEPARATORS, same_number
+from lstmcli.recognise.alphabet import SEPARATORS, same_number
+from lstmcli.recognise.ctc import likeliest_texts
 from lstmcli.render.blocks import prose
 from lstmcli.render.listing import STATUS_STYLES
+from lstmcli.results import Number, Result
 from lstmcli.text import printable
 from lstmcli.tracing.trace import Trace
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from rich.text import Text
 
-from lstmcli.reading.ctc import collapse, likeliest_texts
+from lstmcli.recognise.ctc import collapse, likeliest_texts
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.listing import framed

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.reading.transcript import NO_NUMBER
+from lstmcli.recognise.alphabet import NO_NUMBER
 from lstmcli.training.synthetic import flourishes, texts
 from lstmcli.training.synthetic.chance import Rng, chance, pick, pick_weighted
 from lstmcli.training.synthetic.glyphs import Glyphs

@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 from PIL import Image
 
-from lstmcli.imaging.lines import STRETCH, as_darkness
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import LINE_HEIGHT
+from lstmcli.page.lines import STRETCH, as_darkness
 from lstmcli.training.synthetic import camera, pens, texts
 from lstmcli.training.synthetic.chance import Rng, Shape, chance, log_uniform, pick, smooth_noise
 from lstmcli.training.synthetic.entries import Entry, extent, number_entry, other_entry

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image
 
-from lstmcli.imaging.fit import fit
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE
+from lstmcli.page.fit import fit
 from lstmcli.training.synthetic import pen_paths
 
 _PATHS = [path for paths in pen_paths.OTHER_PATHS.values() for path in paths]

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lstmcli.network.activations import Floats
-from lstmcli.reading.transcript import NO_NUMBER
+from lstmcli.recognise.alphabet import NO_NUMBER
 from lstmcli.training.synthetic import camera, flourishes, papers, pen_paths, pens, texts
 from lstmcli.training.synthetic.chance import (
     Rng,

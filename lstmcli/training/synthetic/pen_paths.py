@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from lstmcli.imaging.fit import fit
 from lstmcli.network.activations import Floats
+from lstmcli.page.fit import fit
 
 Stroke = NDArray[np.float64]  # (points, 2): x to the right and y down, about 0 to 9
 

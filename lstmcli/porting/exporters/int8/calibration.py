@@ -12,12 +12,12 @@ from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs import sequences
 from lstmcli.inputs.datasets import load_dataset
 from lstmcli.inputs.pages import Page
-from lstmcli.inputs.pictures import open_picture
 from lstmcli.inputs.streams import read_blocks
 from lstmcli.network.activations import SOFTMAXES, Floats
 from lstmcli.network.model import Model
+from lstmcli.page.picture import open_picture
 from lstmcli.porting.exporters.int8.quantising import Quantised, stream_floats
-from lstmcli.reading.digits import DigitReader, digit_image
+from lstmcli.readers.digits import DigitReader, digit_image
 
 MOST_SAMPLES = 1000
 _MOST_STEPS = 100_000  # in all the samples

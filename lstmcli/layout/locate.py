@@ -1,0 +1,57 @@
+"""From a picture to its lines of writing, looking again where once was not enough."""
+
+from lstmcli.page.geometry import Box
+from lstmcli.page.ink import AREA, completed, find_ink
+from lstmcli.page.marks import Line, find_lines
+from lstmcli.page.picture import Picture
+
+_FINER = 16  # times the usual area, for a large picture that seems blank
+_BLOB = 12  # pixels high, in the network's view
+_OTHERS_FROM_CLOSER = 2
+
+
+def locate(picture: Picture, ink: str, least_height: int) -> list[Line]:
+    """The likeliest line comes first. If it is under `least_height` pixels in the network's view
+    of the whole picture, it is found again from closer."""
+    whole = Box(0, 0, *picture.size)
+    for area in [AREA, _FINER * AREA][: 1 + (whole.width * whole.height > 4 * AREA)]:
+        lines = find_lines(completed(find_ink(picture, whole, ink, area)))
+        if lines and len(lines[0].body) < least_height:
+            lines = _from_closer(picture, lines, ink)
+        if lines := [line for line in lines if not line.is_dust]:
+            break
+    return lines
+
+
+def _surroundings(picture: Picture, line: Line) -> Box:
+    # A blob of a few pixels may be only part of its digit.
+    size = max(line.height, min(line.box.width, 2 * line.height)) * max(1, 10 / len(line.body))
+    return line.box.grown(1.5 * size, size).within(Box(0, 0, *picture.size))
+
+
+def _lines_in(picture: Picture, box: Box, ink: str) -> list[Line]:
+    """A long line gets more pixels, or its writing would be no larger than from afar."""
+    area = AREA // 2 * min(max(1, (box.width / box.height / 2) ** 3), 2 * _FINER)
+    return find_lines(completed(find_ink(picture, box, ink, int(area))))
+
+
+def _widened(picture: Picture, near: Box, line: Line) -> Box:
+    is_at_a_side = min(line.box.left - near.left, near.right - line.box.right) < 0.7 * line.height
+    wider = near.grown(near.width, 0).within(Box(0, 0, *picture.size))
+    return wider if is_at_a_side else near
+
+
+def _from_closer(picture: Picture, lines: list[Line], ink: str) -> list[Line]:
+    main, near = lines[0], _surroundings(picture, lines[0])
+    if near.width * near.height > 0.5 * picture.size[0] * picture.size[1]:
+        return lines
+    closer = _lines_in(picture, near, ink)
+    # The line may go on beyond what was seen of it from afar.
+    while closer and (wider := _widened(picture, near, closer[0])) != near:
+        near, closer = wider, _lines_in(picture, wider, ink)
+    outside = [line for line in lines[1:] if line.box.within(near) != line.box]
+    # From afar, other digits of that size are blobs too.
+    for n, line in enumerate(outside[:_OTHERS_FROM_CLOSER]):
+        if len(line.body) < _BLOB and line.height > main.height / 2:
+            outside[n] = next(iter(_lines_in(picture, _surroundings(picture, line), ink)), line)
+    return closer[:1] + [line for line in closer[1:] if not line.is_cut] + outside

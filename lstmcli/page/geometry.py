@@ -1,0 +1,40 @@
+"""Places on a page, in pixels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Quad = NDArray[np.float64]  # (4, 2): x and y of each corner, clockwise from the top left
+
+
+class Box(NamedTuple):
+    """`right` and `bottom` are just outside it."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def around(cls, points: NDArray[np.float64], size: tuple[int, int]) -> "Box":
+        """Around `points` (..., 2), cut to at least one pixel of a picture of that `size`."""
+        flat, sides = points.reshape(-1, 2), np.array(size)
+        first = np.floor(flat.min(axis=0)).clip(0, sides - 1)
+        last = np.ceil(flat.max(axis=0)).clip(first + 1, sides)
+        return cls(*map(int, first), *map(int, last))
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    def grown(self, across: float, down: float) -> "Box":
+        x, y = round(across), round(down)
+        return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
+
+    def within(self, other: "Box") -> "Box":
+        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))

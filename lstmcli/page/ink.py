@@ -1,0 +1,109 @@
+"""Finding the ink: a small network marks each pixel as writing or not."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageFilter, ImageOps
+
+from lstmcli.engine import tuned
+from lstmcli.network.activations import Floats
+from lstmcli.network.modelfile import bundled_model
+from lstmcli.page.filters import quantile
+from lstmcli.page.geometry import Box
+from lstmcli.page.picture import Picture
+
+AREA = 128 * 128  # pixels that the network sees of a larger picture
+_LEAST_AREA = 56 * 56  # a smaller picture is enlarged to this
+_LOWEST_STRIP, _LONGEST_SIDE = 32, 4096  # a long strip gets more pixels, within these
+_COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product, in pixels
+_DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
+_FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
+_REJECTED, _PLAUSIBLE = 0.03, 0.45  # chances: of a pixel, and of a picture's likeliest pixel
+_SURE_OF_WRITING = 0.9
+_NARROW = 3  # a picture's height over its width
+_BOLD, _BOLD_WIDTH = 100, 0.06  # a stroke's contrast of 255, and its width over its height
+_DARK = 0.4  # of the way from the paper's colour to the pen's
+_STRAY_SHARE = 0.08  # of the dark pixels; paper with fewer that are no writing is bare
+
+
+@functools.cache
+def _contrasts() -> Floats:
+    """For every pair of 8-bit levels, by the surroundings' and then the pixel's."""
+    around, pixel = np.indices((256, 256), np.float32).reshape(2, -1)
+    contrasts: Floats = np.arcsinh((around - pixel) / ((around + _DARK_LEVEL) * _FAINT))
+    return contrasts
+
+
+def local_contrast(image: Image.Image) -> Floats:
+    """The network's input (height, width, 4): how much darker than its surroundings each pixel
+    is in red, green and blue, and how bright those surroundings are."""
+    blurred = image.reduce(_COARSENING).filter(ImageFilter.GaussianBlur(_BLUR))
+    around, pixels = (
+        np.frombuffer(each.tobytes("raw", "RGBX"), np.uint8).reshape(image.height, image.width, 4)
+        for each in (blurred.resize(image.size, Image.Resampling.BILINEAR), image)
+    )
+    features = _contrasts().take(around * np.uint16(256) + pixels)
+    features[..., 3] = around[..., 1] / np.float32(128) - 1
+    return features
+
+
+class InkMap(NamedTuple):
+    writing: Floats  # (height, width): the chance that each pixel is writing
+    colours: Floats  # (height, width, 3): what the network was shown, from 0 to 255
+    shown: Box  # the part of the picture that it covers
+    is_bare: bool = False  # the paper has nothing on it but the writing
+
+
+def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) -> InkMap:
+    """With `ink` "dark" or "light", only writing of that kind counts."""
+    model, sides = bundled_model("ink"), (box[2] - box[0], box[3] - box[1])
+    pixels, multiple = math.prod(sides), model.size_multiple[0]
+    scale = math.sqrt(min(max(pixels, _LEAST_AREA), area) / pixels)
+    scale = min(max(scale, min(1, _LOWEST_STRIP / sides[1])), _LONGEST_SIDE / max(sides))
+    width, height = (multiple * max(1, int(side * scale / multiple + 0.6)) for side in sides)
+    image = picture.resized(box, (width, height))
+    # Most writing is dark, so the network is surest of that.
+    features = local_contrast(ImageOps.invert(image) if ink == "light" else image)
+    writing = tuned.run(model, features)[..., 0]
+    if ink != "auto":
+        writing = writing * (features[..., :3].max(axis=2) > 0)
+    return InkMap(writing, np.asarray(image, np.float32), box)
+
+
+def _tightly_cut_one(ink_map: InkMap) -> InkMap | None:
+    """One bold stroke down the middle, from edge to edge. The network takes it for a ruled line,
+    or in a narrow picture has too little paper around it to see it."""
+    height, width = ink_map.writing.shape
+    is_narrow = height >= _NARROW * width
+    if ink_map.writing.max() > _SURE_OF_WRITING and not is_narrow:
+        return None
+    grey = ink_map.colours.mean(axis=2)
+    contrast = np.abs(grey - (grey.max() if is_narrow else quantile(grey, 0.5)))
+    darkness = contrast / max(contrast.max(), 1)
+    is_dark = darkness > _DARK
+    middle = is_dark[:, width // 3 : width - width // 3]
+    is_one = middle.any(axis=1).mean() > 0.9 and is_dark.sum() > _BOLD_WIDTH * height**2
+    is_one &= is_narrow or middle.sum() > (1 - _STRAY_SHARE) * is_dark.sum()
+    return ink_map._replace(writing=darkness) if is_one and contrast.max() > _BOLD else None
+
+
+def completed(ink_map: InkMap) -> InkMap:
+    """On bare paper there are no lines to tell from the writing. So if the network rejects none of
+    what is dark outright, the strokes that it only doubts count too."""
+    if one := _tightly_cut_one(ink_map):
+        return one
+    writing, colours = ink_map.writing.ravel(), ink_map.colours.reshape(-1, 3)
+    is_rejected = writing < _REJECTED
+    if writing.max() < _PLAUSIBLE or not is_rejected.any():
+        return ink_map
+    weights = np.array([writing * writing, is_rejected], np.float32)
+    pen, paper = weights @ colours / weights.sum(axis=1, keepdims=True)
+    step = (pen - paper) / max(float((pen - paper) @ (pen - paper)), 1.0)
+    darkness = colours @ step - paper @ step  # 0 for the paper, and 1 for the pen
+    is_dark = darkness > _DARK
+    if np.count_nonzero(is_dark & is_rejected) >= _STRAY_SHARE * np.count_nonzero(is_dark):
+        return ink_map
+    whole = np.maximum(writing, darkness.clip(0, 1) * ~is_rejected)
+    return ink_map._replace(writing=whole.reshape(ink_map.writing.shape), is_bare=True)

@@ -1,0 +1,1 @@
+"""The steps that each command gives to the pipeline."""

@@ -1,1 +1,0 @@
-"""From an image to a result: the verdict, batches and scoring."""

@@ -1,1 +1,0 @@
-"""From the writing of a table's cells to their readings."""

@@ -1,0 +1,125 @@
+"""What the number reader makes of a line: every likely text, with its probability."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lstmcli.engine import tuned
+from lstmcli.errors import Error
+from lstmcli.layout.regions import Crop, Region
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import Model
+from lstmcli.network.scores import scores
+from lstmcli.page.lines import Framing, LineCrop, crop_line
+from lstmcli.page.marks import Line
+from lstmcli.page.picture import Picture
+from lstmcli.recognise.alphabet import SEPARATORS, is_number, same_number
+from lstmcli.recognise.ctc import likeliest_texts
+
+_CLOSE_CALL = (0.2, 0.8)  # the best number's chance; outside these, another look changes little
+_RIVAL_HEIGHTS = (0.5, 2.5)  # of the chosen line's; a number of such a height is a second one
+_WHOLE_AT_THE_EDGE = 0.8  # of the chosen line's height; less of a cut line is not mostly in view
+
+Placed = tuple[Picture, Line]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    line: Line
+    crop: LineCrop  # the usual framing
+    steps: Floats  # (steps, labels): the scores for `crop`
+    texts: dict[str, float]  # without any closing dot or dash
+    labels: Sequence[str]  # the model's alphabet, after CTC's blank
+
+    def chance_of(self, wanted: Callable[[str], object]) -> float:
+        return min(1.0, sum(chance for text, chance in self.texts.items() if wanted(text)))
+
+    @functools.cached_property
+    def numbers(self) -> Counter[str]:
+        """The chance of each text, by `same_number`."""
+        chances: Counter[str] = Counter()
+        for text, chance in self.texts.items():
+            chances[same_number(text)] += chance  # type: ignore[assignment]
+        return chances
+
+
+@dataclass(frozen=True)
+class Writing:
+    """A crop once it is transcribed. It holds no pixels of the page, so a whole page's can wait."""
+
+    region: Region
+    is_written: bool
+    lines: list[Transcript]  # the main one first
+    thumbnail: bytes | None = None
+
+    @classmethod
+    def of(cls, crop: Crop, lines: list[Transcript]) -> "Writing":
+        return cls(crop.region, crop.picture is not None, lines, crop.thumbnail)
+
+
+def finite_scores(model: Model, outputs: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        values = scores(model, outputs)
+    if not np.isfinite(values).all():
+        raise Error("the model's outputs overflow; check its input scaling with `lstmcli info`")
+    return values
+
+
+def transcribe(model: Model, lines: Sequence[Placed], framing: Framing) -> list[Transcript]:
+    """Several lines at once, as of a table's cells, share the recurrent layer's products."""
+    crops = [crop_line(picture, line, framing) for picture, line in lines]
+    all_outputs = tuned.run_ragged(model, [crop.image[..., None] for crop in crops])
+    transcripts = []
+    for (_, line), crop, outputs in zip(lines, crops, all_outputs, strict=True):
+        steps = finite_scores(model, outputs)
+        texts: dict[str, float] = {}
+        for text, chance in likeliest_texts(steps, model.labels).items():
+            bare = text.rstrip(SEPARATORS)
+            texts[bare] = texts.get(bare, 0.0) + chance
+        transcripts.append(Transcript(line, crop, steps, texts, model.labels))
+    return transcripts
+
+
+def _is_close_call(transcript: Transcript) -> bool:
+    best = max((p for text, p in transcript.numbers.items() if is_number(text)), default=0)
+    return _CLOSE_CALL[0] < best < _CLOSE_CALL[1]
+
+
+def with_second_looks(
+    model: Model, lines: Sequence[Placed], first: Sequence[Transcript], framings: Sequence[Framing]
+) -> list[Transcript]:
+    """Each close call is read in these other framings too, and the chances are averaged."""
+    found, close = list(first), [n for n, each in enumerate(first) if _is_close_call(each)]
+    others = [transcribe(model, [lines[n] for n in close], each) for each in framings if close]
+    for n, *views in zip(close, *others, strict=True):
+        total = Counter(first[n].texts)
+        for view in views:
+            total.update(view.texts)
+        found[n] = replace(first[n], texts={t: p / (1 + len(views)) for t, p in total.items()})
+    return found
+
+
+def _is_comparable(line: Line, to: Line) -> bool:
+    low, high = _RIVAL_HEIGHTS
+    return (_WHOLE_AT_THE_EDGE if line.is_cut else low) < line.height / to.height < high
+
+
+def transcribe_main_line(model: Model, crop: Crop, framings: Sequence[Framing]) -> Writing:
+    """The first line that is a number, or else the first, and then any other numbers of about its
+    size. Much smaller writing is small print, and is passed over. The framings after the first
+    are for close calls."""
+    if not (crop.picture and crop.lines):
+        return Writing(crop.region, False, [])
+    first = crop.lines[0]
+    placed = [
+        (crop.picture, line)
+        for line in crop.lines
+        if line is first or _is_comparable(line, first) or line.height > first.height
+    ]
+    transcripts = transcribe(model, placed, framings[0])
+    transcripts = with_second_looks(model, placed, transcripts, framings[1:])
+    main, *others = [x for x in transcripts if x.chance_of(is_number) > 0.5] or transcripts[:1]
+    return Writing.of(crop, [main, *(x for x in others if _is_comparable(x.line, main.line))])

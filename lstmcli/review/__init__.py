@@ -1,0 +1,1 @@
+"""The answers file, the questions that are left, and which reading each answer is for."""

@@ -1,0 +1,57 @@
+"""What a person's answer makes of a reading."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from lstmcli import reasons
+from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
+from lstmcli.network.model import DIGITS
+from lstmcli.recognise.alphabet import SEPARATORS
+from lstmcli.results import Cell, Character, Entry, Number, R, Reading, Result
+
+_REASONS = {BLANK: (reasons.ANSWERED_BLANK,), NOT_A_NUMBER: (reasons.ANSWERED_NO_NUMBER,)}
+
+
+def answered(reading: R, label: str) -> R:
+    label = label.replace(" ", "").rstrip(SEPARATORS)
+    text = None if label in _REASONS else label
+    new: Reading = replace(
+        reading,
+        status="ok" if text else "unsure" if label else "blank",
+        reasons=_REASONS.get(label, ()),
+        notes=(),
+    )
+    if isinstance(new, Result):
+        new = _digit(new, label)
+    if isinstance(new, Entry):
+        new = replace(new, text=text, confidence=1.0 if text else None)
+    if isinstance(new, Number):
+        new = replace(new, characters=_characters(new, text) if text else None)
+    if isinstance(new, Cell):
+        is_words = label == NOT_A_NUMBER
+        new = replace(new, is_words=is_words, picture=new.picture if is_words else None)
+    return cast(R, new)
+
+
+def _digit(result: Result, label: str) -> Result:
+    result = replace(result, first_guess=None, not_a_digit=0.0)
+    if label in DIGITS:
+        scores = [float(digit == label) for digit in DIGITS]
+        return replace(result, digit=int(label), confidence=1.0, scores=scores)
+    if result.status == "ok":
+        result = replace(result, status="several", reasons=(reasons.ANSWERED_LONGER(label),))
+    return replace(result, digit=None, confidence=None, scores=None, box=None)
+
+
+def _characters(number: Number, text: str) -> list[Character] | None:
+    """In the places of those that were read, or else spread evenly."""
+    if number.box is None:
+        return None
+    boxes = [each.box for each in number.characters or []]
+    if len(boxes) != len(text):
+        left, top, right, bottom = number.box
+        edges = np.linspace(left, right, len(text) + 1).round().astype(int).tolist()
+        boxes = [[edges[n], top, edges[n + 1], bottom] for n in range(len(text))]
+    return [Character(character, 1.0, box) for character, box in zip(text, boxes, strict=True)]

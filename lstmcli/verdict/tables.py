@@ -1,0 +1,78 @@
+"""From the transcripts of a page's cells to its tables."""
+
+from collections import defaultdict
+from dataclasses import replace
+from itertools import product
+
+from lstmcli import reasons
+from lstmcli.layout.regions import Region, Span
+from lstmcli.layout.tables import TableLayout
+from lstmcli.recognise.transcript import Writing
+from lstmcli.results import Cell, PageResult
+from lstmcli.verdict.columns import weighed_by_form
+from lstmcli.verdict.fit import doubt_about
+from lstmcli.verdict.numbers import Context, judge_entry
+from lstmcli.verdict.status import doubted
+from lstmcli.verdict.words import with_words_marked
+
+_MERGED = Cell(status="blank", reasons=(reasons.MERGED,))
+
+
+def judge_tables(
+    layout: TableLayout, writings: list[Writing], context: Context
+) -> PageResult[Cell]:
+    tables = [
+        (index, [each for each in writings if each.region.table == index])
+        for index in range(len(layout.grids))
+    ]
+    if not layout.wanted:  # tiles, or a frame, are no table beside one that is filled in
+        tables = [each for each in tables if any(one.is_written for one in each[1])] or tables
+    readings, doubts = [], {}
+    for number, (index, own) in enumerate(tables, 1):
+        cells = [_judge_cell(each, context) for each in _weighed(own)]
+        doubt = doubt_about(layout.grids[index], cells)
+        cells = with_words_marked(cells)
+        if doubt:
+            doubts[number], why = doubt, reasons.GRID_IN_DOUBT(doubt)
+            cells = [doubted(cell, why) if cell.status == "ok" else cell for cell in cells]
+        readings += [
+            replace(cell, table=number, picture=None if cell.status == "ok" else cell.picture)
+            for cell in _row_by_row(layout, index, cells)
+        ]
+    return PageResult(
+        readings or [Cell(status="blank", reasons=(reasons.NO_TABLE,))], doubts=doubts
+    )
+
+
+def _weighed(table: list[Writing]) -> list[Writing]:
+    """With each main line weighed against the others of its column."""
+    columns, weighed = defaultdict(list), list(table)
+    for index, each in enumerate(table):
+        if each.lines and each.region.span:
+            columns[each.region.span.column].append(index)
+    for column in columns.values():
+        lines = weighed_by_form([table[index].lines[0] for index in column])
+        for index, line in zip(column, lines, strict=True):
+            weighed[index] = replace(table[index], lines=[line, *table[index].lines[1:]])
+    return weighed
+
+
+def _judge_cell(writing: Writing, context: Context) -> Cell:
+    cell = _at(writing.region, judge_entry(Cell, writing, context))
+    return replace(cell, outline=writing.region.quad, picture=writing.thumbnail)
+
+
+def _at(region: Region, cell: Cell) -> Cell:
+    assert region.span
+    row, column, rows, columns = region.span
+    box = list(region.box)
+    return replace(cell, row=row + 1, column=column + 1, is_merged=rows * columns > 1, box=box)
+
+
+def _row_by_row(layout: TableLayout, table: int, cells: list[Cell]) -> list[Cell]:
+    """One for every place in the wanted columns."""
+    found = {(cell.row, cell.column): cell for cell in cells}
+    return [
+        found.get((row + 1, column + 1)) or _at(layout.region(table, Span(row, column)), _MERGED)
+        for row, column in product(range(layout.grids[table].shape[0]), layout.columns(table))
+    ]
