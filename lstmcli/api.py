@@ -17,6 +17,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.network.modelfile import BUNDLED, bundled_model, load_model
 from lstmcli.pipeline import read_page
+from lstmcli.quantities import Convention
 from lstmcli.readers.digits import DigitReader
 from lstmcli.readers.numbers import NumberReader
 from lstmcli.results import Cell, Character, Number, Result, Table
@@ -106,13 +107,21 @@ def read(
     model: ModelOrName = None,
     *,
     pattern: str | re.Pattern[str] | None = None,
+    decimal: str | None = None,
+    brackets: str | None = None,
     ink: str = "auto",
     min_confidence: float | None = None,
 ) -> Number:
     """Read the number in an image, as `predict` takes one, or on a file's first page.
 
     Raises `lstmcli.Error` if the image cannot be read."""
-    reader = NumberReader(_resolve(model, "numbers"), ink, min_confidence, compile_pattern(pattern))
+    reader = NumberReader(
+        _resolve(model, "numbers"),
+        ink,
+        min_confidence,
+        compile_pattern(pattern),
+        convention=Convention(decimal, brackets),
+    )
     return read_page(reader, Page(image)).readings[0]
 
 
@@ -122,6 +131,8 @@ def read_many(
     jobs: int = 1,
     *,
     pattern: str | re.Pattern[str] | None = None,
+    decimal: str | None = None,
+    brackets: str | None = None,
     ink: str = "auto",
     min_confidence: float | None = None,
 ) -> Iterator[Number]:
@@ -129,7 +140,13 @@ def read_many(
     processes. A page that cannot be read gives a result whose status is "error"."""
     _check_jobs(jobs)
     _check_several(paths, "read_many")
-    reader = NumberReader(_resolve(model, "numbers"), ink, min_confidence, compile_pattern(pattern))
+    reader = NumberReader(
+        _resolve(model, "numbers"),
+        ink,
+        min_confidence,
+        compile_pattern(pattern),
+        convention=Convention(decimal, brackets),
+    )
     return read_all(reader, Selection(ALL_PAGES).pages(paths), jobs)
 
 
@@ -141,6 +158,8 @@ def read_tables(
     columns: str | None = None,
     rotate: int | None = None,
     pattern: str | re.Pattern[str] | None = None,
+    decimal: str | None = None,
+    brackets: str | None = None,
     ink: str = "auto",
     min_confidence: float | None = None,
 ) -> Iterator[Table]:
@@ -162,6 +181,7 @@ def read_tables(
         compile_pattern(pattern),
         None if columns is None else parse_columns(str(columns)),
         may_turn=rotate is None,
+        convention=Convention(decimal, brackets),
     )
     chosen = Selection(PageNumbers.parse(str(pages)), rotate or 0).pages([source])
     return (table for page in chosen for table in read_page(reader, page).tables)

@@ -2,14 +2,15 @@
 
 import heapq
 import itertools
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lstmcli.network.model import OTHER
+from lstmcli.notation import is_number, same_number, tidied
 from lstmcli.reasons import LOW_CONFIDENCE
-from lstmcli.recognise.alphabet import SEPARATORS, is_number, same_number
 from lstmcli.results import STATUSES, Number, Reading, Result
 from lstmcli.verdict.status import doubted
 
@@ -164,14 +165,14 @@ class NumberEvaluation(Evaluation):
 
     def __init__(self, digits_only: bool = False, threshold: float = 0.0) -> None:
         super().__init__(threshold)
-        self._ignored = dict.fromkeys(map(ord, " " + SEPARATORS * digits_only))
+        self._ignored = re.compile("[^0-9]" if digits_only else " ")
 
     def _spelling(self, text: str) -> str:
-        return same_number(text.translate(self._ignored).rstrip(SEPARATORS))
+        return self._ignored.sub("", same_number(tidied(text)))
 
     def add(self, name: str, label: str, result: Number, line: int | None = None) -> None:
         guessed = None
-        if is_number(label):
+        if is_number(tidied(label)):
             guessed = bool(result.text) and self._spelling(result.text or "") == self._spelling(
                 label
             )

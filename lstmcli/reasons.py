@@ -57,7 +57,12 @@ ANSWERED_LONGER = Reason("answered as {}, which is more than one digit", "use `l
 # A number.
 NO_WRITING = Reason("no writing found", "if there is some, crop closer to it")
 SEVERAL_LINES = Reason("more than one line of numbers", "crop to one, or use `lstmcli table`")
-NO_NUMBER = Reason("this is no number: perhaps words, a fraction or a crossing-out", _CHECK)
+NO_NUMBER = Reason("this is no number: perhaps words, a fraction or an unknown sign", _CHECK)
+STRUCK_OUT = Reason("it is struck out", _CHECK)
+CORRECTED = Reason("something beside it is struck out", _CHECK)
+HANDWRITTEN_UNIT = Reason("its handwritten letter may be a digit", "give its unit with --pattern")
+WIDE_GAP = Reason("there is a wide gap in it, so it may be two numbers", _CHECK)
+WORDS = Reason("words, and no number")
 AGAINST_THE_PATTERN = Reason("it reads as {}, which does not match the pattern", _CHECK)
 
 # A cell.
@@ -65,9 +70,7 @@ UNCLEAR_MARK = Reason("there is a mark here, but no number", _CHECK)
 STRAY_LINE = Reason("this may be a stray line and no number", _CHECK)
 SEVERAL_IN_CELL = Reason("more than one line of numbers in the cell", _CHECK)
 OTHER_WRITING = Reason("there is other writing in the cell too", _CHECK)
-WIDE_GAP = Reason("there is a wide gap in it, so it may be two numbers", _CHECK)
 ASTRIDE = Reason("the writing lies across a line, and may belong to the next cell", _CHECK)
-WORDS = Reason("words, and no number")
 AMONG_WORDS = Reason("it stands among words, so it may be a letter or a symbol", _CHECK)
 MERGED = Reason("part of a merged cell, read at its first place")
 GRID_IN_DOUBT = Reason(

@@ -8,6 +8,7 @@ from typing import Generic, Literal, Self, TypeVar
 from lstmcli.network.activations import Floats
 from lstmcli.page.geometry import Box, Quad
 from lstmcli.page.preview import Photo, Preview
+from lstmcli.quantities import UNKNOWN_CONVENTION, Convention, Quantity, quantity_of
 from lstmcli.reasons import Reason
 
 Status = Literal["ok", "unsure", "blank", "several", "error"]
@@ -80,6 +81,20 @@ class Entry(Reading):
     confidence: float | None = None  # that the whole of `text` is right
     # That the writing is a number at all.
     number_chance: float = field(default=0.0, repr=False, compare=False)
+    words: str | None = None  # printed text that is not one number
+    convention: Convention = field(default=UNKNOWN_CONVENTION, repr=False, compare=False)
+    value: float | None = field(init=False)  # if `text` is one quantity, and can mean nothing else
+    unit: str | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        quantity = self.quantity
+        may_be_two = self.status != "ok" and " " in (self.text or "")
+        object.__setattr__(self, "value", None if may_be_two else quantity.number)
+        object.__setattr__(self, "unit", quantity.unit)
+
+    @property
+    def quantity(self) -> Quantity:
+        return quantity_of(self.text, self.convention)
 
 
 @dataclass(frozen=True)

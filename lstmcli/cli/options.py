@@ -181,3 +181,13 @@ pattern = click.option(
     metavar="REGEX",
     help="Take the likeliest reading that matches this in full, such as '\\d\\d'.",
 )
+decimal = click.option(
+    "--decimal",
+    type=click.Choice([".", ","]),
+    help="The decimal mark, which gives a number such as 1,234 its value.",
+)
+brackets = click.option(
+    "--brackets",
+    type=click.Choice(["negative", "positive"]),
+    help="What brackets mean, which gives a number such as (250) its value.",
+)

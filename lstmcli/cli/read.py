@@ -22,6 +22,8 @@ _FIELDS = ("path", "page", "status", "text", "confidence", "reason")
 @options.formats("text", "tsv", "csv", "jsonl")
 @batch_options(default_pages="all")
 @options.pattern
+@options.decimal
+@options.brackets
 @options.min_confidence
 @options.ink
 def command(
@@ -29,13 +31,15 @@ def command(
     model_name: str,
     output_format: str,
     pattern: "re.Pattern[str] | None",
+    decimal: str | None,
+    brackets: str | None,
     min_confidence: float | None,
     ink: str,
 ) -> None:
     """Read the number in each INPUT: an image, a PDF, a folder of them, or - for stdin.
 
-    A number is one line of digits, with any of . , - and / among them. Each page gets one record,
-    in order, with a status: ok, unsure, blank, several or error.
+    A number is one line of digits, with its sign, separators, brackets or unit. Each page gets one
+    record, in order, with a status: ok, unsure, blank, several or error.
 
     \b
     Examples:
@@ -44,10 +48,13 @@ def command(
       lstmcli read cells/ --review answers.csv --format csv > numbers.csv
       lstmcli read forms.pdf --crop 70%,5%,95%,12% --pattern '\\d{5}'
     """
+    from lstmcli.quantities import Convention
     from lstmcli.readers.numbers import NumberReader
 
     model = options.fitting_model(model_name, "numbers", "line")
-    reader = NumberReader(model, ink, min_confidence, pattern)
+    reader = NumberReader(
+        model, ink, min_confidence, pattern, convention=Convention(decimal, brackets)
+    )
     options.warn_if_unreachable(model, min_confidence)
     if output_format == "rich":
         from lstmcli.render import listing
@@ -59,7 +66,11 @@ def command(
     elif output_format == "text":
         outcome = batch.run(reader, _print_text)
     else:
-        fields = (*_FIELDS, "box", "characters") if output_format == "jsonl" else _FIELDS
+        fields = (
+            (*_FIELDS, "box", "characters", "value", "unit", "words")
+            if output_format == "jsonl"
+            else _FIELDS
+        )
         outcome = batch.run(reader, record_printer(output_format, fields))
     sys.exit(outcome.exit_code)
 

@@ -55,6 +55,8 @@ def _columns(text: str) -> "PageNumbers":
 )
 @batch_options(default_pages="all", strict="every cell is ok, blank or words")
 @options.pattern
+@options.decimal
+@options.brackets
 @options.min_confidence
 @options.ink
 @options.force
@@ -66,6 +68,8 @@ def command(
     overlay: Path | None,
     columns: "PageNumbers | None",
     pattern: "re.Pattern[str] | None",
+    decimal: str | None,
+    brackets: str | None,
     min_confidence: float | None,
     ink: str,
     force: bool,
@@ -87,6 +91,7 @@ def command(
     if output and batch.review and os.path.realpath(output) == os.path.realpath(batch.review):
         raise click.UsageError("-o would replace the answers of --review; give it another name.")
     from lstmcli.files import check_writable
+    from lstmcli.quantities import Convention
     from lstmcli.readers.tables import TableReader
 
     rotate_source = click.get_current_context().get_parameter_source("rotate")
@@ -96,6 +101,7 @@ def command(
         min_confidence,
         pattern,
         columns,
+        convention=Convention(decimal, brackets),
         may_turn=rotate_source is click.core.ParameterSource.DEFAULT,
         keeps_pictures=output is not None and output.suffix.lower() == ".xlsx",
         keeps_photo=overlay is not None,
@@ -144,7 +150,8 @@ def _printer(form: str) -> Iterator[Show]:
         yield show
         screen.print(view.tally(kinds), soft_wrap=True)
     else:
-        records = record_printer(form, (*_FIELDS, "box", "rotate") if form == "jsonl" else _FIELDS)
+        more = ("box", "rotate", "value", "unit", "words") * (form == "jsonl")
+        records = record_printer(form, _FIELDS + more)
         yield lambda page: records(page, False)
 
 
@@ -180,6 +187,8 @@ def _grid_file(path: Path, force: bool) -> Iterator[Show]:
         with tempfile.TemporaryDirectory(prefix="lstmcli-") as folder:
             book = Workbook(Path(folder))
             yield lambda page: book.add(page.tables)
+            for note in book.notes.values():
+                report(f"{path}: {note}")
             contents = b"" if book.is_empty else book.finish()
     if not contents:
         raise Error("was not written, since no table was found", path)

@@ -13,6 +13,7 @@ from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.dialect import MOST_TITLE_LINES, names_in, separator_of, text_lines
 from lstmcli.inputs.pages import TURNS
 from lstmcli.inputs.spreadsheets import as_typed
+from lstmcli.notation import is_number, tidied
 
 LABELS_FILE = "labels.csv"
 BLANK, NOT_A_NUMBER = "", "#"  # the labels that are no number
@@ -40,10 +41,12 @@ class Header(NamedTuple):
 
 
 def check_number(row: Label) -> None:
-    if not re.fullmatch(f"[0-9.,/ -]*|{NOT_A_NUMBER}", row.text):
+    """What follows a `#` is a remark, such as the word that stands there."""
+    text = tidied(row.text)
+    if text and not (is_number(text) or text.startswith(NOT_A_NUMBER)):
         raise Error(
-            f"line {row.line}: the label '{row.text[:30]}' is not a number; write digits "
-            f"with any of . , - and /, or {NOT_A_NUMBER} for anything else"
+            f"line {row.line}: the label '{row.text[:30]}' is not a number; write it as it "
+            f"stands, such as 21.5, $40 or 8:30, or {NOT_A_NUMBER} for anything else"
         )
 
 

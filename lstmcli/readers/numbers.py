@@ -1,7 +1,7 @@
 """The steps of `read`: the picture is one region, with one number in it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lstmcli.layout.locate import locate
 from lstmcli.layout.regions import Crop, Region
@@ -10,6 +10,7 @@ from lstmcli.page.ink import AREA
 from lstmcli.page.lines import Framing
 from lstmcli.page.picture import Picture
 from lstmcli.pipeline import Reader, check_settings
+from lstmcli.quantities import UNKNOWN_CONVENTION, Convention
 from lstmcli.recognise.transcript import Transcript, Writing, transcribe_main_line
 from lstmcli.results import Number, PageResult
 from lstmcli.verdict.numbers import Context, judge_number
@@ -27,15 +28,17 @@ class NumberSettings:
     ink: str = "auto"
     min_confidence: float | None = None  # None for the model's own
     pattern: re.Pattern[str] | None = None
+    convention: Convention = field(default=UNKNOWN_CONVENTION, kw_only=True)
 
     def __post_init__(self) -> None:
         check_settings(self.ink, self.min_confidence)
+        self.convention.check()
         self.model.check_reads_numbers()
 
     @property
     def context(self) -> Context:
         least = self.model.min_confidence if self.min_confidence is None else self.min_confidence
-        return Context(least, self.pattern)
+        return Context(least, self.pattern, self.convention)
 
 
 class NumberReader(NumberSettings, Reader[Region, Writing, Number]):

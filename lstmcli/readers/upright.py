@@ -8,8 +8,8 @@ from lstmcli.layout.regions import Region
 from lstmcli.layout.rules.finding import layout_of_writing
 from lstmcli.layout.tables import TableLayout, crop_of
 from lstmcli.network.model import Model
+from lstmcli.notation import is_number
 from lstmcli.page.picture import Picture
-from lstmcli.recognise.alphabet import is_number
 from lstmcli.recognise.cells import transcribe_cells
 from lstmcli.results import Cell, PageResult
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from lstmcli.layout.regions import Crop
 from lstmcli.network.model import Model
+from lstmcli.notation import NO_NUMBER
 from lstmcli.page.lines import Framing
 from lstmcli.page.marks import Line
-from lstmcli.recognise.alphabet import NO_NUMBER
 from lstmcli.recognise.transcript import Writing, transcribe, with_second_looks
 
 _LONG, _START = 6, 3  # heights of its writing: a long line, and the start that may show it is words

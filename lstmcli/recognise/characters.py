@@ -2,22 +2,22 @@
 
 from itertools import pairwise
 
-from lstmcli.recognise.alphabet import encode, same_number
+from lstmcli.notation import as_shown, same_number
 from lstmcli.recognise.ctc import align
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results import Character
 
 
 def characters_of(transcript: Transcript, text: str) -> list[Character]:
-    """Each reaches halfway to the steps at which its neighbours are emitted."""
+    """`text` is in the model's labels. Each reaches halfway to its neighbours' steps."""
     line, crop, steps = transcript.line.box, transcript.crop.box, transcript.steps
-    emitted = align(steps, encode(text, transcript.labels))
+    emitted = align(steps, [transcript.labels.index(label) for label in text])
     places = [crop.left + (step + 0.5) * crop.width / len(steps) for step in emitted]
     between = (round((left + right) / 2) for left, right in pairwise(places))
     edges = [line.left, *(min(max(x, line.left), line.right - 1) for x in between), line.right]
     return [
         Character(
-            character,
+            as_shown(character),
             round(_chance_of_character(transcript, text, index), 7),
             [edges[index], line.top, max(edges[index + 1], edges[index] + 1), line.bottom],
         )

@@ -13,13 +13,13 @@ from lstmcli.layout.regions import Crop, Region
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.network.scores import scores
+from lstmcli.notation import STRUCK, is_number, is_print, same_number, tidied
 from lstmcli.page.lines import Framing, LineCrop, crop_line
 from lstmcli.page.marks import Line
 from lstmcli.page.picture import Picture
-from lstmcli.recognise.alphabet import SEPARATORS, is_number, same_number
 from lstmcli.recognise.ctc import likeliest_texts
 
-_CLOSE_CALL = (0.2, 0.8)  # the best number's chance; outside these, another look changes little
+_CLOSE_CALL = (0.2, 0.8)  # the best text's chance; outside these, another look changes little
 _RIVAL_HEIGHTS = (0.5, 2.5)  # of the chosen line's; a number of such a height is a second one
 _WHOLE_AT_THE_EDGE = 0.8  # of the chosen line's height; less of a cut line is not mostly in view
 
@@ -31,11 +31,16 @@ class Transcript:
     line: Line
     crop: LineCrop  # the usual framing
     steps: Floats  # (steps, labels): the scores for `crop`
-    texts: dict[str, float]  # without any closing dot or dash
+    texts: dict[str, float]  # in the model's labels, `tidied`
     labels: Sequence[str]  # the model's alphabet, after CTC's blank
 
     def chance_of(self, wanted: Callable[[str], object]) -> float:
         return min(1.0, sum(chance for text, chance in self.texts.items() if wanted(text)))
+
+    @functools.cached_property
+    def number_chance(self) -> float:
+        """That it is a number, or one that stands beside a crossing-out."""
+        return self.chance_of(lambda text: is_number(tidied(text.replace(STRUCK, " "))))
 
     @functools.cached_property
     def numbers(self) -> Counter[str]:
@@ -77,14 +82,15 @@ def transcribe(model: Model, lines: Sequence[Placed], framing: Framing) -> list[
         steps = finite_scores(model, outputs)
         texts: dict[str, float] = {}
         for text, chance in likeliest_texts(steps, model.labels).items():
-            bare = text.rstrip(SEPARATORS)
+            bare = tidied(text)
             texts[bare] = texts.get(bare, 0.0) + chance
         transcripts.append(Transcript(line, crop, steps, texts, model.labels))
     return transcripts
 
 
 def _is_close_call(transcript: Transcript) -> bool:
-    best = max((p for text, p in transcript.numbers.items() if is_number(text)), default=0)
+    legible = {same_number(text) for text in transcript.texts if is_number(text) or is_print(text)}
+    best = max((transcript.numbers[text] for text in legible), default=0)
     return _CLOSE_CALL[0] < best < _CLOSE_CALL[1]
 
 
@@ -121,5 +127,5 @@ def transcribe_main_line(model: Model, crop: Crop, framings: Sequence[Framing]) 
     ]
     transcripts = transcribe(model, placed, framings[0])
     transcripts = with_second_looks(model, placed, transcripts, framings[1:])
-    main, *others = [x for x in transcripts if x.chance_of(is_number) > 0.5] or transcripts[:1]
+    main, *others = [x for x in transcripts if x.number_chance > 0.5] or transcripts[:1]
     return Writing.of(crop, [main, *(x for x in others if _is_comparable(x.line, main.line))])

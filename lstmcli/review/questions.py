@@ -13,9 +13,9 @@ from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.inputs.pages import Page, Selection
 from lstmcli.network.model import DIGITS
+from lstmcli.notation import is_number, tidied
 from lstmcli.page.geometry import Box
 from lstmcli.page.picture import open_picture
-from lstmcli.recognise.alphabet import SEPARATORS
 from lstmcli.results import Cell, Entry, PageResult, R, Reading, Result
 from lstmcli.review.answers import Answer, Answers, Place
 from lstmcli.verdict.answers import answered
@@ -136,14 +136,14 @@ def _matched(answers: list[Answer], regions: list[TypedBox | None], page: Place)
 
 def typed_label(typed: str, question: Question) -> str:
     """What someone typed, as a label."""
-    typed = "".join(typed.split())
+    typed = typed.strip()
     if typed.lower() in ("b", "blank"):
         return BLANK
     if typed.lower() in ("n", NOT_A_NUMBER):
         return NOT_A_NUMBER
-    label = typed.rstrip(SEPARATORS)
+    label = tidied(typed)
     if question.is_one_digit and label not in DIGITS:
         raise Error(f"'{typed}' is not one digit; type 0 to 9, b for blank or # for anything else")
-    if not label or not set(label) <= {*DIGITS, *SEPARATORS}:
-        raise Error(f"'{typed}' is not a number; type digits with any of . , - / or else b or #")
+    if not is_number(label):
+        raise Error(f"'{typed}' is not a number; type it as it stands, or else b or #")
     return label

@@ -8,14 +8,14 @@ import numpy as np
 from lstmcli import reasons
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.network.model import DIGITS
-from lstmcli.recognise.alphabet import SEPARATORS
+from lstmcli.notation import tidied
 from lstmcli.results import Cell, Character, Entry, Number, R, Reading, Result
 
 _REASONS = {BLANK: (reasons.ANSWERED_BLANK,), NOT_A_NUMBER: (reasons.ANSWERED_NO_NUMBER,)}
 
 
 def answered(reading: R, label: str) -> R:
-    label = label.replace(" ", "").rstrip(SEPARATORS)
+    label = tidied(label)
     text = None if label in _REASONS else label
     new: Reading = replace(
         reading,
@@ -26,7 +26,9 @@ def answered(reading: R, label: str) -> R:
     if isinstance(new, Result):
         new = _digit(new, label)
     if isinstance(new, Entry):
-        new = replace(new, text=text, confidence=1.0 if text else None)
+        new = replace(
+            new, text=text, confidence=1.0 if text else None, words=None if text else new.words
+        )
     if isinstance(new, Number):
         new = replace(new, characters=_characters(new, text) if text else None)
     if isinstance(new, Cell):

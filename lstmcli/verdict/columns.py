@@ -7,11 +7,15 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from lstmcli.recognise.alphabet import is_number, same_number
+from lstmcli.notation import as_shown, is_number, same_number
+from lstmcli.quantities import quantity_of
 from lstmcli.recognise.transcript import Transcript
+from lstmcli.verdict.numbers import PLAINLY_SPELT, Context
 
 _UNSEEN = 0.15  # the weight of a form that no other cell has, beside 1 more for one that all have
 _FEW = 4  # cells; a column of fewer than this has less than half of its say
+_FEWEST_FOR_A_HABIT = 2  # cells
+_UNGROUPED = re.compile("[0-9]{5}")
 
 
 def _form(text: str) -> str:
@@ -42,3 +46,29 @@ def weighed_by_form(column: list[Transcript]) -> list[Transcript]:
         }
         weighed.append(replace(transcript, texts=texts))
     return weighed
+
+
+def with_habits(context: Context, column: list[Transcript]) -> Context:
+    """Adds the unit that most of the column has, its decimal mark, and how it groups thousands."""
+    best = [max(each.texts.items(), key=lambda pair: pair[1]) for each in column if each.texts]
+    numbers = [(as_shown(text), chance) for text, chance in best if is_number(text)]
+    quantities = [quantity_of(text) for text, _ in numbers]
+    unit, count = max(
+        Counter(each.unit for each in quantities).items(),
+        key=lambda pair: pair[1],
+        default=(None, 0),
+    )
+    marks = {
+        quantity.decimal
+        for quantity, (_, chance) in zip(quantities, numbers, strict=True)
+        if quantity.decimal and chance > PLAINLY_SPELT
+    }
+    spaced = [q.is_grouped for q, (text, _) in zip(quantities, numbers, strict=True) if " " in text]
+    return replace(
+        context,
+        unit=unit if count >= max(_FEWEST_FOR_A_HABIT, len(numbers) / 2) else None,
+        decimal=marks.pop() if len(marks) == 1 else None,
+        groups_by_spaces=len(spaced) >= _FEWEST_FOR_A_HABIT
+        and all(spaced)
+        and not any(_UNGROUPED.search(text) for text, _ in numbers),
+    )

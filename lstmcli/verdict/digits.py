@@ -8,9 +8,9 @@ import numpy as np
 from lstmcli import reasons
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER, Model
+from lstmcli.notation import NO_NUMBER, STRUCK, as_shown, is_number
 from lstmcli.page.marks import Line
 from lstmcli.reasons import Reason
-from lstmcli.recognise.alphabet import NO_NUMBER, is_number
 from lstmcli.recognise.digits import DigitTranscript
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results import Result
@@ -89,7 +89,7 @@ def _doubts(
             yield reasons.MAY_BE_A_BORDER
         longer = {text: p for text, p in opinion.texts.items() if is_number(text) and len(text) > 1}
         if sum(longer.values()) > _MAY_BE_LONGER:
-            yield reasons.MAY_BE_LONGER(max(longer, key=longer.__getitem__))
+            yield reasons.MAY_BE_LONGER(as_shown(max(longer, key=longer.__getitem__)))
     if result.not_a_digit > max(result.scores):
         yield reasons.NO_DIGIT
     elif max(result.scores) < threshold:
@@ -104,7 +104,10 @@ def _doubts(
 
 def _may_be_struck(opinion: Transcript) -> bool:
     is_wide = opinion.line.body_box.width > opinion.line.height
-    return is_wide and opinion.chance_of(lambda text: NO_NUMBER in text) > _MAY_BE_STRUCK
+    return (
+        is_wide
+        and opinion.chance_of(lambda text: NO_NUMBER in text or STRUCK in text) > _MAY_BE_STRUCK
+    )
 
 
 def _is_beside(line: Line, other: Line) -> bool:

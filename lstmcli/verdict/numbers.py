@@ -1,15 +1,28 @@
 """From the transcripts of a region's writing to one number, and how far to trust it."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from lstmcli import reasons
 from lstmcli.errors import Error
+from lstmcli.notation import (
+    STRUCK,
+    as_shown,
+    has_handwritten_letter,
+    is_number,
+    is_print,
+    same_number,
+    tidied,
+)
 from lstmcli.page.marks import Line
-from lstmcli.recognise.alphabet import is_number, same_number
+from lstmcli.quantities import UNKNOWN_CONVENTION, Convention, quantity_of
+from lstmcli.reasons import Reason
 from lstmcli.recognise.characters import characters_of
 from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.results import Entry, Number
@@ -21,14 +34,21 @@ _SURELY_NO_NUMBER = 0.8  # past this chance, the writing gets no best guess
 _AGAINST_THE_PATTERN = 0.5  # the weight that a reading keeps if it does not match
 _FAR_LIKELIER = 3  # times the best reading that matches; no pattern overrules so likely a one
 _WIDE_GAP = 1.4  # heights of the writing
+_SURE_OF_WORDS = 0.8
+_MOST_LINES_OF_WORDS = 2  # more may be only the part of a longer text that was read
+PLAINLY_SPELT = 0.9  # the chance of a text with its very dots and commas
 
 
 @dataclass(frozen=True)
 class Context:
-    """What the user has said about the numbers."""
+    """What the user has said about the numbers, and then the habits of their column."""
 
     threshold: float
     pattern: re.Pattern[str] | None = None
+    convention: Convention = UNKNOWN_CONVENTION
+    unit: str | None = None
+    decimal: str | None = None
+    groups_by_spaces: bool = False
 
 
 def compile_pattern(pattern: str | re.Pattern[str] | None) -> re.Pattern[str] | None:
@@ -40,36 +60,61 @@ def compile_pattern(pattern: str | re.Pattern[str] | None) -> re.Pattern[str] | 
 
 def judge_number(writing: Writing, context: Context) -> Number:
     """The one number of a page."""
+    kind = partial(Number, convention=context.convention)  # for an answer that may follow
     if not writing.lines:
-        return Number(status="blank", reasons=(reasons.NO_WRITING,))
+        return kind(status="blank", reasons=(reasons.NO_WRITING,))
     main, *rivals = writing.lines
     if rivals:
-        return Number(status="several", reasons=(reasons.SEVERAL_LINES,))
-    number = _judge_line(Number, main, context)
+        return kind(status="several", reasons=(reasons.SEVERAL_LINES,))
+    number = _with_words(_judge_line(kind, main, context), [main])
     if number.text == "1" and main.line.may_be_a_border:
         number = replace(number, status="unsure", reasons=(reasons.MAY_BE_A_BORDER,))
     return replace(
         number,
         box=list(main.line.box),
-        characters=characters_of(main, number.text) if number.text else None,
+        characters=characters_of(main, _labels_of(main, number.text)) if number.text else None,
         image=main.crop.image,
         image_box=list(main.crop.box),
     )
 
 
-def judge_entry(kind: type[E], writing: Writing, context: Context) -> E:
+def judge_entry(entry_type: type[E], writing: Writing, context: Context) -> E:
     """The number in one region among others, such as a cell."""
+    kind = partial(entry_type, convention=context.convention)
     if not writing.is_written:
         return kind(status="blank")
     if not writing.lines:
         return kind(status="unsure", reasons=(reasons.UNCLEAR_MARK,))
-    main, chances = writing.lines[0], [each.chance_of(is_number) for each in writing.lines]
+    main, chances = writing.lines[0], [each.number_chance for each in writing.lines]
     if sum(chance > 0.5 for chance in chances) > 1:
         why = reasons.SEVERAL_IN_CELL
         return kind(status="several", reasons=(why,), number_chance=max(chances))
-    doubts = [reasons.OTHER_WRITING] * (len(chances) > 1)
-    doubts += [reasons.WIDE_GAP] * (chances[0] > 0.5 and _has_gap(main.line))
-    return doubted(_judge_line(kind, main, context), *doubts, *writing.region.doubts)
+    entry = _with_words(_judge_line(kind, main, context), writing.lines)
+    doubts = [reasons.OTHER_WRITING] * (len(chances) > 1 and not entry.words)
+    if entry.text and " " not in entry.text and _has_gap(main.line):
+        doubts.append(reasons.WIDE_GAP)
+    return doubted(entry, *doubts, *writing.region.doubts)
+
+
+def _labels_of(transcript: Transcript, text: str) -> str:
+    spellings = (tidied(each.replace(STRUCK, " ")) for each in transcript.texts)
+    return next(each for each in spellings if as_shown(each) == text)
+
+
+def _with_words(entry: E, lines: Sequence[Transcript]) -> E:
+    """If the reader is sure of every line, and they are print."""
+    if entry.text or len(lines) > _MOST_LINES_OF_WORDS:
+        return entry
+    first, *others = (each.line.box for each in lines)
+    is_one_row = all(abs(box.top - first.top) < first.height / 2 for box in others)
+    in_order = sorted(
+        lines, key=lambda each: each.line.box.left if is_one_row else each.line.box.top
+    )
+    best = [max(each.texts.items(), key=lambda pair: pair[1]) for each in in_order]
+    words = " ".join(text for text, _ in best)
+    if is_print(words) and all(text and chance > _SURE_OF_WORDS for text, chance in best):
+        return replace(entry, words=as_shown(words), reasons=(reasons.WORDS,))
+    return entry
 
 
 def _has_gap(line: Line) -> bool:
@@ -77,11 +122,16 @@ def _has_gap(line: Line) -> bool:
     return bool(np.diff(inked).max(initial=0) > _WIDE_GAP * len(line.body))
 
 
-def _judge_line(kind: type[E], transcript: Transcript, context: Context) -> E:
+def _judge_line(kind: Callable[..., E], transcript: Transcript, context: Context) -> E:
     """The likeliest text that fits the context."""
-    number_chance, chances = transcript.chance_of(is_number), transcript.numbers
+    number_chance, doubts = transcript.number_chance, []
+    is_struck = transcript.chance_of(lambda text: STRUCK in text) > 0.5
     if number_chance < 1 - _SURELY_NO_NUMBER:
-        return kind(status="unsure", reasons=(reasons.NO_NUMBER,), number_chance=number_chance)
+        why = reasons.STRUCK_OUT if is_struck else reasons.NO_NUMBER
+        return kind(status="unsure", reasons=(why,), number_chance=number_chance)
+    if is_struck or not any(map(is_number, transcript.texts)):
+        transcript, doubts = _without_the_struck(transcript), [reasons.CORRECTED]
+    chances = transcript.numbers
 
     def chance(text: str) -> float:
         return chances[same_number(text)]
@@ -90,21 +140,48 @@ def _judge_line(kind: type[E], transcript: Transcript, context: Context) -> E:
         filter(is_number, transcript.texts),
         key=lambda text: (-chance(text), -transcript.texts[text]),
     )
-    text, confidence, doubts = ranked[0], chance(ranked[0]), []
+    text, confidence, fits = ranked[0], chance(ranked[0]), False
     if context.pattern:
-        matching = [each for each in ranked if context.pattern.fullmatch(each)]
+        matching = [each for each in ranked if context.pattern.fullmatch(as_shown(each))]
+        fits = bool(matching)
         text = matching[0] if matching else text
         if matching and confidence < _FAR_LIKELIER * chance(text):
             fitting = sum(map(chance, set(map(same_number, matching))))
             confidence = chance(text) / (fitting + _AGAINST_THE_PATTERN * (1 - fitting))
         else:
             confidence = chance(text)
-            doubts.append(reasons.AGAINST_THE_PATTERN(ranked[0]))
+            doubts.append(reasons.AGAINST_THE_PATTERN(as_shown(ranked[0])))
+    if not fits:
+        doubts += _doubts_of_form(text, context)
     if confidence < context.threshold:
         rival = next((each for each in ranked if same_number(each) != same_number(text)), None)
-        is_rival = rival and chance(rival) > 1 - number_chance
-        other = rival if is_rival else "no number at all"
+        is_rival = chance(rival or "") > 1 - number_chance
+        other = as_shown(rival) if rival and is_rival else "no number at all"
         doubts.append(reasons.LOW_CONFIDENCE(context.threshold, other))
-    confidence = round(min(confidence, 1.0), 7)
-    entry = kind(status="ok", text=text, confidence=confidence, number_chance=number_chance)
+    is_plain = transcript.texts[text] > PLAINLY_SPELT * chance(text)
+    # A comma that may be a point must not become a thousands mark by the column's say.
+    habit = context.decimal if is_plain or (context.decimal or "") in text else None
+    entry = kind(
+        status="ok",
+        text=as_shown(text),
+        confidence=round(min(confidence, 1.0), 7),
+        number_chance=number_chance,
+        convention=context.convention._replace(decimal=context.convention.decimal or habit),
+    )
     return doubted(entry, *doubts)
+
+
+def _without_the_struck(transcript: Transcript) -> Transcript:
+    texts: Counter[str] = Counter()
+    for text, chance in transcript.texts.items():
+        texts.update({tidied(text.replace(STRUCK, " ")): chance})
+    return replace(transcript, texts=dict(texts))
+
+
+def _doubts_of_form(text: str, context: Context) -> Iterator[Reason]:
+    """What only a pattern or a column's habit makes sure."""
+    quantity = quantity_of(as_shown(text))
+    if has_handwritten_letter(text) and quantity.unit != context.unit:
+        yield reasons.HANDWRITTEN_UNIT
+    if " " in text and not (context.groups_by_spaces and quantity.is_grouped):
+        yield reasons.WIDE_GAP

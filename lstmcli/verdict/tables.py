@@ -9,7 +9,7 @@ from lstmcli.layout.regions import Region, Span
 from lstmcli.layout.tables import TableLayout
 from lstmcli.recognise.transcript import Writing
 from lstmcli.results import Cell, PageResult
-from lstmcli.verdict.columns import weighed_by_form
+from lstmcli.verdict.columns import weighed_by_form, with_habits
 from lstmcli.verdict.fit import doubt_about
 from lstmcli.verdict.numbers import Context, judge_entry
 from lstmcli.verdict.status import doubted
@@ -29,14 +29,18 @@ def judge_tables(
         tables = [each for each in tables if any(one.is_written for one in each[1])] or tables
     readings, doubts = [], {}
     for number, (index, own) in enumerate(tables, 1):
-        cells = [_judge_cell(each, context) for each in _weighed(own)]
+        cells = [_judge_cell(*each) for each in _in_their_columns(own, context)]
         doubt = doubt_about(layout.grids[index], cells)
         cells = with_words_marked(cells)
         if doubt:
             doubts[number], why = doubt, reasons.GRID_IN_DOUBT(doubt)
             cells = [doubted(cell, why) if cell.status == "ok" else cell for cell in cells]
         readings += [
-            replace(cell, table=number, picture=None if cell.status == "ok" else cell.picture)
+            replace(
+                cell,
+                table=number,
+                picture=None if cell.status == "ok" or cell.words else cell.picture,
+            )
             for cell in _row_by_row(layout, index, cells)
         ]
     return PageResult(
@@ -44,17 +48,18 @@ def judge_tables(
     )
 
 
-def _weighed(table: list[Writing]) -> list[Writing]:
-    """With each main line weighed against the others of its column."""
-    columns, weighed = defaultdict(list), list(table)
+def _in_their_columns(table: list[Writing], context: Context) -> list[tuple[Writing, Context]]:
+    """Each main line weighed against the others of its column, and with that column's habits."""
+    columns, placed = defaultdict(list), [(each, context) for each in table]
     for index, each in enumerate(table):
         if each.lines and each.region.span:
             columns[each.region.span.column].append(index)
     for column in columns.values():
         lines = weighed_by_form([table[index].lines[0] for index in column])
+        habits = with_habits(context, lines)
         for index, line in zip(column, lines, strict=True):
-            weighed[index] = replace(table[index], lines=[line, *table[index].lines[1:]])
-    return weighed
+            placed[index] = replace(table[index], lines=[line, *table[index].lines[1:]]), habits
+    return placed
 
 
 def _judge_cell(writing: Writing, context: Context) -> Cell:

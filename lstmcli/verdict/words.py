@@ -14,6 +14,7 @@ _MOSTLY_WORDS, _SOME_WORDS = 0.75, 0.25  # of a column's written cells
 _FEWEST_WORDS = 2  # one alone may be a number that was crossed out
 _LIKE_A_SYMBOL = re.compile("0|[1/]+")  # as a box, a ring or the strokes of a tally would read
 _MOST_HEADING_ROWS = 3
+_PLAIN_WORDS = re.compile("[^0-9]{3,}")  # such as Total or n/a, which hide no number
 
 
 def _is_words(cell: Cell) -> bool:
@@ -66,7 +67,7 @@ def with_words_marked(cells: list[Cell]) -> list[Cell]:
         cell = replace(cell, is_heading=True) if cell.row in rows else cell
         if cell.status == "blank" or (cell.is_heading and cell.status == "ok"):
             return cell
-        if cell.is_heading or cell.column in columns:
+        if cell.is_heading or cell.column in columns or _PLAIN_WORDS.fullmatch(cell.words or ""):
             if _is_words(cell):
                 why = reasons.WORDS, *cell.reasons
                 cell = replace(cell, text=None, confidence=None, reasons=why)

@@ -49,7 +49,7 @@ def test_each_character_has_the_box_in_which_it_was_drawn():
     buffer = io.BytesIO()
     written(4, 0, 7, gap=100).save(buffer, "PNG")
     [record] = json_lines(run("read", "-", "-f", "jsonl", stdin=buffer.getvalue()).stdout)
-    assert list(record)[6:] == ["box", "characters"]
+    assert list(record)[6:] == ["box", "characters", "value", "unit", "words"]
     assert record["box"] == pytest.approx([52, 50, 325, 150], abs=12)
     assert [each["character"] for each in record["characters"]] == ["4", "0", "7"]
     for middle, each in zip((90, 190, 290), record["characters"], strict=True):

@@ -6,14 +6,14 @@ from lstmcli.page.geometry import Box
 from lstmcli.page.lines import LineCrop
 from lstmcli.page.marks import Line
 from lstmcli.recognise.transcript import Transcript
+from lstmcli.training.synthetic.alphabet import LABELS
 
-LABELS = ("", *"0123456789.,-/#")
 BOX = Box(0, 0, 120, 32)
 
 
 def opinion(texts, is_alone=False):
     """Its steps emit the likeliest text, a character every five steps from the third."""
-    steps = np.full((30, len(LABELS)), 1e-4, np.float32)
+    steps = np.full((max(30, 5 * max(map(len, texts))), len(LABELS)), 1e-4, np.float32)
     steps[:, 0] = 1
     for index, character in enumerate(max(texts, key=texts.get)):
         steps[2 + 5 * index, [0, LABELS.index(character)]] = 1e-4, 1

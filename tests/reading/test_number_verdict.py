@@ -3,9 +3,13 @@ import re
 import pytest
 
 from lstmcli.layout.regions import Region
+from lstmcli.notation import HANDWRITTEN
 from lstmcli.recognise.transcript import Writing
+from lstmcli.verdict.columns import with_habits
 from lstmcli.verdict.numbers import Context, judge_number
 from tests.reading.opinions import BOX, opinion
+
+G = HANDWRITTEN["g"]
 
 
 def verdict(texts, pattern=None):
@@ -53,3 +57,61 @@ def test_a_pattern_does_not_bend_a_reading(texts):
     result = verdict(texts, r"\d\d")
     assert result.status == "unsure"
     assert "reads as 120, which does not match" in result.reason
+
+
+def test_printed_words_are_given_only_where_the_reader_is_sure():
+    sure, torn = verdict({"Cafe\u0301": 0.97, "Cafe": 0.03}), verdict({"Ill": 0.5, "III": 0.5})
+    assert (sure.status, sure.text, sure.words) == ("unsure", None, "Café")
+    assert (torn.words, verdict({"#": 1.0}).words, verdict({"No#": 1.0}).words) == (None,) * 3
+
+
+def test_a_struck_number_is_never_ok_and_its_correction_is_the_best_guess():
+    struck, corrected = verdict({"✗": 0.9, "23": 0.1}), verdict({"✗91": 0.99, "2391": 0.01})
+    assert (struck.status, struck.text, struck.cause) == ("unsure", None, "it is struck out")
+    assert (corrected.status, corrected.text) == ("unsure", "91")
+    assert [each.character for each in corrected.characters] == ["9", "1"]
+
+
+def test_a_handwritten_letter_is_a_unit_only_if_the_pattern_has_it():
+    assert verdict({"5g": 1.0}).status == "ok"
+    alone, asked = verdict({f"5{G}": 1.0}), verdict({f"5{G}": 1.0}, r"\d+g")
+    assert (alone.status, alone.text) == ("unsure", "5g")
+    assert (asked.status, asked.value, asked.unit) == ("ok", 5, "g")
+
+
+def test_a_wide_gap_stays_and_is_doubted_unless_the_pattern_has_it():
+    alone, asked = verdict({"7 8": 1.0}), verdict({"7 8": 1.0}, r"\d \d")
+    assert (alone.status, alone.text, asked.status) == ("unsure", "7 8", "ok")
+
+
+def first_of_column(*column):
+    lines = [opinion(each if isinstance(each, dict) else {each: 1.0}) for each in column]
+    return judge_number(Writing(Region(BOX), True, lines[:1]), with_habits(Context(0.9), lines))
+
+
+def test_a_column_settles_a_handwritten_unit():
+    assert first_of_column(f"5{G}", f"12{G}", "7g").status == "ok"
+    assert first_of_column(f"5{G}", "12", "7").status == "unsure"
+
+
+def test_a_column_settles_a_gap_if_it_groups_thousands_so():
+    grouped = first_of_column("1 234", "12 500", "800")
+    assert (grouped.status, grouped.value) == ("ok", 1234)
+    assert first_of_column("1 234", "12 50").status == "unsure"
+    assert first_of_column("1 234", "2 500", "12500").status == "unsure"
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [
+        (["9.818", "0.251"], 9.818),
+        (["1,234", "1,234,567"], 1234),
+        (["1,234", "21.5"], 1234),
+        (["1,234", "577"], None),
+        (["1,234", "21.5", "21,5"], None),
+        ([{"1,234": 0.6, "1.234": 0.4}, "21.5"], None),
+        (["1,234", {"21.5": 0.6, "21,5": 0.4}], None),
+    ],
+)
+def test_a_column_settles_the_decimal_mark_if_it_shows_it_plainly(column, value):
+    assert first_of_column(*column).value == value

@@ -43,7 +43,9 @@ def test_records_come_in_order_and_a_bad_page_has_one(tmp_path):
     done = run("table", *inputs, "-f", "jsonl", "-j", 2, code=1)
     empty, *cells, missing, fine = json_lines(done.stdout)
     assert (
-        " ".join(cells[0]) == "path page table row column status text confidence reason box rotate"
+        " ".join(cells[0])
+        == "path page table row column status text confidence reason box rotate "
+        + "value unit words"
     )
     places = [(cell["row"], cell["column"]) for cell in cells]
     assert places == [(row, column) for row in range(1, 6) for column in range(1, 5)]

@@ -83,7 +83,8 @@ def test_a_file_name_cannot_steer_the_terminal():
 
 def test_a_number_is_text_where_a_spreadsheet_would_change_it(tmp_path):
     numbers = {"12": 12, "0": 0, "-0.75": -0.75, "21,5": 21.5, ".5": 0.5, "0,125": 0.125}
-    texts = ["007", "3-4", "1/2", "1,234", "1.234.567", "-0", "1234567890123456", "-3-4"]
+    numbers |= {"1.234.567": 1234567, "12%": 0.12, "$40": 40}
+    texts = ["007", "3-4", "1/2", "8:30", "=4", "-0", "1234567890123456", "-3-4"]
     parts = workbook(tmp_path, table([*numbers, *texts]))
     assert list(values(parts).values()) == [*numbers.values(), *texts]
     assert parts["xl/worksheets/sheet1.xml"].find(".//{*}f") is None

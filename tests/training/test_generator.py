@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from lstmcli.training.synthetic.alphabet import LABELS
 from lstmcli.training.synthetic.glyphs import Glyphs, trace_digits
 from lstmcli.training.synthetic.lines import make_line
 from lstmcli.training.synthetic.pages import make_page
@@ -38,7 +39,7 @@ def test_the_same_seed_makes_the_same_pages_and_lines():
         assert all(page.image.size == (64, 48) and page.ink.shape == (48, 64) for page in pages)
         assert not any(page.ink.any() for page in pages if page.label == "")
         assert all(len(line) == 32 and np.isfinite(line).all() for line, _ in lines)
-        assert set("".join(label for _, label in lines)) <= set("0123456789.,-/#")
+        assert set("".join(label for _, label in lines)) <= set(LABELS)
         return [page.image.tobytes() for page in pages] + [line.tobytes() for line, _ in lines]
 
     assert made(0) == made(0) != made(1)

@@ -5,10 +5,10 @@ from lstmcli.results import Cell, Table
 
 
 def cell_text(cell: Cell) -> str:
-    """`12` if it is ok, `12?` if it is unsure, `?` for other writing, and nothing if blank."""
+    """`12` if it is ok, `12?` if it is unsure, printed words, `?` for other writing, or nothing."""
     if cell.status in ("ok", "blank"):
         return cell.text or ""
-    return f"{'' if cell.is_words else cell.text or ''}?"
+    return cell.words or f"{'' if cell.is_words else cell.text or ''}?"
 
 
 def as_csv(table: Table) -> str:

@@ -16,7 +16,8 @@ _DOUBTFUL = 0.9
 
 
 def _reading(result: Number) -> str:
-    return f"{f'{result.text} at {result.confidence:.3f}' if result.text else '':17} "
+    shown = f"{result.text} at {result.confidence:.3f}" if result.text else result.words or ""
+    return f"{printable(shown):17} "
 
 
 def _characters(result: Number, width: int) -> list[Text]:

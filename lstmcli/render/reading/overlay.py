@@ -38,7 +38,14 @@ def overlay(result: PageResult[Cell]) -> Image.Image | None:
         if cell.needs_checking:
             pen.polygon(corners, (*colour, 50))
         pen.line([*corners, corners[0]], colour if cell.needs_checking else (*_SURE, 150), 2)
-        labels.append((corners[0], "abc" if cell.is_words else cell_text(cell), colour, "la"))
+        labels.append(
+            (
+                corners[0],
+                "abc" if cell.is_words and not cell.words else cell_text(cell),
+                colour,
+                "la",
+            )
+        )
         if cell.row == 1 and cell is next(each for each, _ in drawn if each.table == cell.table):
             labels.append((corners[0], f"table {cell.table}", (0, 0, 0), "ld"))
     for (x, y), text, colour, anchor in labels:

@@ -41,12 +41,12 @@ def _tsv_field(text: str, encoding: str) -> str:
 
 def _without_formula(text: str, is_path: bool) -> str:
     """A spreadsheet runs a cell that starts with one of = + - @. A path is the same file after
-    ./, a negative number is no formula, and any other text gets the mark that says it is text."""
+    ./, a signed number is no formula, and any other text gets the mark that says it is text."""
     if text == "-" or not (text.lstrip().startswith(tuple("=+-@")) or text[:1] in ("\t", "\n")):
         return text
     if is_path:
         return f"./{text}"
-    return text if re.fullmatch(r"-[0-9]*[.,]?[0-9]+", text) else f"'{text}"
+    return text if re.fullmatch(r"[+-][0-9.,]*[0-9]%?", text) else f"'{text}"
 
 
 def csv_field(text: str, encoding: str = "utf-8", is_path: bool = False) -> str:

@@ -10,13 +10,13 @@ from lstmcli.results import Cell, Table
 from lstmcli.text import printable
 
 _WORDS = "abc"
-_KEY = "12? is a best guess, ? is writing that was not read, and abc is words."
+_KEY = "12? is a best guess, ? is writing that was not read, and abc is words that were not."
 
 
 def _shown(cell: Cell) -> Text:
     """With room after a sure number for the mark that an unsure one has, so that they line up."""
     if cell.is_words:
-        return Text(f"{_WORDS} ", "dim")
+        return Text(f"{printable(cell.words)} ") if cell.words else Text(f"{_WORDS} ", "dim")
     if cell.needs_checking:
         return Text(cell_text(cell), f"reverse {STATUS_STYLES['unsure']}")
     return Text(f"{cell.text} ") if cell.text else Text("· ", "dim")

@@ -9,29 +9,14 @@ import xlsxwriter
 from PIL import Image
 
 from lstmcli.render.reading.grid_text import cell_text
+from lstmcli.render.reading.number_format import notes_on_text, stored_number
 from lstmcli.results import Cell, Table
 from lstmcli.text import printable
 
 _LONGEST_NAME = 31  # characters that Excel allows a sheet
-_EXACT_DIGITS = 15  # that a spreadsheet's number keeps
 # In pixels.
 _PLAIN_ROW, _PICTURE_ROW, _COLUMN, _DIGIT, _PADDING = 20, 44, 56, 8, 2
 _SHADE, _LINES = "#FFE699", "#D0D0D0"
-
-
-def as_number(text: str) -> tuple[float, int] | None:
-    """The value and its decimal places, unless a number would lose something of the text: a
-    leading zero, a dash, a slash, or a comma that may as well divide thousands."""
-    found = re.fullmatch(r"-?(0|[1-9][0-9]*|(?=[.,]))(?:([.,])([0-9]+))?", text)
-    if not found:
-        return None
-    whole, mark, decimals = found[1], found[2], found[3] or ""
-    may_be_thousands = mark == "," and len(decimals) == 3 and 0 < len(whole.lstrip("0")) <= 3
-    value = float(text.replace(",", "."))
-    loses_its_sign = text[0] == "-" and not value
-    if may_be_thousands or loses_its_sign or len(whole + decimals) > _EXACT_DIGITS:
-        return None
-    return value, len(decimals)
 
 
 class Workbook:
@@ -40,9 +25,10 @@ class Workbook:
     def __init__(self, folder: Path) -> None:
         self._folder, self._file = folder, io.BytesIO()
         self._book = xlsxwriter.Workbook(self._file, {"tmpdir": str(folder)})
-        self._formats: dict[tuple[str, bool], Any] = {}
+        self._formats: dict[tuple[str, bool, str], Any] = {}
         self._names = {"history"}  # Excel keeps that one for itself
         self._pictures = 0
+        self.notes: dict[str, str] = {}  # on numbers that are stored as text, one of each kind
 
     def _name(self, table: Table) -> str:
         stem = "stdin" if table.path in (None, "-") else Path(table.path or "").stem
@@ -56,27 +42,26 @@ class Workbook:
         self._names.add(name.lower())
         return name
 
-    def _format(self, shown_as: str, is_shaded: bool) -> Any:
-        if (shown_as, is_shaded) not in self._formats:
+    def _format(self, shown_as: str, is_shaded: bool, align: str = "right") -> Any:
+        if (shown_as, is_shaded, align) not in self._formats:
             style: dict[str, object] = {
                 "num_format": shown_as,
-                "align": "right",
+                "align": align,
                 "valign": "vcenter",
             }
             style |= {"border": 1, "border_color": _LINES}
             style |= {"bg_color": _SHADE} if is_shaded else {}
-            self._formats[shown_as, is_shaded] = self._book.add_format(style)
-        return self._formats[shown_as, is_shaded]
+            self._formats[shown_as, is_shaded, align] = self._book.add_format(style)
+        return self._formats[shown_as, is_shaded, align]
 
     def _write(self, sheet: Any, row: int, column: int, cell: Cell) -> None:
-        if cell.status == "blank" or cell.is_words:
+        if cell.words:
+            style = self._format("@", cell.needs_checking, "left")
+            sheet.write_string(row, column, cell.words, style)
+        elif cell.status == "blank" or cell.is_words:
             sheet.write_blank(row, column, None, self._format("General", False))
-        elif number := as_number(cell.text or ""):
-            shown_as = f"0.{'0' * number[1]}" if number[1] else "0"
-            # A typed correction should show as it was typed.
-            is_plain = cell.needs_checking or (not number[1] and abs(number[0]) < 1e10)
-            style = self._format("General" if is_plain else shown_as, cell.needs_checking)
-            sheet.write_number(row, column, number[0], style)
+        elif number := stored_number(cell):
+            sheet.write_number(row, column, number[0], self._format(number[1], cell.needs_checking))
         else:
             style = self._format("@" if cell.text else "General", cell.needs_checking)
             sheet.write_string(row, column, cell.text or cell_text(cell), style)
@@ -111,16 +96,19 @@ class Workbook:
         for row, cells in enumerate(table.rows):
             for column, cell in enumerate(cells):
                 self._write(sheet, row, column, cell)
-                width = 0 if cell.is_words else _DIGIT * (len(cell.text or "?") + 1)
+                shown = cell.words or ("" if cell.is_words else cell.text or "?")
+                width = _DIGIT * (len(shown) + 1)
                 width += self._insert(sheet, row, column, cell) if cell.picture else 0
                 widths[column] = max(widths[column], width)
             has_pictures = any(cell.picture for cell in cells)
             sheet.set_row_pixels(row, _PICTURE_ROW if has_pictures else _PLAIN_ROW)
         for column, width in enumerate(widths):
             sheet.set_column_pixels(column, column, width)
-        if table.doubt:
-            note = f"Check the rows and columns against the page: {table.doubt}."
-            sheet.write_string(len(table.rows) + 1, 0, note)
+        notes = [f"Check the rows and columns against the page: {table.doubt}."] * bool(table.doubt)
+        on_text = notes_on_text(table)
+        self.notes = on_text | self.notes
+        for row, note in enumerate([*notes, *on_text.values()], len(table.rows) + 1):
+            sheet.write_string(row, 0, note)
 
     def finish(self) -> bytes:
         self._book.close()

@@ -8,7 +8,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.layers import LastStep, Layer
 from lstmcli.network.layers.base import Weighted
 from lstmcli.network.model import OTHER, Model
-from lstmcli.recognise.alphabet import SEPARATORS, same_number
+from lstmcli.notation import same_number, tidied
 from lstmcli.recognise.ctc import likeliest_texts
 from lstmcli.render.blocks import prose
 from lstmcli.render.listing import STATUS_STYLES
@@ -71,7 +71,7 @@ def _other_framings(result: Number, model: Model, scores: Floats) -> str:
     if result.text is None or result.confidence is None:
         return ""
     texts, wanted = likeliest_texts(scores, model.labels), same_number(result.text)
-    own = sum(p for text, p in texts.items() if same_number(text.rstrip(SEPARATORS)) == wanted)
+    own = sum(p for text, p in texts.items() if same_number(tidied(text)) == wanted)
     if abs(own - result.confidence) > _NOTICEABLE:
         return (
             "read was in doubt, so it framed the line in several ways and averaged them. The trace "
