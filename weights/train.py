@@ -23,7 +23,7 @@ from lstmcli.training.number_lessons import NumberLessons, number_network
 from lstmcli.training.sources import load_glyphs
 
 # Steps, and the highest learning rate.
-SCHEDULES = {"ink": (50_000, 4e-3), "numbers": (74_000, 2.5e-3), "default": (32_000, 2e-3)}
+SCHEDULES = {"ink": (50_000, 4e-3), "numbers": (30_000, 2.5e-3), "default": (32_000, 2e-3)}
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
 NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.95}
 
@@ -45,19 +45,21 @@ def digits(glyphs, mnist: str, cache: Path) -> tuple[Examples, Examples]:
 @click.argument("data", nargs=-1, required=True)
 @click.option("--work", type=Path, default="build/training", help="Holds the checkpoints.")
 @click.option("--fonts", type=Path, default="/usr/share/fonts")
+@click.option("--hands", type=Path, default="build/hands", help="Holds handwriting fonts.")
+@click.option("--words", type=Path, default="/usr/share/dict")
 @click.option("--steps", type=int, help="In place of the usual number.")
 @click.option("--output", "-o", type=Path, help="In place of the bundled file.")
-def main(name, data, work, fonts, steps, output):
+def main(name, data, work, fonts, hands, words, steps, output):
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     work.mkdir(parents=True, exist_ok=True)
-    glyphs = load_glyphs(list(data), fonts, work / "glyphs.pickle")
+    glyphs = load_glyphs(list(data), fonts, hands, words, work / "glyphs.pickle")
     gc.freeze()  # or every collection would walk through all the glyphs
     usual_steps, learning_rate = SCHEDULES[name]
     steps = steps or usual_steps
     provenance = {
         "made_by": f"lstmcli {__version__} weights/train.py",
-        "generated_from": list(glyphs.digit_sets),
+        "generated_from": [Path(path).name for path in data],
         "steps": steps,
     }
     if name == "default":

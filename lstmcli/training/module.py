@@ -152,8 +152,9 @@ class Network(nn.Module):
             # The rest only move values about, in words that PyTorch shares with NumPy.
             return layer.apply(x)  # type: ignore[arg-type, return-value]
 
-        if (self.model.mean, self.model.std) != (0, 1):
-            x = (x - self.model.mean) / self.model.std
+        scaling = self.model.for_pixels
+        if (scaling.mean, scaling.std) != (0, 1):
+            x = (x - scaling.mean) / scaling.std
         for layer in self.model.layers:
             x = apply(layer, x)
         return x

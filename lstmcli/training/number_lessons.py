@@ -1,25 +1,27 @@
 """The number reader's layers, and the lines that it learns from."""
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import torch
-from PIL import Image
 from torch import Tensor
-from torch.nn import functional
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import Bidirectional, ColumnsToSteps, SpaceToDepth
-from lstmcli.network.model import DIGITS, LINE_HEIGHT, Input, Model
-from lstmcli.recognise.alphabet import NO_NUMBER, SEPARATORS
+from lstmcli.network.model import LINE_HEIGHT, Input, Model
 from lstmcli.training.fresh import convolution, dense, lstm
+from lstmcli.training.line_batches import ctc_losses, distorted, stacked
 from lstmcli.training.module import Network, quickest_precision
+from lstmcli.training.synthetic.alphabet import LABELS
 from lstmcli.training.synthetic.chance import Rng, chance, pick
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.lines import make_line
 
-LABELS = ("", *DIGITS, *SEPARATORS, NO_NUMBER)  # the first is CTC's blank
-_COLUMNS_PER_STEP = 4
-_BATCH, _BATCHES_SORTED = 32, 12
-_REMEMBERED, _FRESH_SHARE = 40_000, 0.35  # making a line costs more than learning from it
+_PARTS_PER_STEP, _PART_COLUMNS = 2, 3600  # each part has lines about as wide as one another
+_LINES_SORTED = 1500
+_REMEMBERED, _FRESH_SHARE = 100_000, 0.3  # making a line costs as much as learning from it
+_RIVALS = 2  # of this many remembered lines, the hardest is taken again
+_HOPELESS = 7.0  # a line with a higher loss is likelier to be unreadable than hard
 
 
 def number_network(rng: Rng) -> Network:
@@ -29,61 +31,65 @@ def number_network(rng: Rng) -> Network:
         convolution(rng, 64, 64),
         convolution(rng, 64, 96, stride=(2, 1)),
         convolution(rng, 96, 96),
+        convolution(rng, 96, 160, stride=(2, 1)),
     )
     layers = (
         SpaceToDepth(),
         *convolutions,
         ColumnsToSteps(),
-        dense(rng, 96 * LINE_HEIGHT // 8, 128, "relu"),
-        Bidirectional(lstm(rng, 128, 96), lstm(rng, 128, 96)),
-        dense(rng, 2 * 96, len(LABELS), "softmax"),
+        dense(rng, 160 * LINE_HEIGHT // 16, 192, "relu"),
+        Bidirectional(lstm(rng, 192, 128), lstm(rng, 192, 128)),
+        dense(rng, 2 * 128, len(LABELS), "softmax"),
     )
-    return Network(Model(layers, Input.line(LINE_HEIGHT), "ctc", labels=LABELS), convolutions)
+    # At the largest size, batch normalisation would cost more than the convolution.
+    return Network(Model(layers, Input.line(LINE_HEIGHT), "ctc", labels=LABELS), convolutions[1:])
+
+
+@dataclass
+class _Lesson:
+    line: Floats  # (32, width)
+    label: str
+    miss: float = 0.0  # its loss, when it was last seen
 
 
 class NumberLessons:
-    """Batches of lines about as wide as one another. Some are recent ones, stretched."""
+    """Batches of lines. Most are recent ones again, distorted, and more often the hard ones."""
 
     def __init__(self, glyphs: Glyphs) -> None:
         self._glyphs = glyphs
-        self._batches: list[list[tuple[Floats, str]]] = []
-        self._recent: list[tuple[Floats, str]] = []
+        self._parts: list[list[_Lesson]] = []
+        self._recent: list[_Lesson] = []
 
-    def _line(self, rng: Rng) -> tuple[Floats, str]:
-        if len(self._recent) < _REMEMBERED / 10 or chance(rng, _FRESH_SHARE):
-            self._recent.append(make_line(rng, self._glyphs))
-            del self._recent[:-_REMEMBERED]
+    def _lesson(self, rng: Rng) -> _Lesson:
+        if len(self._recent) < _REMEMBERED / 20 or chance(rng, _FRESH_SHARE):
+            self._recent.append(_Lesson(*make_line(rng, self._glyphs)))
             return self._recent[-1]
-        line, text = pick(rng, self._recent)
-        width = max(16, round(line.shape[1] * rng.uniform(0.85, 1.15)))
-        resized = Image.fromarray(line).resize((width, LINE_HEIGHT), Image.Resampling.BICUBIC)
-        return np.asarray(resized) * rng.uniform(0.85, 1.15), text
+        rivals = (pick(rng, self._recent) for _ in range(_RIVALS))
+        return max(rivals, key=lambda each: each.miss * (each.miss < _HOPELESS))
+
+    def _part(self, rng: Rng) -> list[_Lesson]:
+        if not self._parts:
+            del self._recent[:-_REMEMBERED]
+            lessons = [self._lesson(rng) for _ in range(_LINES_SORTED)]
+            parts: list[list[_Lesson]] = [[]]
+            for lesson in sorted(lessons, key=lambda each: each.line.shape[1]):
+                if len(parts[-1]) * lesson.line.shape[1] > _PART_COLUMNS:
+                    parts.append([])
+                parts[-1].append(lesson)
+            self._parts = [parts[index] for index in rng.permutation(len(parts))]
+        return self._parts.pop()
 
     def loss(self, network: Network, rng: Rng) -> Tensor:
-        if not self._batches:
-            made = [self._line(rng) for _ in range(_BATCH * _BATCHES_SORTED)]
-            made.sort(key=lambda line: line[0].shape[1])
-            starts = rng.permutation(_BATCHES_SORTED) * _BATCH
-            self._batches = [made[start : start + _BATCH] for start in starts]
-        batch = self._batches.pop()
-        # The few longest go apart, or the rest would be padded to their width.
-        is_uneven = batch[-1][0].shape[1] > 1.5 * batch[len(batch) * 3 // 4][0].shape[1]
-        parts = (
-            [batch[: len(batch) * 3 // 4], batch[len(batch) * 3 // 4 :]] if is_uneven else [batch]
-        )
-        return torch.stack([_ctc_loss(network, part, rng) for part in parts]).sum() / len(batch)
+        losses = torch.cat([_losses(network, self._part(rng)) for _ in range(_PARTS_PER_STEP)])
+        # A few labels are wrong, and the logarithm keeps those from outweighing the rest.
+        return (10 * (losses / 10).log1p()).sum() / 64
 
 
-def _ctc_loss(network: Network, batch: list[tuple[Floats, str]], rng: Rng) -> Tensor:
-    width = -(-batch[-1][0].shape[1] // 8) * 8
-    lines = np.zeros((len(batch), LINE_HEIGHT, width), np.float32)
-    for padded, (line, _) in zip(lines, batch, strict=True):
-        left = rng.integers(width - line.shape[1] + 1)
-        padded[:, left : left + line.shape[1]] = line
+def _losses(network: Network, lessons: Sequence[_Lesson]) -> Tensor:
+    lines = distorted(stacked([each.line for each in lessons]), strength=0.8)
     with quickest_precision():
-        logits = network(torch.from_numpy(lines)[..., None])
-    scores = logits.float().log_softmax(-1).transpose(0, 1)
-    labels = torch.tensor([LABELS.index(c) for _, text in batch for c in text], dtype=torch.long)
-    lengths = torch.tensor([len(text) for _, text in batch])
-    steps = torch.full_like(lengths, width // _COLUMNS_PER_STEP)
-    return functional.ctc_loss(scores, labels, steps, lengths, reduction="sum", zero_infinity=True)
+        logits = network(lines[..., None])
+    losses = ctc_losses(logits.float(), [each.label for each in lessons], LABELS)
+    for lesson, loss in zip(lessons, losses.tolist(), strict=True):
+        lesson.miss = loss
+    return losses

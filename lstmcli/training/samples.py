@@ -13,10 +13,11 @@ from lstmcli.inputs.datasets import Dataset
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER, Model
+from lstmcli.notation import is_print, same_number, tidied
 from lstmcli.page.lines import Framing, crop_line
 from lstmcli.page.picture import Picture
 from lstmcli.readers.numbers import FRAMINGS, NumberReader
-from lstmcli.recognise.alphabet import SEPARATORS, same_number
+from lstmcli.recognise.transcript import Transcript
 from lstmcli.training.examples import (
     NO_MARK,
     Done,
@@ -33,9 +34,10 @@ _FRAMINGS = (*FRAMINGS, Framing(0.14, 1.45))
 class Sample(NamedTuple):
     dataset: Dataset
     place: int  # in the data set
-    label: str  # digits and separators, BLANK or NOT_A_NUMBER
+    label: str  # a number as it is written, BLANK or NOT_A_NUMBER
     inputs: tuple[Floats, ...]  # a digit's 28×28, or a line (32, width) in each framing
     is_raw: bool = False  # the input is the image as it was given
+    read_as: str | None = None  # what the model already makes of writing that is no number
 
 
 def digit_samples(dataset: Dataset, raw: bool, ink: str, done: Done) -> list[Sample]:
@@ -56,21 +58,38 @@ def digit_examples(samples: Sequence[Sample]) -> Examples:
 
 def line_samples(dataset: Dataset, model: Model, ink: str, done: Done) -> list[Sample]:
     """Each is the line that `read` would take."""
-    reader, labels = NumberReader(model, ink), dataset.numbers
+    reader = NumberReader(model, ink)
+    labels = [_label_for(model, dataset, place) for place in range(len(dataset.numbers))]
 
-    def lines(picture: Picture) -> tuple[Floats, ...]:
+    def lines(picture: Picture) -> tuple[tuple[Floats, ...], Transcript]:
         found = reader.transcribe(picture)
         if found is None:
             raise Error(NO_MARK)
         transcript, has_rival = found
         if has_rival:
             raise Error("more than one line of numbers")
-        return tuple(crop_line(picture, transcript.line, each).image for each in _FRAMINGS)
+        return tuple(crop_line(picture, transcript.line, x).image for x in _FRAMINGS), transcript
 
-    return [
-        Sample(dataset, place, labels[place].replace(" ", "").rstrip(SEPARATORS), inputs)
-        for place, inputs in made_from_pages(dataset, lines, reader.area, done)
-    ]
+    samples = []
+    for place, (inputs, transcript) in made_from_pages(dataset, lines, reader.area, done):
+        # Or a # for a printed heading would teach it that print cannot be read.
+        is_known = labels[place] == NOT_A_NUMBER and transcript.chance_of(is_print) > 0.5
+        read_as = max(transcript.texts, key=transcript.texts.__getitem__) if is_known else None
+        samples.append(Sample(dataset, place, labels[place], inputs, read_as=read_as))
+    return samples
+
+
+def _label_for(model: Model, dataset: Dataset, place: int) -> str:
+    label = tidied(dataset.texts[place])
+    label = NOT_A_NUMBER if label.startswith(NOT_A_NUMBER) else label
+    label = label if " " in model.labels else label.replace(" ", "")
+    if unknown := set(label).difference(model.labels):
+        raise Error(
+            f"line {dataset.rows[place].line}: this model has no character '{min(unknown)}'; "
+            "start from the bundled model `numbers`",
+            dataset.path,
+        )
+    return label
 
 
 def provenance_of(dataset: Dataset, samples: Sequence[Sample]) -> dict[str, Any]:
@@ -87,7 +106,7 @@ def counts_by_class(samples: Sequence[Sample]) -> str:
     counts = Counter(same_number("".join(each.label for each in samples)))
     counts[BLANK] = sum(each.label == BLANK for each in samples)
     names = {".": "point or comma", "-": "dash", "/": "slash", NOT_A_NUMBER: "other"}
-    others = [
-        (name, counts[key]) for key, name in (names | {BLANK: "blank"}).items() if counts[key]
-    ]
+    names |= {" ": "gap", BLANK: "blank"}
+    signs = {sign: sign for sign in sorted(counts.keys() - names.keys() - set(DIGITS))}
+    others = [(name, counts[key]) for key, name in (signs | names).items() if counts[key]]
     return ", ".join(f"{n}: {count:,}" for n, count in [(d, counts[d]) for d in DIGITS] + others)

@@ -19,7 +19,7 @@ from lstmcli.training.synthetic.chance import (
 )
 
 
-@functools.lru_cache(maxsize=2048)
+@functools.lru_cache(maxsize=1024)
 def _gaussian(length: int, sigma: float) -> Floats:
     distance = np.arange(length)[:, None] - np.arange(length)
     weights = np.exp(-0.5 * (distance / sigma) ** 2) * (np.abs(distance) < 4 * sigma)

@@ -1,22 +1,27 @@
 """One entry on a form: its writing, and what the number reader should make of it."""
 
+import string
 from typing import NamedTuple
 
 import numpy as np
 
-from lstmcli.recognise.alphabet import NO_NUMBER
-from lstmcli.training.synthetic import flourishes, texts
-from lstmcli.training.synthetic.chance import Rng, chance, pick, pick_weighted
+from lstmcli.notation import NO_NUMBER, STRUCK
+from lstmcli.training.synthetic import flourishes, phrases, texts
+from lstmcli.training.synthetic.alphabet import handwritten_label, printed_label
+from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick, pick_weighted
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.pen_paths import Stroke
-from lstmcli.training.synthetic.writing import Hand, Writing, line, printed
+from lstmcli.training.synthetic.printing import font_for, printable, printed, set_in
+from lstmcli.training.synthetic.writing import Hand, Writing, line
 
+_LETTERS = string.ascii_letters + " "
 _OTHER_KINDS = {
     "word": 7,
     "crossed out": 3.5,
     "fraction": 2,
     "symbol": 2.7,
-    "unit": 1.2,
+    "code": 0.7,
+    "sign": 0.5,
     "script": 0.7,
 }
 
@@ -26,6 +31,7 @@ class Entry(NamedTuple):
     label: str
     slant: float  # for the writing to be leant by
     trimmings: list[Stroke]  # a ring or an underline, which is no part of the writing
+    is_printed: bool = False
 
 
 def _fraction(rng: Rng, hand: Hand, left: float) -> list[Stroke]:
@@ -46,57 +52,130 @@ def _fraction(rng: Rng, hand: Hand, left: float) -> list[Stroke]:
 def _spaced(rng: Rng, text: str) -> str:
     """With the gaps that people leave around separators and between thousands."""
     if chance(rng, 0.12):
-        text = "".join(c if c.isdigit() else pick(rng, [f" {c} ", f"{c} ", f" {c}"]) for c in text)
-    elif text.isdigit() and len(text) > 3 and chance(rng, 0.2):
+        text = "".join(pick(rng, [f" {c} ", f"{c} ", f" {c}"]) if c in ".,-/:" else c for c in text)
+    elif text.isdigit() and len(text) > 3 and chance(rng, 0.15):
         text = f"{text[:-3]} {text[-3:]}"
     return text.strip()
 
 
-def _set_down(rng: Rng, glyphs: Glyphs, text: str, hand: Hand) -> tuple[Writing, float]:
-    if chance(rng, 0.13):
-        return printed(rng, glyphs, text), rng.normal(0, 0.04)
-    if len(text) > 1 and " " not in text and chance(rng, 0.05):
-        return hand.write(text, rng.uniform(1, 1.6)), rng.normal(0.03, 0.06)
-    return hand.write(text), rng.normal(0.05, 0.1) if chance(rng, 0.65) else rng.normal(0.25, 0.2)
+def _slant(rng: Rng) -> float:
+    return rng.normal(0.05, 0.11) if chance(rng, 0.7) else rng.normal(0.28, 0.22)
+
+
+def _trimmed(rng: Rng, entry: Entry) -> Entry:
+    """Perhaps with a closing mark, a ring or an underline."""
+    box, trimmings = entry.writing.box(), []
+    if chance(rng, 0.11) and entry.label[-1] in string.digits:
+        entry.writing.strokes += flourishes.closing_mark(rng, box)
+    elif chance(rng, 0.06) and len(entry.label) < 5:
+        trimmings = flourishes.ring(rng, box)
+    if chance(rng, 0.08) and not trimmings:
+        trimmings = flourishes.underline(rng, box)
+    return entry._replace(trimmings=trimmings)
+
+
+def printed_entry(rng: Rng, glyphs: Glyphs, text: str) -> Entry:
+    """With the dashes and points that a typesetter may use."""
+    if chance(rng, 0.3):
+        text = text.replace("-", pick(rng, "\u2212\u2013"))
+    if chance(rng, 0.15) and text.replace(".", "", 1).isdigit():
+        text = text.replace(".", "·")
+    path = font_for(rng, glyphs.font_families, text)
+    text = printable(text, path)
+    return Entry(set_in(rng, path, text), printed_label(text), rng.normal(0, 0.04), [], True)
+
+
+def handwritten_entry(rng: Rng, hand: Hand, text: str) -> Entry:
+    writing = hand.write(
+        _spaced(rng, text if hand.can_write(text) else text.rstrip(_LETTERS) or "0")
+    )
+    if text == "0" and chance(rng, 0.3):
+        writing.strokes += flourishes.slash(rng, writing.box())
+    return _trimmed(rng, Entry(writing, handwritten_label(writing.text), _slant(rng), []))
+
+
+def comb_entry(rng: Rng, hand: Hand, text: str) -> Entry:
+    """A character in each box. The unused boxes are empty, or hold an X or a dash."""
+    pitch, filler = rng.uniform(0.95, 1.7), pick(rng, "  XXX-")
+    unused = filler * pick(rng, [0, 0, 1, 1, 2, 2, 3])
+    if filler == "X" and chance(rng, 0.12):
+        text, unused = "", "XXX"
+    # A dash before the digits would be a minus, unless there are several.
+    is_before = chance(rng, 0.7) and unused != "-"
+    writing = hand.write(unused + text if is_before else text + unused, pitch)
+    return Entry(writing, text, rng.normal(0.03, 0.07), [])
 
 
 def number_entry(
-    rng: Rng,
-    glyphs: Glyphs,
-    text: str,
-    own_pen: float = 0.15,
-    straightness: float = 0.05,
-    has_room: bool = False,
+    rng: Rng, glyphs: Glyphs, text: str, own_pen: float = 0.15, straightness: float = 0.05
 ) -> Entry:
     """`own_pen` is the chance that real digits keep the pen that they were written with."""
-    hand = Hand(rng, glyphs, chance(rng, own_pen), straightness, has_room)
-    writing, slant = _set_down(rng, glyphs, _spaced(rng, text), hand)
-    box, trimmings = writing.box(), []
-    if text == "0" and chance(rng, 0.35):
-        writing.strokes += flourishes.slash(rng, box)
-    if not writing.divisions:
-        if chance(rng, 0.09):
-            writing.strokes += flourishes.closing_mark(rng, box)
-        elif chance(rng, 0.06) and len(text) < 5:
-            trimmings = flourishes.ring(rng, box)
-        if chance(rng, 0.08) and not trimmings:
-            trimmings = flourishes.underline(rng, box)
-    return Entry(writing, text, slant, trimmings)
+    if chance(rng, 0.13):
+        return printed_entry(rng, glyphs, text)
+    hand = Hand(rng, glyphs, chance(rng, own_pen), straightness)
+    is_in_comb = len(text) > 1 and chance(rng, 0.05)
+    return (comb_entry if is_in_comb else handwritten_entry)(rng, hand, text)
+
+
+def real_entry(rng: Rng, glyphs: Glyphs) -> Entry:
+    """Someone's own number or word, to which a sign may be added."""
+    sets = glyphs.real_lines
+    weights = {name: len(x) ** 0.6 / (1 + 2 * ("no-number" in name)) for name, x in sets.items()}
+    real = pick(rng, sets[pick_weighted(rng, weights)])
+    scale = np.array([log_uniform(rng, 0.75, 1.25), 1] * 2)
+    picture_box, own_box = (tuple(scale * box) for box in (real.picture_box, (0, 0, real.width, 1)))
+    writing = Writing([], real.picture, picture_box, own_box=own_box)
+    entry = Entry(writing, real.label, rng.normal(-0.05, 0.15), [])
+    if real.label[0].isdigit() and chance(rng, 0.06):
+        sign = Hand(rng, glyphs).write(pick(rng, "--+"))
+        shift = [-sign.box()[2] - rng.uniform(0.1, 0.3), 0]
+        writing.strokes += [stroke + shift for stroke in sign.strokes]
+        return entry._replace(label=sign.text + real.label)
+    if chance(rng, 0.025):
+        writing.strokes += flourishes.crossing_out(rng, writing.box())
+        return entry._replace(label=STRUCK)
+    return _trimmed(rng, entry) if chance(rng, 0.5) else entry
+
+
+def corrected_entry(rng: Rng, glyphs: Glyphs) -> Entry:
+    """A number that is struck out, with another beside it."""
+    hand = Hand(rng, glyphs, own_pen=chance(rng, 0.35))
+    old, new = (texts.number(rng)[:3].strip(".,-/") or "0" for _ in range(2))
+    gap = " " * int(rng.integers(1, 4))
+    is_first = chance(rng, 0.75)
+    writing = hand.write(old + gap + new if is_first else new + gap + old)
+    spans = writing.spans[: len(old)] if is_first else writing.spans[-len(old) :]
+    writing.strokes += flourishes.crossing_out(rng, [spans[0][0] + 0.1, 0, spans[-1][1] - 0.1, 1])
+    return Entry(writing, STRUCK + new if is_first else new + STRUCK, _slant(rng), [])
+
+
+def foreign_entry(rng: Rng, glyphs: Glyphs) -> Entry:
+    """A printed word in another script."""
+    text = phrases.other_script(rng)
+    path = font_for(rng, [glyphs.foreign_fonts] * bool(glyphs.foreign_fonts), text)
+    if path is None:
+        return Entry(Hand(rng, glyphs).write("□□"), NO_NUMBER, 0, [])
+    path = font_for(rng, glyphs.font_families, text) or path
+    return Entry(set_in(rng, path, text), NO_NUMBER, rng.normal(0, 0.03), [], True)
 
 
 def other_entry(rng: Rng, glyphs: Glyphs) -> Entry:
-    """Writing that is no number, or not a number alone."""
+    """Handwriting that is no number, or not a number alone."""
     kind, hand, label = pick_weighted(rng, _OTHER_KINDS), Hand(rng, glyphs), NO_NUMBER
     digits, slant = str(int(10 ** rng.uniform(0, 2.3))), rng.normal(0.08, 0.12)
     if kind == "word":
         word = texts.word(rng)
         hand.gap = min(hand.gap, 0.2)
-        is_printed = chance(rng, 0.35)
-        writing = printed(rng, glyphs, word) if is_printed else hand.write(word)
-        slant *= 0.2 if is_printed else 1
+        if glyphs.script_fonts and chance(rng, 0.35):
+            path = pick(rng, glyphs.script_fonts)
+            writing = set_in(rng, path, printable(word, path))
+        else:
+            writing = hand.write(word)
     elif kind == "crossed out":
-        hand = Hand(rng, glyphs, own_pen=chance(rng, 0.35))
-        writing, slant = _set_down(rng, glyphs, pick(rng, [digits, str(rng.integers(10))]), hand)
+        text = pick(rng, [digits, str(rng.integers(10)), texts.number(rng)[:5]])
+        is_printed = chance(rng, 0.15)
+        hand, label = Hand(rng, glyphs, own_pen=chance(rng, 0.35)), STRUCK
+        writing = printed(rng, glyphs, text) if is_printed else hand.write(text)
         writing.strokes += flourishes.crossing_out(rng, writing.box())
     elif kind == "fraction":
         digits = digits if chance(rng, 0.8) else ""
@@ -104,15 +183,12 @@ def other_entry(rng: Rng, glyphs: Glyphs) -> Entry:
         writing.strokes += _fraction(
             rng, hand, writing.box()[2] + rng.uniform(0.12, 0.35) if digits else 0
         )
-    elif kind == "unit":
-        unit, letter = (
-            pick(rng, ["kg", "cm", "%", "%", "m", "h", "a", "x", "+"]),
-            pick(rng, "ABEHKMNPRTW"),
-        )
-        text, label = pick(
-            rng, [(digits + unit, digits + NO_NUMBER), (letter + digits, NO_NUMBER + digits)]
-        )
-        writing = printed(rng, glyphs, text) if chance(rng, 0.25) else hand.write(text)
+    elif kind == "code":
+        writing = hand.write(texts.code(rng))
+        label = handwritten_label(writing.text)
+    elif kind == "sign":  # one that the reader has no label for
+        writing = hand.write(pick(rng, [digits + "*", "*" + digits]))
+        label = writing.text.replace("*", NO_NUMBER)
     else:
         writing = hand.write("*" if kind == "symbol" else "□" * int(rng.integers(1, 4)))
     return Entry(writing, label, slant, [])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lstmcli.training.synthetic import pen_paths
-from lstmcli.training.synthetic.chance import Rng, chance, pick
+from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
 from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.writing import line
 
@@ -41,14 +41,18 @@ def crossing_out(rng: Rng, box: list[float]) -> list[Stroke]:
     reach = max(0, 0.6 - (right - left)) / 2
     left, right = left - reach - rng.uniform(0.1, 0.35), right + reach + rng.uniform(0.1, 0.35)
     kind = rng.random()
-    if kind < 0.45:
-        rows = pick(rng, [[0.5], [0.38, 0.62], [0.38, 0.62], [0.3, 0.5, 0.7]]) + rng.normal(
+    if kind < 0.55:
+        rows = pick(rng, [[0.5], [0.5], [0.38, 0.62], [0.38, 0.62], [0.3, 0.5, 0.7]]) + rng.normal(
             0, 0.04, 1
         )
         rise = rng.normal(0.05, 0.1)
         heights = top + rows * (bottom - top)
         return [line(rng, (left, y + rise), (right, y - rise), 0.015) for y in heights]
-    if kind < 0.6:
+    if kind < 0.62:
+        return [line(rng, (left, bottom), (right, top), 0.03)] * (right - left > 1.6) or [
+            line(rng, (left, y), (right, y - 0.6), 0.02) for y in (bottom, bottom - 0.3)
+        ]
+    if kind < 0.72:
         return [
             line(rng, (left, top), (right, bottom), 0.03),
             line(rng, (right, top), (left, bottom), 0.03),
@@ -66,9 +70,9 @@ def slash(rng: Rng, box: list[float]) -> list[Stroke]:
 def closing_mark(rng: Rng, box: list[float]) -> list[Stroke]:
     """The dot, dash or both that end an amount."""
     x, top, strokes = box[2], rng.uniform(0.1, 0.6), []
-    for mark in pick(rng, [".", ".", ".", "-", "_", ".-", "._", "._", "=", "=", ",-"]):
+    for mark in pick(rng, [".", ".", ".", "-", "_", ".-", "._", "._", "=", "=", ",-", ".=", ","]):
         x += rng.uniform(0.12, 0.4)
-        length = rng.uniform(0.02, 0.08) if mark in ".," else rng.uniform(0.25, 0.9)
+        length = rng.uniform(0.02, 0.08) if mark in ".," else log_uniform(rng, 0.2, 1.1)
         for y in {"-": [0.6], "=": [top, top + 0.25]}.get(mark, [0.92]):
             y += rng.normal(0, 0.06)
             fall = 0.25 if mark == "," else rng.normal(0, 0.03)

@@ -1,5 +1,6 @@
 """Lines of writing for the number reader, cut out as the ink finder would cut them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 
@@ -9,42 +10,102 @@ from PIL import Image
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import LINE_HEIGHT
 from lstmcli.page.lines import STRETCH, as_darkness
-from lstmcli.training.synthetic import camera, pens, texts
-from lstmcli.training.synthetic.chance import Rng, Shape, chance, log_uniform, pick, smooth_noise
-from lstmcli.training.synthetic.entries import Entry, extent, number_entry, other_entry
+from lstmcli.training.synthetic import camera, entries, pens, phrases, strays, texts
+from lstmcli.training.synthetic.chance import (
+    Rng,
+    Shape,
+    chance,
+    log_uniform,
+    pick,
+    pick_weighted,
+    smooth_noise,
+)
+from lstmcli.training.synthetic.entries import Entry, extent
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.papers import Sheet
-from lstmcli.training.synthetic.writing import Hand, Writing, printed
+from lstmcli.training.synthetic.pen_paths import Stroke
+from lstmcli.training.synthetic.writing import Hand, Writing
 
-_EMPTY_SHARE, _OTHER_SHARE = 0.015, 0.13
-_DIGIT_SHARE = 0.08  # one digit in a thick pen, as `predict` is often given
-_CLEAN_SHARE = 0.27  # drawn on a screen, or scanned to pure tones
-_DEFOCUSED_SHARE = 0.07  # print that a phone was held too close to
+_KINDS = {
+    **{"number": 39, "signed": 6, "two numbers": 1.2, "comb": 2.5, "corrected": 1.2, "real": 16},
+    "digit": 5,  # in a thick pen, as `predict` is often given
+    **{"other": 5.5, "printed number": 6, "printed signs": 6, "phrase": 10, "other script": 0.6},
+    "defocused": 2,  # print that a phone was held too close to
+}
+_EMPTY_SHARE = 0.012
+_CLEAN_SHARE = 0.24  # drawn on a screen, or scanned to pure tones
+
+
+def _entry(rng: Rng, glyphs: Glyphs, kind: str, is_clean: bool) -> Entry:
+    match kind:
+        case "real" if glyphs.real_lines:
+            return entries.real_entry(rng, glyphs)
+        case "other":
+            return entries.other_entry(rng, glyphs)
+        case "corrected":
+            return entries.corrected_entry(rng, glyphs)
+        case "other script":
+            return entries.foreign_entry(rng, glyphs)
+        case "phrase":
+            return entries.printed_entry(rng, glyphs, phrases.phrase(rng, glyphs.word_lists))
+        case "printed signs":
+            return entries.printed_entry(rng, glyphs, texts.signed_number(rng, is_printed=True))
+        case "printed number":
+            text = texts.amount(rng) if chance(rng, 0.22) else texts.number(rng)
+            return entries.printed_entry(rng, glyphs, text)
+        case "defocused":
+            return entries.printed_entry(
+                rng, glyphs, str(rng.integers(pick(rng, [10] * 3 + [1000])))
+            )
+    hand = Hand(rng, glyphs, chance(rng, 0.7 if kind == "digit" else 0.15), has_room=is_clean)
+    match kind:
+        case "comb":
+            return entries.comb_entry(rng, hand, str(rng.integers(10 ** rng.integers(1, 6))))
+        case "digit":
+            text = pick(rng, "0000011123456789")
+        case "signed":
+            text = texts.signed_number(rng, is_printed=False)
+        case "two numbers":
+            first, second = (str(int(10 ** rng.uniform(0, 2.5))) for _ in range(2))
+            text = first + " " * int(rng.integers(2, 6)) + second
+        case _:
+            text = texts.number(rng)
+    return entries.handwritten_entry(rng, hand, text)
+
+
+def _margins(rng: Rng, entry: Entry, height: float) -> Stroke:
+    """Left, top, right and bottom, in the writing's units."""
+    is_loose = chance(rng, 0.22)
+    margins = rng.uniform(0.0, 0.5 if is_loose else 0.2, 4) * height
+    # The ink finder may have missed an end of a real line.
+    is_wide = is_loose or entry.writing.own_box or chance(rng, 0.35)
+    margins[::2] += rng.uniform(0.4 if entry.writing.own_box else 0.05, 0.9 if is_wide else 0.3, 2)
+    if chance(rng, 0.07) and not entry.is_printed:  # the cut went through the writing
+        margins[pick(rng, [1, 3, 1, 3, 0, 2])] = -rng.uniform(0, 0.1)
+    return margins
 
 
 def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     """The reader's input (32, width), and its label."""
-    is_clean = chance(rng, _CLEAN_SHARE)
-    if is_defocused := not is_clean and chance(rng, _DEFOCUSED_SHARE):
-        text = str(rng.integers(10)) if chance(rng, 0.75) else str(rng.integers(1000))
-        entry = Entry(printed(rng, glyphs, text), text, rng.normal(0, 0.04), [])
-    elif chance(rng, _OTHER_SHARE):
-        entry = other_entry(rng, glyphs)
-    elif chance(rng, _DIGIT_SHARE):
-        entry = number_entry(rng, glyphs, pick(rng, "0000011123456789"), own_pen=0.7)
-    else:
-        entry = number_entry(rng, glyphs, texts.number(rng), has_room=is_clean)
+    kind = pick_weighted(rng, _KINDS)
+    is_clean = kind != "defocused" and chance(rng, _CLEAN_SHARE * (1.6 if kind == "real" else 1))
+    entry = _entry(rng, glyphs, kind, is_clean)
     length = max(1.0, entry.writing.box()[2])
     tilt = rng.normal(0, min(0.08, 0.17 / length)) * (not entry.writing.divisions)
-    matrix = pens.leaning(entry.slant, tilt)
-    with_trimmings = chance(rng, 0.3)
-    corner, span = extent(entry, matrix, with_trimmings)
-    is_loose = chance(rng, 0.15)
-    margins = rng.uniform(0.0, 0.5 if is_loose else 0.2, 4) * max(span[1], 0.8)
-    margins[::2] += rng.uniform(0.05, 0.9 if is_loose or chance(rng, 0.35) else 0.3, 2)
-    if chance(rng, 0.06):  # the cut went through the writing
-        margins[pick(rng, [1, 3])] = -rng.uniform(0, 0.1)
-    size = LINE_HEIGHT / (max(span[1], 0.8) + margins[1] + margins[3])
+    matrix = pens.leaning(entry.slant, tilt * (0.5 if entry.is_printed else 1))
+    corner, span = extent(entry, matrix, with_trimmings=chance(rng, 0.3))
+    height = max(span[1], 0.8)
+    margins = _margins(rng, entry, height)
+    drop = rng.uniform(-0.2, 0.4) if not is_clean and chance(rng, 0.1) else None  # of a dotted line
+    if drop is not None:
+        drop = max(drop, 0.2) if entry.is_printed or "." in entry.label else drop
+        margins[3] = max(margins[3], (drop + rng.uniform(0.05, 0.25)) * chance(rng, 0.7))
+    filled = []
+    if chance(rng, 0.04) and not entry.writing.divisions:
+        for side in pick(rng, [[1], [1], [-1], [-1, 1]]):
+            filled += strays.leaders(rng, entry.writing.box(), side, entry.is_printed)
+            margins[1 + side] = rng.uniform(1.5 if side < 0 else 0.7, 2.5)
+    size = LINE_HEIGHT / (height + margins[1] + margins[3])
     scale = np.array([size * STRETCH, size])
     place = pens.Placement(matrix * scale, (margins[:2] - corner) * scale)
     shape = (LINE_HEIGHT, max(16, 4 * round((span[0] + margins[0] + margins[2]) * scale[0] / 4)))
@@ -52,24 +113,39 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, 0.16))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
     dot_strength = rng.uniform(0.35, 0.8) if not is_clean and chance(rng, 0.4) else 1
+    entry = entry._replace(trimmings=entry.trimmings + filled)
     ink = _inked(entry, place, shape, pen_width * nib**0.5, nib, dot_strength)
     label = entry.label
     if chance(rng, _EMPTY_SHARE):
         ink, label = ink * 0, ""
-    if chance(rng, 0.1):
-        ink = np.maximum(ink, _neighbours(rng, glyphs, entry, place, shape, pen_width))
-    if is_defocused:
+    for stray, stray_size, origin in _strays(rng, glyphs, entry, margins, drop is not None):
+        where = pens.Placement(place.matrix * stray_size, place(origin))
+        ink = np.maximum(ink, pens.cover(stray, where, shape, pen_width))
+    if kind == "defocused":
         spread = (camera.blur(ink, size * 0.03) * rng.uniform(1, 3)).clip(0, 1)
         ink = camera.blur(spread, size * rng.uniform(0.05, 0.125), log_uniform(rng, 1, 1.55))
-        photo = _on_paper(rng, entry, place, ink / max(ink.max(), 0.1), size, pen_width)
-    elif is_clean:
-        photo = camera.photograph(rng, 1 - ink[None], 0.7, 1.3, 0)
+        photo = _on_paper(rng, entry, place, ink / max(ink.max(), 0.1), size, pen_width, None)
+    elif is_clean and not entry.writing.divisions:
+        coarsest = size / 8 if entry.is_printed else 1.3  # a report's small print
+        photo = camera.photograph(rng, 1 - ink[None], 0.7, coarsest, 0)
     else:
-        ink *= pens.pressure(rng, shape, size) ** 0.7
+        ink *= pens.pressure(rng, shape, size) ** (0.35 if entry.writing.picture else 0.7)
         if chance(rng, 0.012):
             ink *= pens.dot_matrix(rng, shape, rng.uniform(2, 3))
-        photo = _on_paper(rng, entry, place, ink, size, pen_width)
+        photo = _on_paper(rng, entry, place, ink, size, pen_width, drop)
     return _cut_by_the_edge(rng, photo, (margins * np.tile(scale, 2)).tolist()), label
+
+
+def _strays(
+    rng: Rng, glyphs: Glyphs, entry: Entry, margins: Stroke, is_on_a_form: bool
+) -> Iterator[strays.Stray]:
+    box = entry.writing.box()
+    if chance(rng, 0.4 if is_on_a_form else 0.1):
+        yield strays.next_line(rng, glyphs, box, entry.is_printed)
+    for side in -1, 1:
+        if 0.8 < margins[1 + side] < 1.5 and chance(rng, 0.15):
+            edge = box[1 + side] + side * margins[1 + side]
+            yield strays.next_entry(rng, glyphs, edge, side, entry.is_printed)
 
 
 def _inked(
@@ -85,26 +161,14 @@ def _inked(
     return pens.cover(replace(writing, strokes=rest), place, shape, width, nib).clip(min=faint)
 
 
-def _neighbours(
+def _on_paper(
     rng: Rng,
-    glyphs: Glyphs,
     entry: Entry,
     place: pens.Placement,
-    shape: Shape,
-    width: float,
-) -> Floats:
-    """The feet or heads of the line above or below."""
-    other, (left, top, right, bottom) = (
-        Hand(rng, glyphs).write(texts.number(rng)[:3]),
-        entry.writing.box(),
-    )
-    gap, box = rng.uniform(0.02, 0.25), other.box()
-    shift = [rng.uniform(left - 1, right), pick(rng, [top - gap - box[3], bottom + gap - box[1]])]
-    return pens.cover(other, pens.Placement(place.matrix, place(np.array(shift))), shape, width)
-
-
-def _on_paper(
-    rng: Rng, entry: Entry, place: pens.Placement, ink: Floats, size: float, pen_width: float
+    ink: Floats,
+    size: float,
+    pen_width: float,
+    drop: float | None,
 ) -> Image.Image:
     shape, points = (len(ink), ink.shape[1]), place(entry.writing.outline())
     sheet = Sheet(rng, shape, [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()], size)
@@ -114,9 +178,11 @@ def _on_paper(
     if divisions or chance(rng, 0.35):
         frame = sheet.frame(pen_width * log_uniform(rng, 0.35, 1.2), divisions, chance(rng, 0.3))
         paper *= 1 - frame * min(1, strength * log_uniform(rng, 0.25, 1.4))
-    if chance(rng, 0.2):
+    if drop is not None:
+        paper *= 1 - sheet.dotted_line(drop * size) * min(1, strength * rng.uniform(0.5, 1.5))
+    elif chance(rng, 0.2):
         paper *= 1 - sheet.ruling(pen_width) * strength * log_uniform(rng, 0.12, 0.8)
-    elif chance(rng, 0.25):
+    elif chance(rng, 0.08 if entry.is_printed else 0.25):
         paper *= 1 - sheet.guilloche() * strength * rng.uniform(0.1, 0.5)
     if chance(rng, 0.1):
         paper *= 1 - sheet.streaks() * strength * rng.uniform(0.05, 0.3)
@@ -126,7 +192,12 @@ def _on_paper(
         paper *= 1 - (smooth_noise(rng, shape, size / 4) - 1).clip(0, 1) * strength * 0.3
     image = paper * (1 - strength * ink.clip(0, 1)) * rng.uniform(0.5, 0.9)
     noise = strength * log_uniform(rng, 0.003, 0.035) * min(1, pen_width / 1.5)
-    if chance(rng, 0.25):  # a small cell of a large photo: a dozen pixels high, but clean
+    if chance(rng, 0.06):  # a scanner that pushes the paper to white and the ink to black
+        soft = camera.blur(image / np.median(image), size * 0.03)
+        image = (1 - (1 - soft - 0.12 * strength) / strength * rng.uniform(1.5, 3)).clip(0, 1)
+    if chance(
+        rng, 0.12 if entry.is_printed else 0.25
+    ):  # a small cell of a large photo: a dozen pixels high, but clean
         return camera.photograph(
             rng, camera.blur(image, size * rng.uniform(0.03, 0.06))[None], 0, size / 11, noise / 3
         )

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lstmcli.network.activations import Floats
-from lstmcli.recognise.alphabet import NO_NUMBER
+from lstmcli.notation import NO_NUMBER
 from lstmcli.training.synthetic import camera, flourishes, papers, pen_paths, pens, texts
 from lstmcli.training.synthetic.chance import (
     Rng,
@@ -18,7 +18,13 @@ from lstmcli.training.synthetic.chance import (
     pick,
     pick_weighted,
 )
-from lstmcli.training.synthetic.entries import Entry, extent, number_entry, other_entry
+from lstmcli.training.synthetic.entries import (
+    Entry,
+    extent,
+    number_entry,
+    other_entry,
+    printed_entry,
+)
 from lstmcli.training.synthetic.glyphs import Glyphs, normalised
 from lstmcli.training.synthetic.writing import Hand, Writing, line
 
@@ -79,6 +85,8 @@ class _Scene:
         if self.kind == "other" and chance(rng, 0.4):  # the letters that are most like boxes
             hand = Hand(rng, self.glyphs, straightness=0.4)
             return Entry(hand.write(pick(rng, "EEEFHHHLT")), NO_NUMBER, rng.normal(0, 0.05), [])
+        if self.kind == "other" and chance(rng, 0.15):
+            return printed_entry(rng, self.glyphs, texts.word(rng))
         if self.kind == "other":
             return other_entry(rng, self.glyphs)
         if self.is_tight_one:

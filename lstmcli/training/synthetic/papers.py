@@ -82,6 +82,15 @@ class Sheet:
         dark *= (1 + smooth_noise(rng, self.shape, 14) * rng.uniform(0, 0.25)).clip(0, 1.3)
         return dark
 
+    def dotted_line(self, drop: float) -> Floats:
+        """Dots or dashes to write on, `drop` pixels under the writing's foot."""
+        rng = self.rng
+        width = max(1.1, self.size * log_uniform(rng, 0.05, 0.17))
+        length = width * pick(rng, [1.25, 1.25, 1.25, rng.uniform(1.3, 4)])
+        period = length + width * rng.uniform(0.5, 2.2)
+        along = self._every(self.across, rng.uniform(0, period), period, length)
+        return self._stroke(self.down - self.box[3] - drop, width) * along
+
     def guide_lines(self, width: float, pen_width: float) -> Floats:
         """Lines or squares that the writing's top and foot both lie on."""
         rng, (left, top, right, foot) = self.rng, self.box

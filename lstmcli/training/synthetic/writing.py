@@ -1,17 +1,22 @@
-"""Text as a hand or a printer sets it down, in units of a digit's height."""
+"""Text as a hand sets it down, in units of a digit's height."""
 
+import math
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
+from lstmcli.network.model import DIGITS
+from lstmcli.notation import RAISED_DIGITS
 from lstmcli.training.synthetic import pen_paths
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick, pick_weighted
-from lstmcli.training.synthetic.glyphs import Glyph, Glyphs, load_font, normalised
+from lstmcli.training.synthetic.glyphs import Glyph, Glyphs, normalised
 from lstmcli.training.synthetic.pen_paths import Stroke
 
 _PIXELS_PER_UNIT = 40  # of a line that is made of real digits' own pictures
+# Between two digits, in their heights: a gap that is a space, and one that is among narrow gaps.
+_WIDE_GAP, _WIDER_THAN_THE_REST = 1.05, 0.72
 
 
 @dataclass
@@ -20,10 +25,15 @@ class Writing:
     picture: Image.Image | None = None  # what is already inked: print, or real digits
     picture_box: tuple[float, float, float, float] = (0, 0, 0, 0)
     divisions: list[float] = field(default_factory=list)  # x between the boxes of a comb
+    own_box: tuple[float, float, float, float] | None = None  # if `picture` shows more than that
+    text: str = ""  # as a hand wrote it, with a space for each wide gap
+    spans: list[tuple[float, float]] = field(
+        default_factory=list
+    )  # each character's left and right
 
     def outline(self) -> Stroke:
         """Points whose extent is the writing's."""
-        corners = np.array(self.picture_box)[[[0, 1], [2, 1], [0, 3], [2, 3]]]
+        corners = np.array(self.own_box or self.picture_box)[[[0, 1], [2, 1], [0, 3], [2, 3]]]
         return np.vstack([*self.strokes, *([corners] if self.picture else [])])
 
     def box(self) -> list[float]:
@@ -37,19 +47,6 @@ def line(rng: Rng, start: tuple[float, float], end: tuple[float, float], bow: fl
     bend = 4 * along * (1 - along) * rng.normal(0, bow)
     points: Stroke = start + along * [dx, dy] + bend * [-dy, dx]
     return points
-
-
-def printed(rng: Rng, glyphs: Glyphs, text: str) -> Writing:
-    families = glyphs.font_families
-    font = load_font(pick(rng, pick(rng, families)) if families else None)
-    left, top, right, bottom = font.getbbox(text, anchor="ls")
-    picture = Image.new("L", (int(right - left) + 2, int(bottom - top) + 2))
-    ImageDraw.Draw(picture).text((1 - left, 1 - top), text, 255, font, anchor="ls")
-    box = picture.getbbox() or (0, 0, 1, 1)
-    unit = -font.getbbox("8", anchor="ls")[1]
-    width = (box[2] - box[0]) / unit * log_uniform(rng, 0.8, 1.2)
-    place = (0, 1 + (top + box[1] - 1) / unit, width, 1 + (top + box[3] - 1) / unit)
-    return Writing([], picture.crop(box), place)
 
 
 class Hand:
@@ -70,15 +67,21 @@ class Hand:
         self.own_pen = own_pen and bool(self.sets)
         sizes = {index: len(digits["0"]) ** 0.35 for index, digits in enumerate(self.sets)}
         self.digits = self.sets[pick_weighted(rng, sizes)] if sizes else None
-        self.path_share = 0 if self.own_pen else pick(rng, [0, 0, 0.15, 0.3, 0.6, 1])
         self.letters = pick(rng, glyphs.letter_sets) if glyphs.letter_sets else {}
-        self.width = log_uniform(rng, 0.68, 1.3)
-        self.gap = pick(rng, [0.02, 0.08, 0.15, 0.15, 0.22, 0.3, 0.3, log_uniform(rng, 0.3, 1.1)])
+        if not self.own_pen and (kind := rng.random()) < 0.42:
+            other = glyphs.pen_digits if kind < 0.27 else self.letters
+            self.digits = other if all(digit in other for digit in DIGITS) else self.digits
+        self.path_share = 0 if self.own_pen else pick(rng, [0, 0, 0.15, 0.3, 0.6, 1])
+        self.width = log_uniform(rng, 0.62, 1.4)
+        self.gap = pick(rng, [-0.04, 0.02, 0.08, 0.15, 0.15, 0.22, 0.3, log_uniform(rng, 0.3, 0.9)])
         self.unevenness = rng.uniform(0.3, 1.3)
-        self.zero_size = rng.uniform(0.55, 0.9) if chance(rng, 0.25) else 1
-        self.tail = rng.uniform(1.1, 1.45) if chance(rng, 0.15) else 1  # of 3, 4, 5, 7 and 9
+        self.zero_size = rng.uniform(0.42, 0.9) if chance(rng, 0.3) else 1
+        self.tail = rng.uniform(1.1, 1.7) if chance(rng, 0.2) else 1
+        self.tailed = pick(rng, ["34579", "79", "479", "579"])
+        self.head = rng.uniform(1.1, 1.5) if chance(rng, 0.15) else 1  # of 6 and 8
+        self.drift = rng.normal(0, 0.05) if chance(rng, 0.25) else 0  # in size, at each character
         self.one_lean = rng.uniform(0, 0.35) if chance(rng, 0.2) else 0  # beyond the other digits'
-        self.joins = rng.uniform(0.3, 1) if chance(rng, 0.2) else 0
+        self.joins = rng.uniform(0.3, 1) if chance(rng, 0.25) else 0
         self.hooks = rng.uniform(0.2, 0.7) if chance(rng, 0.3) else 0
         # Some hands, and most mice, make strokes as straight as a ruled line.
         self.is_ruler_straight = not self.own_pen and chance(rng, straightness)
@@ -108,8 +111,16 @@ class Hand:
 
     def _separator(self, mark: str) -> list[Stroke]:
         rng = self.rng
+        if mark == ":":
+            heights = rng.uniform(0.22, 0.45), rng.uniform(0.68, 0.95)
+            dots = [pick(rng, self._separator(".")) for _ in heights]
+            lean = rng.uniform(0, 0.08)
+            return [
+                (dot - dot[0]).clip(-0.1, 0.1) + np.array([lean * (y < 0.5), y])
+                for dot, y in zip(dots, heights, strict=True)
+            ]
         if mark == ".":
-            y = rng.uniform(0.45, 0.8) if chance(rng, 0.25) else rng.uniform(0.8, 1.05)
+            y = rng.uniform(0.3, 0.8) if chance(rng, 0.25) else rng.uniform(0.8, 1.05)
             if chance(rng, 0.25) and not self.has_room:  # a dab of a moving pen
                 angle, length = rng.uniform(-1.2, 1.2), rng.uniform(0.07, 0.25)
                 return [line(rng, (0, y), (length * np.cos(angle), y + length * np.sin(angle)), 0)]
@@ -132,7 +143,18 @@ class Hand:
     def _other(self, character: str) -> list[Stroke]:
         rng, paths = self.rng, pen_paths.OTHER_PATHS
         if character in self.letters and (character not in paths or chance(rng, 0.6)):
-            return self.letters[character][0].strokes
+            strokes = self.letters[character][0].strokes
+            if character not in pen_paths.SIGN_PATHS:
+                return strokes
+            if chance(rng, 0.5):
+                _, top, height = pen_paths.SIGN_PATHS[character]
+                return [stroke * height + [0, top] for stroke in strokes]
+        if character in pen_paths.SIGN_PATHS:
+            own, top, height = pen_paths.SIGN_PATHS[character]
+            wider = {"=": 2, "~": 2.5}.get(character, 1.25)
+            return [
+                s * [height * wider, height] + [0, top] for s in self._from_path(character, own)
+            ]
         if character == "*" and chance(rng, 0.15):  # a square, which is wider than a squared 0
             corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) + rng.normal(
                 0, 0.04, (5, 2)
@@ -140,7 +162,9 @@ class Hand:
             corners *= [rng.uniform(0.9, 1.5) / self.width, 1]
             return [line(rng, tuple(start), tuple(end), 0.015) for start, end in pairwise(corners)]
         if character == "*":  # any other symbol
-            return self._from_path("*", paths[pick(rng, ["tick", "tick", "shapes", *"X#?+-"])])
+            return self._from_path(
+                "*", paths[pick(rng, ["tick", "tick", "shapes", "shapes", *"#?"])]
+            )
         if character == "□":  # a character of a script that is built from short straight strokes
             starts = rng.uniform(0, 0.7, (int(rng.integers(5, 12)), 2))
             ways = [(1, 0), (1, 0), (0, 1), (0, 1), (0.6, 0.8), (-0.4, 0.8)]
@@ -182,18 +206,27 @@ class Hand:
             strokes += [stroke + rng.normal(0, 0.035, 2) for stroke in strokes]
         return strokes
 
+    def can_write(self, text: str) -> bool:
+        """Any other letter would come out as one that it has."""
+        return all(c in self.letters or c in pen_paths.OTHER_PATHS for c in text if c.isalpha())
+
     def _sized(self, character: str, is_alone: bool) -> Glyph:
         """The glyph at its height on the line, with its left edge at 0."""
         rng = self.rng
-        if character in ".,-/":
+        if character in ".,-/:":
             return Glyph(self._separator(character))
+        if character in RAISED_DIGITS:
+            strokes = self._digit(str(RAISED_DIGITS.index(character)), True).strokes
+            return Glyph([stroke * 0.48 - [0, 0.3] for stroke in strokes])
         is_digit = character.isdigit()
         glyph = self._digit(character, is_alone) if is_digit else Glyph(self._other(character))
         size = float(np.exp(rng.normal(0, 0.085 * self.unevenness)))
         size *= self.zero_size if character == "0" else 1
         top = (1 - size) * rng.uniform(0.1, 1) + rng.normal(0, 0.05 * self.unevenness)
         scale = [size * self.width * np.exp(rng.normal(0, 0.1)), size]
-        scale[1] *= self.tail if character in "34579" else 1
+        scale[1] *= self.tail if character in self.tailed else 1
+        if character in "68":
+            top, scale[1] = top - scale[1] * (self.head - 1), scale[1] * self.head
         if glyph.picture is not None:  # the one stroke is the picture's diagonal
             height, width = glyph.picture.shape
             strokes = [np.array([[0, 0], [min(width / height, 1.6), 1]])]
@@ -207,12 +240,17 @@ class Hand:
     def write(self, text: str, pitch: float | None = None) -> Writing:
         """`pitch` puts each character in the middle of a box that wide."""
         rng, writing, pictures = self.rng, Writing(), []
-        x, before, last = 0.0, "", np.zeros((1, 2))
+        x, before, last, end = 0.0, "", np.zeros((1, 2)), 0.0
         for index, character in enumerate(text):
             if character == " ":
-                x += rng.uniform(0.25, 0.9)
+                x += rng.uniform(0.25, 0.6)
                 continue
             glyph = self._sized(character, len(text) == 1)
+            if self.drift:
+                size = math.exp(self.drift * min(index, 5))
+                glyph = Glyph(
+                    [(s - [0, 0.6]) * size + [0, 0.6] for s in glyph.strokes], glyph.picture
+                )
             points = np.vstack(glyph.strokes)
             width = float(points[:, 0].max())
             gap = self.gap + rng.normal(0, 0.07 * self.unevenness)
@@ -231,6 +269,9 @@ class Hand:
             if "/" in (character, before):
                 gap -= rng.uniform(0, 0.15)
             x = x + gap if pitch is None else (index + rng.normal(0.5, 0.06)) * pitch - width / 2
+            is_wide = x - end > min(_WIDE_GAP, max(_WIDER_THAN_THE_REST, 3 * self.gap))
+            is_between_digits = before.isdecimal() and character.isdecimal() and pitch is None
+            writing.text += " " * (is_wide and is_between_digits) + character
             points = points + np.array([x, 0])
             if glyph.picture is not None:
                 pictures.append((glyph.picture, points))
@@ -241,9 +282,11 @@ class Hand:
                     writing.strokes += [self._ligature(last, points, before)] if before else []
                 if character == "5" and chance(rng, 0.08):  # its bar flies on over the next digit
                     start = points[(points @ [1, -2]).argmax()]
-                    end = start + rng.uniform([0.2, -0.25], [0.7, 0])
-                    writing.strokes.append(line(rng, tuple(start), tuple(end), 0.04))
-            x, before, last = x + width, character, points
+                    tip = start + rng.uniform([0.2, -0.25], [0.7, 0])
+                    writing.strokes.append(line(rng, tuple(start), tuple(tip), 0.04))
+            writing.spans.append((x, x + width))
+            x = end = x + width
+            before, last = character, points
         if pitch:
             writing.divisions = [index * pitch for index in range(len(text) + 1)]
         if pictures:
