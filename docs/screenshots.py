@@ -22,15 +22,16 @@ from rich.terminal_theme import DEFAULT_TERMINAL_THEME, TerminalTheme
 from rich.text import Text
 
 import lstmcli
-from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.pages import Page
-from lstmcli.interactive.reviewing import KEYS, ZOOMS
 from lstmcli.interactive.stepping import Stepper
+from lstmcli.pipeline import read_page
+from lstmcli.readers.tables import TableReader
 from lstmcli.render.reading import review
 from lstmcli.render.tracing.screen import screen
-from lstmcli.review.answers import Place
-from lstmcli.review.questions import Question
-from lstmcli.review.surroundings import surroundings
+from lstmcli.review.answers import Answers
+from lstmcli.review.questions import questions_about
+from lstmcli.review.sitting import Sitting
+from lstmcli.review.surroundings import ZOOMS, view_of
 from lstmcli.tracing.changes import Change
 from lstmcli.training.synthetic import pen_paths
 
@@ -129,17 +130,16 @@ def stepping(path: Path) -> None:
 def reviewing(path: Path) -> None:
     """The review, at the least sure number of the sample mark sheet."""
     name = "samples/tables/marks.jpg"
-    cells = next(iter(lstmcli.read_tables(ROOT / name))).cells
-    cell = min((c for c in cells if c.text and not c.is_words), key=lambda c: c.confidence)
-    place = Place(str(ROOT / name), 1, 0, TypedBox(tuple(cell.box)))
-    title = f"{name}, row {cell.row}, column {cell.column}"
-    question = Question(place, title, None, cell.text, cell.confidence, cell.reason, False)
-    left = max(1, sum(each.needs_checking for each in cells))
+    page = read_page(TableReader(lstmcli.load_model("numbers"), min_confidence=0.99), Page(name))
+    asked = [each for each in questions_about(page, None) if each.guess]
+    at = Sitting(asked, Answers(Path("no-answers.csv")))
+    heading = review.heading(at, 80)
+    lines = 18 - heading.plain.count("\n")
     parts = (
-        review.heading(question, 1, left, left, 80),
-        review.picture(surroundings(Page(*place), None, ZOOMS[0], (78, 36)), 80, True),
-        review.prompt(question, None, "", ""),
-        Text(KEYS.ljust(80), "reverse"),
+        heading,
+        review.picture(view_of(at.current, ZOOMS[0], (78, 2 * lines)), 80, True),
+        review.prompt(at, "", ""),
+        Text(review.keys(at).ljust(80), "reverse"),
     )
     save_small(draw(in_colour(Text("\n").join(parts)), 80, DARK), path)
 

@@ -22,7 +22,7 @@ from lstmcli.readers.digits import DigitReader
 from lstmcli.readers.numbers import NumberReader
 from lstmcli.results import Cell, Character, Number, Result, Table
 from lstmcli.tracing.values import VALUES_BY_TYPE, GRUValues, LSTMValues
-from lstmcli.verdict.numbers import compile_pattern
+from lstmcli.verdict.pattern import compile_pattern
 
 __all__ = [
     "Cell",

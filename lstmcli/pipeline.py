@@ -44,6 +44,10 @@ class Reader(ABC, Generic[Layout, Transcribed, R]):
     def read_picture(self, picture: Picture) -> PageResult[R]:
         return read_layout(self, picture, self.find_layout(picture))
 
+    def rejudge(self, result: PageResult[R]) -> PageResult[R]:
+        """After a review has changed some readings, for the verdicts that rest on several."""
+        return result
+
 
 def read_page(reader: Reader[Any, Any, R], page: Page) -> PageResult[R]:
     """Raises `Error` if the page cannot be read."""

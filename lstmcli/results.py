@@ -30,6 +30,7 @@ class Reading:
     box: list[int] | None = None  # a `Box`, as its record has it
     reasons: tuple[Reason, ...] = ()  # all that apply; the first is the one that is shown
     notes: tuple[Reason, ...] = ()  # its page's
+    is_answered: bool = field(default=False, repr=False, compare=False)  # by a person
 
     @property
     def reason(self) -> str | None:
@@ -81,6 +82,10 @@ class Entry(Reading):
     confidence: float | None = None  # that the whole of `text` is right
     # That the writing is a number at all.
     number_chance: float = field(default=0.0, repr=False, compare=False)
+    name: str | None = field(default=None, repr=False, compare=False)  # of its field, in a form
+    choices: tuple[str, ...] = field(default=(), repr=False, compare=False)  # as a tick's 1 and 0
+    # A JPEG of writing that is not `ok`, if it was asked for.
+    picture: bytes | None = field(default=None, repr=False, compare=False)
     words: str | None = None  # printed text that is not one number
     convention: Convention = field(default=UNKNOWN_CONVENTION, repr=False, compare=False)
     value: float | None = field(init=False)  # if `text` is one quantity, and can mean nothing else
@@ -138,8 +143,6 @@ class Cell(Entry):
     is_merged: bool = field(default=False, repr=False, compare=False)
     # In the picture; None for those further places.
     outline: Quad | None = field(default=None, repr=False, compare=False)
-    # A JPEG of writing that is not `ok`, if it was asked for.
-    picture: bytes | None = field(default=None, repr=False, compare=False)
 
     @property
     def passes_strict(self) -> bool:
@@ -166,6 +169,15 @@ class Table:
         return [cell for row in self.rows for cell in row]
 
 
+@dataclass(frozen=True)
+class Check:
+    """A rule that some of a page's numbers must keep."""
+
+    text: str
+    holds: bool | None  # None if one of them is unread
+    members: tuple[int, ...]  # their indexes in the page's `readings`
+
+
 R = TypeVar("R", bound=Reading)
 
 
@@ -178,11 +190,20 @@ class PageResult(Generic[R]):
     rotate: int = 0  # degrees clockwise, after EXIF, that the page was read at
     notes: tuple[Reason, ...] = ()  # about the whole page
     doubts: Mapping[int, str] = field(default_factory=dict)  # `Table.doubt`, by its number
+    checks: tuple[Check, ...] = ()
     photo: Photo | None = None  # if it was asked for
 
     @property
     def place(self) -> str:
         return place_of(self.path, self.page)
+
+    @property
+    def failed_checks(self) -> list[Check]:
+        return [check for check in self.checks if check.holds is False]
+
+    @property
+    def passes_strict(self) -> bool:
+        return all(each.passes_strict for each in self.readings) and not self.failed_checks
 
     @property
     def tables(self) -> list[Table]:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from lstmcli.inputs.boxes import TypedBox
     from lstmcli.inputs.pages import PageNumbers
     from lstmcli.pipeline import Reader
+    from lstmcli.render.reading.saving import PictureSaver
     from lstmcli.results import PageResult, R
 
 
@@ -72,16 +73,18 @@ class Batch:
         self,
         reader: "Reader[Any, Any, R]",
         show: "Callable[[PageResult[R], bool], None]",
-        skip: Path | None = None,
+        saver: "PictureSaver | None" = None,
+        keep: "Callable[[PageResult[R]], None]" = lambda page: None,
     ) -> Outcome:
-        """Read every page, but none in the folder `skip`. `show` gets each page's result, and
-        whether that page is the only one."""
+        """Read every page, but none that `saver` wrote. `keep` gets each page's result for a file,
+        and then `show` gets it, with whether that page is the only one."""
         from lstmcli.batch import read_pages
+        from lstmcli.cli.own_pictures import sources_of
         from lstmcli.inputs.pages import Selection
-        from lstmcli.inputs.paths import expand, listed_paths
+        from lstmcli.inputs.paths import listed_paths
 
         listed = [] if self.files_from is None else listed_paths(self.files_from, self.null)
-        sources = expand(itertools.chain(self.inputs, listed), skip)
+        sources = sources_of(itertools.chain(self.inputs, listed), saver)
         selection = Selection(self.pages, self.rotate, self.crop)
         pages = selection.pages(sources)
         alone = False
@@ -95,14 +98,18 @@ class Batch:
         shows_bar = not (alone or sys.stdout.isatty())
         if self.review:
             from lstmcli.cli.review import reviewed
+            from lstmcli.review.answers import Answers
+            from lstmcli.review.applying import Review
 
-            results_by_page = reviewed(results_by_page, self.review, selection)
+            review = Review(Answers(self.review), reader, self.crop)
+            results_by_page = reviewed(results_by_page, review, keep)
             shows_bar &= not has_terminal()  # the review has a bar of its own
         with closing(results_by_page), progress("Reading", None, shows_bar) as advance:
             for page in results_by_page:
+                keep(page)
+                passes_strict &= page.passes_strict
                 for result in page.readings:
                     statuses[result.status] += 1
-                    passes_strict &= result.passes_strict
                     if result.status == "error":
                         report(Error(str(result.reason), result.place))
                 show(page, alone)

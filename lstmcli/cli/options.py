@@ -170,7 +170,7 @@ def warn_if_unreachable(model: "Model", threshold: float | None) -> None:
 
 
 def _compiled(text: str) -> object:
-    from lstmcli.verdict.numbers import compile_pattern  # here, since --help loads no NumPy
+    from lstmcli.verdict.pattern import compile_pattern  # here, since --help loads no NumPy
 
     return compile_pattern(text)
 

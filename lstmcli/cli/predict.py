@@ -53,6 +53,8 @@ def command(
       lstmcli predict forms.pdf --pages all --crop 80%,5%,95%,15%
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """
+    from PIL import Image
+
     from lstmcli.readers.digits import DigitReader
     from lstmcli.render.reading.saving import PictureSaver
 
@@ -75,10 +77,10 @@ def command(
 
     def show_and_save(page: "PageResult[Result]", alone: bool) -> None:
         show(page, alone)
-        if saver:
-            saver.save_input(page.readings[0])
+        if saver and (seen := page.readings[0].image) is not None:
+            saver.save(Image.fromarray((seen * 255).round().astype("uint8")), page)
 
-    outcome = batch.run(reader, show_and_save, skip=save_input)
+    outcome = batch.run(reader, show_and_save, saver)
     if output_format == "rich" and not outcome.alone:
         from lstmcli.render.listing import tally
 

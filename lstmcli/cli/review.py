@@ -2,76 +2,80 @@
 
 import pickle
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from lstmcli.cli.output import has_terminal, progress, report
-from lstmcli.inputs.pages import Selection
-from lstmcli.review.answers import Answers
-from lstmcli.review.questions import Question, Review
+from lstmcli.files import deferred_signals
+from lstmcli.inputs.labels import rewriting_notes
+from lstmcli.results import PageResult, R
+from lstmcli.review.applying import Review
+from lstmcli.review.questions import Question, open_count, questions_about
 
-if TYPE_CHECKING:
-    from lstmcli.results import PageResult, R
-
-
-def _open(path: Path, selection: Selection) -> Review:
-    """Fails now, before anything is read."""
-    answers = Answers(path)
-    if has_terminal():
-        answers.check_writable()
-    if answers.orphans:
-        first, count = answers.orphans[0], len(answers.orphans)
-        report(
-            f"{path}: line {first.line}: {first.path} is not there, so its answer is not used "
-            f"({count:,} such in all); paths are relative to this file"
-        )
-    return Review(answers, selection)
+Pages = Generator[PageResult[R], None, None]
 
 
-def reviewed(
-    pages: "Generator[PageResult[R], None, None]", path: Path, selection: Selection
-) -> "Generator[PageResult[R], None, None]":
-    """Each page's results, with the answers in the file at `path` applied."""
+def reviewed(pages: Pages[R], review: Review[R], keep: Callable[[PageResult[R]], None]) -> Pages[R]:
+    """Each page's result, with the answers applied. If the run is cut short while pages are held
+    back for the questions, `keep` gets them."""
     with closing(pages):
-        review = _open(path, selection)
-        yield from (_after_asking if has_terminal() else _without_asking)(review, pages)
+        if has_terminal():
+            review.answers.check_writable()  # now, before anything is read
+            yield from _after_asking(review, pages, keep)
+        else:
+            yield from _without_asking(review, pages)
+    for note in rewriting_notes(review.answers.rows) + review.unused():
+        report(f"{review.answers.path}: {note}")
 
 
-def _without_asking(review: Review, pages: "Iterator[PageResult[R]]") -> "Iterator[PageResult[R]]":
+def _without_asking(review: Review[R], pages: Pages[R]) -> Iterator[PageResult[R]]:
     left = 0
-    for results in pages:
-        left += sum(1 for _ in review.questions(results.readings))
-        yield review.applied(results)
+    for page in map(review.applied, pages):
+        left += open_count(page)
+        yield page
     if left:
         report(f"{review.answers.path}: {left:,} left to answer; run this in a terminal to do so")
 
 
-def _after_asking(review: Review, pages: "Iterator[PageResult[R]]") -> "Iterator[PageResult[R]]":
+def _after_asking(
+    review: Review[R], pages: Pages[R], keep: Callable[[PageResult[R]], None]
+) -> Iterator[PageResult[R]]:
     """The least sure can come first only once all is read. Meanwhile the results wait in a file."""
     questions: dict[object, Question] = {}  # by place, since a file may be named twice
     with tempfile.TemporaryFile() as waiting:
         count = 0
-        with progress("Reading", None) as advance:
-            for results in pages:
-                pickle.dump(results, waiting)
-                questions |= {each.place: each for each in review.questions(results.readings)}
-                count += 1
-                advance()
-        if questions:
-            _ask(list(questions.values()), review.answers)
-        waiting.seek(0)
-        for _ in range(count):
-            yield review.applied(pickle.load(waiting))
+
+        def held() -> Iterator[PageResult[R]]:
+            waiting.seek(0)
+            return (review.applied(pickle.load(waiting)) for _ in range(count))
+
+        try:
+            with progress("Reading", None) as advance:
+                for page in pages:
+                    with deferred_signals():
+                        pickle.dump(page, waiting)
+                        count += 1
+                    asked = questions_about(review.applied(page), review.crop)
+                    questions |= {each.place: each for each in asked}
+                    advance()
+            if questions:
+                _ask(list(questions.values()), review)
+        except KeyboardInterrupt:
+            for page in held():
+                keep(page)
+            raise
+        yield from held()
 
 
-def _ask(questions: list[Question], answers: Answers) -> None:
-    from lstmcli.interactive.reviewing import Questions, ReviewApp
+def _ask(questions: list[Question], review: Review[Any]) -> None:
+    from lstmcli.interactive.reviewing import ReviewApp
+    from lstmcli.review.sitting import Sitting
 
-    app = ReviewApp(asked := Questions(questions, answers))
+    app = ReviewApp(sitting := Sitting(questions, review.answers))
     app.run_or_fail()
-    rest = f"{asked.left:,} left; run the same command to go on" if asked.left else "none left"
-    report(f"{answers.path}: {len(asked.given):,} answered, {rest}")
+    out = f"{sitting.left_out:,} left out, " * bool(sitting.left_out)
+    rest = f"{sitting.left:,} left; run the same command to go on" if sitting.left else "none left"
+    report(f"{review.answers.path}: {len(sitting.given):,} answered, {out}{rest}")
     if app.is_interrupted:
         raise KeyboardInterrupt

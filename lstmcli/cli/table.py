@@ -1,6 +1,5 @@
 """`lstmcli table`."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ import click
 from lstmcli.cli import options
 from lstmcli.cli.batch import Batch, batch_options, record_printer
 from lstmcli.cli.output import console, emit, report
-from lstmcli.errors import Error
+from lstmcli.cli.saving import Document, check_output, saving
 
 if TYPE_CHECKING:
     import re
@@ -86,13 +85,13 @@ def command(
       lstmcli table sheets/ --columns 3-6 --pattern '\\d\\d?' --overlay seen/
       lstmcli table register.pdf --pages 2-5 --format csv > register.csv
     """
-    if output and output.suffix.lower() not in (".csv", ".xlsx"):
-        raise click.BadParameter("the name must end in .xlsx or .csv.", param_hint="'--output'")
-    if output and batch.review and os.path.realpath(output) == os.path.realpath(batch.review):
-        raise click.UsageError("-o would replace the answers of --review; give it another name.")
-    from lstmcli.files import check_writable
+    if output:
+        check_output(output, force, batch)
     from lstmcli.quantities import Convention
     from lstmcli.readers.tables import TableReader
+    from lstmcli.render.reading.grid_text import GridsCsv
+    from lstmcli.render.reading.overlay import overlay as draw_overlay
+    from lstmcli.render.reading.saving import PictureSaver
 
     rotate_source = click.get_current_context().get_parameter_source("rotate")
     reader = TableReader(
@@ -107,18 +106,22 @@ def command(
         keeps_photo=overlay is not None,
     )
     options.warn_if_unreachable(reader.model, min_confidence)
-    if output:
-        check_writable(output, force, [*batch.inputs, *filter(None, [batch.files_from])])
+    saver = PictureSaver(overlay, "--overlay") if overlay else None
     with ExitStack() as stack:
-        shows = [_overlay_saver(overlay)] if overlay else []
-        shows += [stack.enter_context(_grid_file(output, force))] if output else []
-        shows += [_print_notes, stack.enter_context(_printer(output_format))]
+        print_page = stack.enter_context(_printer(output_format))
 
         def show(page: "PageResult[Cell]", alone: bool) -> None:
-            for each in shows:
-                each(page)
+            if saver and (drawn := draw_overlay(page)):
+                saver.save(drawn, page)
+            _print_notes(page)
+            print_page(page)
 
-        outcome = batch.run(reader, show, skip=overlay)
+        if output:
+            start = _workbook if output.suffix.lower() == ".xlsx" else lambda folder: GridsCsv()
+            keep = stack.enter_context(saving(output, force, start, "no table was found"))
+            outcome = batch.run(reader, show, saver, keep)
+        else:
+            outcome = batch.run(reader, show, saver)
     sys.exit(outcome.exit_code)
 
 
@@ -135,7 +138,9 @@ def _print_notes(page: "PageResult[Cell]") -> None:
 @contextmanager
 def _printer(form: str) -> Iterator[Show]:
     if form == "csv":
-        yield _csv_writer(emit)
+        from lstmcli.render.reading.grid_text import GridsCsv
+
+        yield GridsCsv(emit).add
     elif form == "rich":
         from lstmcli.render.reading import table as view
 
@@ -155,55 +160,7 @@ def _printer(form: str) -> Iterator[Show]:
         yield lambda page: records(page, False)
 
 
-def _csv_writer(write_line: Callable[[str], None]) -> Show:
-    from lstmcli.render.reading.grid_text import as_csv
+def _workbook(folder: Path) -> Document:
+    from lstmcli.render.reading.workbook import Workbook
 
-    between = ""
-
-    def show(page: "PageResult[Cell]") -> None:
-        nonlocal between
-        for table in page.tables:
-            write_line(between + as_csv(table))
-            between = "\n"
-
-    return show
-
-
-@contextmanager
-def _grid_file(path: Path, force: bool) -> Iterator[Show]:
-    """Written at the end, and only if there was a table, so that a failed run replaces nothing."""
-    import tempfile
-
-    from lstmcli.files import write_atomically
-
-    contents = b""
-    if path.suffix.lower() == ".csv":
-        lines: list[str] = []
-        yield _csv_writer(lines.append)
-        contents = "".join(f"{line}\n" for line in lines).encode()
-    else:
-        from lstmcli.render.reading.workbook import Workbook
-
-        with tempfile.TemporaryDirectory(prefix="lstmcli-") as folder:
-            book = Workbook(Path(folder))
-            yield lambda page: book.add(page.tables)
-            for note in book.notes.values():
-                report(f"{path}: {note}")
-            contents = b"" if book.is_empty else book.finish()
-    if not contents:
-        raise Error("was not written, since no table was found", path)
-    write_atomically({path: contents}, force)
-    report(f"wrote {path}")
-
-
-def _overlay_saver(folder: Path) -> Show:
-    from lstmcli.render.reading.overlay import overlay
-    from lstmcli.render.reading.saving import PictureSaver
-
-    saver = PictureSaver(folder, "--overlay")
-
-    def show(page: "PageResult[Cell]") -> None:
-        if drawn := overlay(page):
-            saver.save(drawn, page.readings[0])
-
-    return show
+    return Workbook(folder)

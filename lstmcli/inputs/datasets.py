@@ -16,14 +16,18 @@ from numpy.typing import NDArray
 from lstmcli.errors import Error, errors_for_path, parsing
 from lstmcli.inputs import arrays
 from lstmcli.inputs.archives import open_zip, read_member
+from lstmcli.inputs.fingerprints import fingerprint, fingerprint_of
 from lstmcli.inputs.labels import (
     BLANK,
     LABELS_FILE,
     NOT_A_NUMBER,
+    REPLACED,
     Label,
     check_number,
     labels_from_folders,
+    listed_lines,
     read_labels,
+    rewriting_notes,
 )
 from lstmcli.inputs.pages import Page
 from lstmcli.inputs.paths import is_image_name, natural_key, walk
@@ -122,8 +126,20 @@ def _from_labels_file(path: str) -> Dataset | None:
     with errors_for_path(path), open(path, "rb") as file:
         if not (rows := read_labels(file)):
             return None
-    names = [os.path.join(os.path.dirname(path), row.path) for row in rows]
-    return Dataset(path, [row.text for row in rows], lambda: iter(names), names, rows)
+    folder = os.path.dirname(path)
+    rows, notes = _current(rows, lambda row: fingerprint(os.path.join(folder, row.path)))
+    names = [os.path.join(folder, row.path) for row in rows]
+    return Dataset(path, [row.text for row in rows], lambda: iter(names), names, rows, notes=notes)
+
+
+def _current(rows: list[Label], picture: Callable[[Label], str]) -> tuple[list[Label], list[str]]:
+    """Without the answers that were given for another picture of the same name, and notes."""
+    stale = dict.fromkeys(r for r in rows if r.picture and picture(r) not in ("", r.picture))
+    if len(stale) == len(rows):
+        raise Error(f"none of its labels can be used, since {REPLACED}")
+    rows = [row for row in rows if row not in stale]
+    notes = [f"{listed_lines(list(stale))}: left out, since {REPLACED}"] if stale else []
+    return rows, notes + rewriting_notes(rows)
 
 
 def _labelled(paths: list[Sequence[str]]) -> tuple[list[int], list[str], list[str]]:
@@ -184,8 +200,18 @@ def _from_zip(path: str, archive: zipfile.ZipFile, split: arrays.Split) -> Datas
             rows = read_labels(io.BytesIO(read_member(archive, members[listing])))
         if rows:
             folder = posixpath.dirname(listing)
-            inside = [posixpath.normpath(posixpath.join(folder, row.path)) for row in rows]
-            return dataset(inside, [row.text for row in rows], rows=rows)
+
+            def inside(row: Label) -> str:
+                return posixpath.normpath(posixpath.join(folder, row.path))
+
+            @functools.cache
+            def picture(name: str) -> str:
+                found = members.get(name)
+                return fingerprint_of(io.BytesIO(read_member(archive, found))) if found else ""
+
+            rows, notes = _current(rows, lambda row: picture(inside(row)))
+            texts = [row.text for row in rows]
+            return dataset([inside(row) for row in rows], texts, rows=rows, notes=notes)
     kept, texts, notes = _labelled([PurePosixPath(name).parts for name in images])
     if kept:
         return dataset([images[index] for index in kept], texts, notes=notes)

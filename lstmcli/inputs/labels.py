@@ -19,7 +19,12 @@ LABELS_FILE = "labels.csv"
 BLANK, NOT_A_NUMBER = "", "#"  # the labels that are no number
 MAX_ROWS = 1_000_000
 TYPED = "as_typed"  # the column that guards a label against a spreadsheet
-_COLUMNS = ("path", "label", "page", "rotate", "box", TYPED)
+REPLACED = (
+    "the picture has changed since the label was given; if it is the same page, clear the "
+    "column picture"
+)
+_COLUMNS = ("path", "label", "page", "rotate", "box", TYPED, "picture")
+_LISTED = 5  # lines, in one message
 _DIGITS = set("0123456789")
 
 
@@ -32,6 +37,9 @@ class Label(NamedTuple):
     page: int | None
     rotate: int
     box: TypedBox | None
+    picture: str = ""  # the fingerprint of the file that it was given for, if that is known
+    says_rotate: bool = True  # or else its cell is empty, which means 0
+    rewritten: str = ""  # what its cell holds, where that was put back from `as_typed`
 
 
 class Header(NamedTuple):
@@ -48,6 +56,22 @@ def check_number(row: Label) -> None:
             f"line {row.line}: the label '{row.text[:30]}' is not a number; write it as it "
             f"stands, such as 21.5, $40 or 8:30, or {NOT_A_NUMBER} for anything else"
         )
+
+
+def listed_lines(rows: Sequence[Label]) -> str:
+    more = f" and {len(rows) - _LISTED:,} more" if len(rows) > _LISTED else ""
+    return f"line{'s' * (len(rows) > 1)} {', '.join(str(r.line) for r in rows[:_LISTED])}{more}"
+
+
+def rewriting_notes(rows: Sequence[Label]) -> list[str]:
+    """A correction may look just like a spreadsheet's doing, so that is never undone in silence."""
+    if not (undone := [row for row in rows if row.rewritten]):
+        return []
+    return [
+        f"{listed_lines(undone)}: {TYPED} is used in place of a label that a spreadsheet may have "
+        f"made of it, as {undone[0].text} for {undone[0].rewritten}; if the label is your "
+        f"correction, clear {TYPED}"
+    ]
 
 
 def _find_header(lines: Iterator[str]) -> Header | None:
@@ -78,8 +102,11 @@ def _label(line: int, names: list[str], cells: list[str]) -> Label:
         raise Error(f"rotate is {rotate}; write 90, 180 or 270")
     box = TypedBox.parse(row["box"]) if row.get("box") else None
     # A spreadsheet's mark for text is no part of the label.
-    text = as_typed(row.get("label", BLANK).removeprefix("'"), row.get(TYPED, ""))
-    return Label(line, row["path"].replace("\\", "/"), text, page, rotate, box)
+    cell = row.get("label", BLANK).removeprefix("'")
+    text, path = as_typed(cell, row.get(TYPED, "")), row["path"].replace("\\", "/")
+    picture, says_rotate = row.get("picture", ""), bool(row.get("rotate"))
+    picture = picture if picture.startswith("sha256:") else ""  # a column of the user's own
+    return Label(line, path, text, page, rotate, box, picture, says_rotate, cell * (cell != text))
 
 
 def parse_labels(file: IO[bytes], with_rows: bool = True) -> tuple[Header, list[Label]] | None:

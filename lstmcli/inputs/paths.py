@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from heapq import merge
 from itertools import islice
@@ -51,7 +51,7 @@ def _packed_names(folder: str) -> Iterator[str]:
 
 
 def walk(folder: str, avoid: tuple[str, ...] = ()) -> Iterator[str | Error]:
-    """`avoid` holds real paths of subfolders to pass over; links back up the tree join it."""
+    """`avoid` holds the real paths of the folders above, which a link may lead back to."""
     avoid = (*avoid, os.path.realpath(folder))
     try:
         names = _packed_names(folder)
@@ -116,8 +116,10 @@ def listed_paths(path: str, null_separated: bool) -> Iterator[str]:
                 return
 
 
-def expand(paths: Iterable[str], skip: os.PathLike[str] | None = None) -> Iterator[Input]:
-    """Each folder becomes its images, but for those in its subfolder `skip`; `-` becomes stdin."""
+def expand(
+    paths: Iterable[str], passes_over: Callable[[str], bool] = lambda path: False
+) -> Iterator[Input]:
+    """Each folder becomes its images, but for those that it `passes_over`; `-` becomes stdin."""
     for path in paths:
         if path == "-":
             try:
@@ -125,7 +127,7 @@ def expand(paths: Iterable[str], skip: os.PathLike[str] | None = None) -> Iterat
             except Error as error:
                 yield error
         elif os.path.isdir(path):
-            images = walk(path, (os.path.realpath(skip),) if skip else ())
+            images = (x for x in walk(path) if isinstance(x, Error) or not passes_over(x))
             yield next(images, Error("no images in this folder; check the path", path))
             yield from images
         else:

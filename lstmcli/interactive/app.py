@@ -24,10 +24,14 @@ class FullScreenApp(App[None]):
         super().__init__(ansi_color=True)  # or NO_COLOR would turn those colours into black
         self.theme = "ansi-dark"
 
+    def ask_terminal(self) -> None:
+        """For what must be asked before Textual takes over the keys."""
+
     def run_or_fail(self) -> None:
         # Textual draws on stderr, but asks stdout for its size, and that may be a file.
         stdout, sys.__stdout__ = sys.__stdout__, sys.__stderr__  # type: ignore[misc]
         try:
+            self.ask_terminal()
             self.run()
         finally:
             sys.__stdout__ = stdout  # type: ignore[misc]

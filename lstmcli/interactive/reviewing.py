@@ -1,60 +1,26 @@
 """`--review`."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Static
 
 from lstmcli.errors import Error, errors_for_path
-from lstmcli.inputs.pages import Page
 from lstmcli.interactive.app import FullScreenApp
+from lstmcli.interactive.graphics import picture_widget
 from lstmcli.render.reading import review as view
-from lstmcli.review.answers import Answers
-from lstmcli.review.questions import Question, typed_label
-from lstmcli.review.surroundings import surroundings
+from lstmcli.review.questions import Question
+from lstmcli.review.sitting import Sitting
+from lstmcli.review.surroundings import ZOOMS, photo_of, view_of
 from lstmcli.text import printable
 
-KEYS = " enter save  b blank  # not a number  up back  down skip  tab zoom  esc end"
-ZOOMS = (1.35, 3, 10_000)  # times the writing's height; the last shows the whole page
 _OTHER_LINES = 6  # the heading, the bar over the picture, the prompt and the keys
+_PHOTO_CELL = (10, 20)  # pixels for each character; the terminal scales them to its own
 _LONGEST_ANSWER = 60
-
-
-class Questions:
-    """A place in the questions, which come least sure first."""
-
-    def __init__(self, questions: Sequence[Question], answers: Answers) -> None:
-        self.all = sorted(questions, key=lambda each: each.confidence or 0)
-        self.given: dict[int, str] = {}
-        self.index, self._answers = 0, answers
-
-    @property
-    def current(self) -> Question:
-        return self.all[self.index]
-
-    @property
-    def left(self) -> int:
-        return len(self.all) - len(self.given)
-
-    @property
-    def is_over(self) -> bool:
-        return self.index == len(self.all)
-
-    def answer(self, typed: str) -> None:
-        """Saves it, and goes on to the next that has no answer. With nothing typed, it is the
-        earlier answer or the guess."""
-        default = self.given.get(self.index, self.current.guess)
-        label = typed_label(typed, self.current) if typed.strip() else default
-        if label is None:
-            raise Error("there is no guess to accept; type an answer, or press down to skip")
-        self._answers.add(self.current.place, label)
-        self.given[self.index] = label
-        while self.index in self.given:
-            self.index += 1
 
 
 class ReviewScreen(Screen[None]):
@@ -62,57 +28,64 @@ class ReviewScreen(Screen[None]):
 
     DEFAULT_CSS = """
     ReviewScreen #picture { height: 1fr; }
+    ReviewScreen #frame { height: 1fr; align: center middle; }
+    ReviewScreen #photo { width: auto; height: auto; }
     ReviewScreen #prompt { height: 3; }
     """
 
-    def __init__(self, questions: Questions) -> None:
+    def __init__(self, sitting: Sitting, photo: Any) -> None:
         super().__init__()
-        self.questions = questions
+        self.sitting, self._photo = sitting, photo
         self._typed = self._problem = ""
         self._zoom = 0
         self._drawn: object = None
         self._has_ended = False
 
     def compose(self) -> ComposeResult:
-        for name in "heading", "picture", "prompt":
-            yield Static(id=name, markup=False)
-        yield Static(KEYS, id="keys", markup=False)
+        yield Static(id="heading", markup=False)
+        if self._photo is None:
+            yield Static(id="picture", markup=False)
+        else:
+            yield Container(self._photo, id="frame")
+        yield Static(id="prompt", markup=False)
+        yield Static(id="keys", markup=False)
 
     def on_resize(self) -> None:
         self._show()
 
     def _show(self) -> None:
-        at, (width, height) = self.questions, self.size
+        at, (width, height) = self.sitting, self.size
         if self._has_ended:
             return
-        heading = view.heading(at.current, at.index + 1, at.left, len(at.all), width)
-        prompt = view.prompt(at.current, at.given.get(at.index), self._typed, self._problem)
+        heading = view.heading(at, width)
         self.query_one("#heading", Static).update(heading)
-        self.query_one("#prompt", Static).update(prompt)
         if self._drawn != (wanted := (at.index, self._zoom, width, height)):
             self._drawn = wanted
-            self._draw(at.current, width, height)
+            self._draw(at.current, width, height - _OTHER_LINES - heading.plain.count("\n"))
+        self.query_one("#prompt", Static).update(view.prompt(at, self._typed, self._problem))
+        self.query_one("#keys", Static).update(view.keys(at))
 
-    def _draw(self, question: Question, width: int, height: int) -> None:
-        size = max(8, width - 2), 2 * max(2, height - _OTHER_LINES)
-        picture, page = self.query_one("#picture", Static), Page(*question.place)
+    def _draw(self, question: Question, width: int, lines: int) -> None:
+        # A real picture has pixels enough for the whole cell, and a page's one number is cut close.
+        zooms = ZOOMS[self._photo is not None or question.group is None :]
+        zoom, columns, lines = zooms[self._zoom % len(zooms)], max(8, width - 2), max(2, lines)
         has_greys = not self.app.no_color and self.app.console.color_system in ("256", "truecolor")
         try:
             with errors_for_path(question.place.path):
-                seen = surroundings(page, question.writing, ZOOMS[self._zoom], size)
-            picture.update(view.picture(seen, width, has_greys))
+                if self._photo is None:
+                    seen = view_of(question, zoom, (columns, 2 * lines))
+                    self.query_one("#picture", Static).update(view.picture(seen, width, has_greys))
+                else:
+                    size = columns * _PHOTO_CELL[0], lines * _PHOTO_CELL[1]
+                    self._photo.image = photo_of(question, zoom, size)
         except Error as error:  # the file has changed since it was read
-            picture.update(f"\n{printable(str(error))}")
+            if self._photo is None:
+                self.query_one("#picture", Static).update(f"\n{printable(str(error))}")
+            else:
+                self._photo.image, self._problem = None, str(error)
 
     def _type(self, text: str) -> None:
         self._typed = (self._typed + printable(text))[:_LONGEST_ANSWER]
-
-    def _enter(self) -> None:
-        typed, self._typed = self._typed, ""
-        try:
-            self.questions.answer(typed)
-        except Error as error:
-            self._problem = f"not saved: {error.reason}" if error.path else error.reason
 
     def on_paste(self, event: events.Paste) -> None:
         self._type(event.text.strip())
@@ -122,20 +95,11 @@ class ReviewScreen(Screen[None]):
         event.stop()
         if self._has_ended:
             return
-        at, before, self._problem = self.questions, self.questions.index, ""
-        match event.key:
-            case "enter" | "ctrl+j":
-                self._enter()
-            case "up":
-                at.index = max(0, at.index - 1)
-            case "down":
-                at.index += 1
-            case "tab":
-                self._zoom = (self._zoom + 1) % len(ZOOMS)
-            case "backspace":
-                self._typed = self._typed[:-1]
-            case _ if event.is_printable:
-                self._type(event.character or "")
+        at, before, self._problem = self.sitting, self.sitting.index, ""
+        try:
+            self._press(event)
+        except Error as error:
+            self._problem = f"not saved: {error.reason}" if error.path else error.reason
         if at.index != before:
             self._typed, self._zoom = "", 0
         if event.key == "escape" or at.is_over:
@@ -143,16 +107,39 @@ class ReviewScreen(Screen[None]):
             self.app.exit()
         self._show()
 
+    def _press(self, event: events.Key) -> None:
+        match event.key:
+            case "enter" | "ctrl+j":
+                typed, self._typed = self._typed, ""
+                self.sitting.answer(typed)
+            case "up":
+                self.sitting.back()
+            case "down":
+                self.sitting.skip()
+            case "x" if not self._typed:
+                self.sitting.leave_out()
+            case "tab":
+                self._zoom += 1
+            case "shift+tab":
+                self._zoom -= 1
+            case "backspace":
+                self._typed = self._typed[:-1]
+            case _ if event.is_printable:
+                self._type(event.character or "")
+
 
 class ReviewApp(FullScreenApp, inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "interrupt", priority=True)]
 
-    def __init__(self, questions: Questions) -> None:
+    def __init__(self, sitting: Sitting) -> None:
         super().__init__()
-        self.questions, self.is_interrupted = questions, False
+        self.sitting, self.is_interrupted, self._photo = sitting, False, None
+
+    def ask_terminal(self) -> None:
+        self._photo = picture_widget()
 
     def get_default_screen(self) -> ReviewScreen:
-        return ReviewScreen(self.questions)
+        return ReviewScreen(self.sitting, self._photo)
 
     def action_interrupt(self) -> None:
         self.is_interrupted = True

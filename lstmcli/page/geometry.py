@@ -36,5 +36,13 @@ class Box(NamedTuple):
         x, y = round(across), round(down)
         return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
 
+    def turned(self, degrees: int, size: tuple[int, int]) -> "Box":
+        """Where it lies once its page, of that `size`, is turned clockwise."""
+        box, (width, height) = self, size
+        for _ in range(degrees // 90):
+            box = Box(height - box.bottom, box.left, height - box.top, box.right)
+            width, height = height, width
+        return box
+
     def within(self, other: "Box") -> "Box":
         return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))

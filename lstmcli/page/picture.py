@@ -92,10 +92,7 @@ class Picture:
 
     def turn(self, degrees: int) -> None:
         """Turn the page further clockwise. The part to read stays the same piece of paper."""
-        (width, height), part = self.page_size, self._part
-        for _ in range(degrees // 90):
-            part = Box(height - part.bottom, part.left, height - part.top, part.right)
-            width, height = height, width
+        part = self._part.turned(degrees, self.page_size)
         crop = TypedBox(part) if self._page.crop else None
         self._page = replace(self._page, rotate=(self.rotate + degrees) % 360, crop=crop)
         self._hold(self._image.width * self._image.height)

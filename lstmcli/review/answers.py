@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import re
-from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +13,9 @@ from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.labels import TYPED, Header, Label, check_number, parse_labels
 from lstmcli.inputs.spreadsheets import guard_for
 
-_NEW_HEADER = f"path,label,page,rotate,box,{TYPED}\n".encode()
+_NEW_HEADER = f"path,label,page,rotate,box,{TYPED},picture\n".encode()
 _UNSAID = {"page": "1", "rotate": "0"}  # what a missing column means
+_NO_FORMULA = re.compile(r"[^-+=@'].*|-[0-9]*[.,]?[0-9]+|")
 _LARGEST = 100_000_000  # bytes
 
 
@@ -26,16 +26,17 @@ class Place(NamedTuple):
     page: int
     rotate: int
     box: TypedBox | None  # None for the whole page
+    picture: str = ""  # the file's fingerprint
 
 
-class Answer(NamedTuple):
-    box: TypedBox | None
-    label: str
-
-
-def _page_key(path: str, page: int, rotate: int) -> tuple[str, int, int]:
+def _file_key(path: str) -> str:
     """The same however the file is reached, and as a labels file gives its name back."""
-    return os.path.normcase(os.path.realpath(path.replace("\\", "/").rstrip())), page, rotate
+    return os.path.normcase(os.path.realpath(path.replace("\\", "/").rstrip()))
+
+
+def _subject(row: Label) -> object:
+    """Within its file. Of two answers with the same, only the later counts."""
+    return row.page or 1, row.rotate, row.box, row.picture
 
 
 def _box_cell(box: TypedBox | None) -> str:
@@ -57,14 +58,13 @@ class Answers:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._by_page: dict[tuple[str, int, int], dict[TypedBox | None, str]] = defaultdict(dict)
         with errors_for_path(path):
-            _, rows = self._parse(self._contents())
-            for row in rows:
+            _, self.rows = self._parse(self._contents())  # as it was found
+            for row in self.rows:
                 check_number(row)
-        for row in rows:
-            self._by_page[self._key(row)][row.box] = row.text
-        self.orphans = [row for row in rows if not os.path.exists(self._image(row))]
+        self._by_file: dict[str, dict[int, list[Label]]] = {}  # and by page
+        for row in self.rows:
+            self._rows_on(self.image_of(row), row.page or 1).append(row)
 
     def _contents(self) -> bytes:
         if self.path.exists() and not self.path.is_file():
@@ -80,15 +80,17 @@ class Answers:
             return found
         raise Error("has no header with the columns path and label; name a new file for answers")
 
-    def _image(self, row: Label) -> str:
+    def image_of(self, row: Label) -> str:
         return os.path.join(self.path.parent, row.path)
 
-    def _key(self, row: Label) -> tuple[str, int, int]:
-        return _page_key(self._image(row), row.page or 1, row.rotate)
+    def _rows_on(self, path: str, page: int) -> list[Label]:
+        return self._by_file.setdefault(_file_key(path), {}).setdefault(page, [])
 
-    def on_page(self, path: str, page: int, rotate: int) -> list[Answer]:
-        found = self._by_page.get(_page_key(path, page, rotate), {})
-        return [Answer(*each) for each in found.items()]
+    def is_about(self, path: str) -> bool:
+        return _file_key(path) in self._by_file
+
+    def on_page(self, path: str, page: int) -> list[Label]:
+        return self._by_file.get(_file_key(path), {}).get(page, [])
 
     def check_writable(self) -> None:
         check_writable(self.path, force=True)
@@ -108,18 +110,20 @@ class Answers:
         """It is on the disk when this returns, and takes the place of any earlier answer."""
         cells = {
             "path": self._relative(place.path),
-            "label": label if re.fullmatch(r"[^-].*|-[0-9]*[.,]?[0-9]+|", label) else f"'{label}",
+            "label": label if _NO_FORMULA.fullmatch(label) else f"'{label}",
             "page": str(place.page),
             "rotate": str(place.rotate),
             "box": _box_cell(place.box),
             TYPED: guard_for(label),
+            "picture": place.picture,
         }
-        key = _page_key(*place[:3])
+        new = Label(0, cells["path"], label, *place[1:])
+        earlier = self._rows_on(place.path, place.page)
         with errors_for_path(self.path):
             self._append(cells)
-            if place.box in self._by_page[key]:
-                self._drop_all_but_last(key, place.box)
-        self._by_page[key][place.box] = label
+            if _subject(new) in map(_subject, earlier):
+                self._drop_all_but_last(new)
+        earlier.append(new)
 
     def _append(self, cells: dict[str, str]) -> None:
         data = self._contents()
@@ -137,12 +141,14 @@ class Answers:
             file.flush()
             os.fsync(file.fileno())
 
-    def _drop_all_but_last(self, key: tuple[str, int, int], box: TypedBox | None) -> None:
+    def _drop_all_but_last(self, new: Label) -> None:
         """Or `train` would learn the answer that was taken back."""
         data = self._contents()
         (header, rows), lines = self._parse(data), data.splitlines(keepends=True)
         starts = [header.line, *(row.line for row in rows)]  # a quoted cell may span lines
-        same = [n for n, row in enumerate(rows) if row.box == box and self._key(row) == key]
+        file = _file_key(self.image_of(new))
+        same = [n for n, row in enumerate(rows) if _subject(row) == _subject(new)]
+        same = [n for n in same if _file_key(self.image_of(rows[n])) == file]
         for index in reversed(same[:-1]):
             del lines[starts[index] : starts[index + 1]]
         write_atomically({self.path: b"".join(lines)})

@@ -1,26 +1,28 @@
-"""`--review`: which readings need a person, and what that person's answers make of them."""
+"""Which readings need a person, and what that person is told about each."""
 
-import functools
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from lstmcli.errors import Error, errors_for_path
+from lstmcli.errors import Error
 from lstmcli.inputs.boxes import TypedBox
+from lstmcli.inputs.fingerprints import fingerprint
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
-from lstmcli.inputs.pages import Page, Selection
 from lstmcli.network.model import DIGITS
 from lstmcli.notation import is_number, tidied
 from lstmcli.page.geometry import Box
-from lstmcli.page.picture import open_picture
-from lstmcli.results import Cell, Entry, PageResult, R, Reading, Result
-from lstmcli.review.answers import Answer, Answers, Place
-from lstmcli.verdict.answers import answered
+from lstmcli.results import Cell, Entry, PageResult, Reading, Result, Table
+from lstmcli.review.answers import Place
+from lstmcli.review.matching import is_whole_page
 
-_SAME_PLACE = 0.6  # the overlap of two boxes, over their union
+
+class Term(NamedTuple):
+    """One of the numbers of a failed check."""
+
+    name: str
+    text: str
+    place: Place
+    picture: bytes | None = None
 
 
 class Question(NamedTuple):
@@ -30,108 +32,96 @@ class Question(NamedTuple):
     guess: str | None
     confidence: float | None
     reason: str | None
-    is_one_digit: bool
+    choices: tuple[str, ...] = ()  # the numbers that it may be, if not any
+    name: str = ""  # of its field, or its row and column as the page calls them
+    group: object = None  # its column or field, which is the same on every page
+    picture: bytes | None = None  # straightened, to be shown in place of the page's pixels
+    captions: tuple[Box, ...] = ()  # where its row's name and its heading are written
+    check: str = ""  # that it fails
+    terms: tuple[Term, ...] = ()  # of that check, in order
+
+    @property
+    def is_one_digit(self) -> bool:
+        return self.choices == tuple(DIGITS)
 
 
-def _overlaps(box: Sequence[float], others: np.ndarray) -> np.ndarray:
-    """With each of `others` (count, 4): the shared area over the joint one."""
-    shared = (np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])).clip(0)
-    areas = np.subtract(box[2:], box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1)
-    overlaps: np.ndarray = shared.prod(axis=1) / (areas - shared.prod(axis=1))
-    return overlaps
-
-
-class Review:
-    """Takes one page's results at a time."""
-
-    def __init__(self, answers: Answers, selection: Selection) -> None:
-        self.answers, self._selection = answers, selection
-
-    def _place(self, result: Reading) -> Place:
-        path, page = result.path or "", result.page or 1
-        if isinstance(result, Cell):
-            box = TypedBox(tuple(result.box)) if result.box else None
-            return Place(path, page, result.rotate or 0, box)
-        return Place(path, page, self._selection.rotate, self._selection.crop)
-
-    def _labels(self, results: Sequence[Reading]) -> dict[int, str]:
-        """By the index of the result. An answer's box need only be nearly that of a cell, of
-        `--crop` or of the writing, since another model or version draws it a little differently."""
-        first = results[0]
-        if not _can_be_answered(first):
-            return {}
-        place = self._place(first)
-        answers = self.answers.on_page(*place[:3])
-        if isinstance(first, Cell):
-            return _matched(answers, [self._place(cell).box for cell in results], place)
-        regions = [place.box, *([TypedBox(tuple(first.box))] if first.box else [])]
-        labels = [label for box, label in answers if box == place.box]
-        labels = labels or list(_matched(answers, regions, place).values())
-        return {0: labels[-1]} if labels else {}
-
-    def applied(self, page: PageResult[R]) -> PageResult[R]:
-        results = page.readings
-        labels = self._labels(results)
-        return replace(
-            page,
-            readings=[
-                answered(result, labels[index]) if index in labels else result
-                for index, result in enumerate(results)
-            ],
-        )
-
-    def questions(self, results: Sequence[Reading]) -> Iterator[Question]:
-        labels = self._labels(results)
-        for index, result in enumerate(results):
-            is_open = result.status in ("unsure", "several") and index not in labels
-            if is_open and _can_be_answered(result) and not getattr(result, "is_words", False):
-                yield self._question(result)
-
-    def _question(self, result: Reading) -> Question:
-        assert isinstance(result, Result | Entry)
-        title = result.place
-        if isinstance(result, Cell):
-            table = f", table {result.table}" * (result.table != 1)
-            title += f"{table}, row {result.row}, column {result.column}"
-        guess = result.digit if isinstance(result, Result) else result.text
-        return Question(
-            self._place(result),
-            title,
-            Box(*result.box) if result.box else None,
-            None if guess is None else str(guess),
-            result.confidence,
-            result.cause,
-            is_one_digit=isinstance(result, Result),
-        )
-
-
-def _can_be_answered(result: Reading) -> bool:
+def can_be_answered(page: PageResult[Any]) -> bool:
     """What came through a pipe has no name to be found by again."""
-    is_no_cell = isinstance(result, Cell) and result.table is None
-    return result.status != "error" and not is_no_cell and os.path.isfile(result.path or "")
+    return page.readings[0].status != "error" and os.path.isfile(page.path or "")
 
 
-def _matched(answers: list[Answer], regions: list[TypedBox | None], page: Place) -> dict[int, str]:
-    """Each answer goes to the region that it overlaps most, and a later one outranks an earlier."""
+def questions_about(page: PageResult[Any], crop: TypedBox | None) -> Iterator[Question]:
+    """`page` has its answers applied already."""
+    if not (can_be_answered(page) and open_count(page)):
+        return
+    where = Place(page.path or "", page.page or 1, page.rotate, crop, fingerprint(page.path or ""))
+    tables = {table.number: table for table in page.tables}
 
-    @functools.cache
-    def page_size() -> tuple[int, int]:
-        with errors_for_path(page.path), open_picture(Page(*page[:3]), 1) as picture:
-            return picture.page_size
+    def place_of(reading: Reading) -> Place:
+        is_part = reading.box and not is_whole_page(reading)
+        return where._replace(box=TypedBox(tuple(reading.box or ()))) if is_part else where
 
-    def in_pixels(region: TypedBox | None) -> Sequence[float]:
-        if region is None or region.in_percent:
-            shares = region.edges if region else (0, 0, 100, 100)
-            return [share * side / 100 for share, side in zip(shares, page_size() * 2, strict=True)]
-        return region.edges
+    failed: dict[int, tuple[str, tuple[Term, ...]]] = {}
+    for check in page.failed_checks:
+        entries = [page.readings[index] for index in check.members]
+        terms = tuple(Term(_short(e), e.text or "", place_of(e), _straightened(e)) for e in entries)
+        failed |= dict.fromkeys(check.members, (check.text, terms))
+    for index, reading in enumerate(page.readings):
+        if _is_open(reading):
+            question = _question(reading, place_of(reading))
+            if isinstance(reading, Cell) and reading.table:
+                question = _in_table(question, reading, tables[reading.table])
+            if index in failed:
+                question = question._replace(check=failed[index][0], terms=failed[index][1])
+            yield question
 
-    labels: dict[int, str] = {}
-    boxes = np.array([in_pixels(region) for region in regions]) if answers else np.empty((0, 4))
-    for box, label in answers:
-        overlaps = _overlaps(in_pixels(box), boxes)
-        if overlaps.max() >= _SAME_PLACE:
-            labels[int(overlaps.argmax())] = label
-    return labels
+
+def _is_open(reading: Reading) -> bool:
+    return reading.needs_checking and not reading.is_answered
+
+
+def open_count(page: PageResult[Any]) -> int:
+    return sum(map(_is_open, page.readings)) if can_be_answered(page) else 0
+
+
+def _straightened(entry: Entry) -> bytes | None:
+    """A cell's picture is only a thumbnail, and its page is upright."""
+    return None if isinstance(entry, Cell) else entry.picture
+
+
+def _short(entry: Entry) -> str:
+    return f"r{entry.row}c{entry.column}" if isinstance(entry, Cell) else entry.name or ""
+
+
+def _question(reading: Result | Entry, place: Place) -> Question:
+    box = Box(*reading.box) if reading.box else None
+    question = Question(place, reading.place, box, None, reading.confidence, reading.cause)
+    if isinstance(reading, Result):
+        guess = None if reading.digit is None else str(reading.digit)
+        return question._replace(guess=guess, choices=tuple(DIGITS))
+    return question._replace(
+        guess=reading.text,
+        choices=reading.choices,
+        name=reading.name or "",
+        group=reading.name,
+        picture=_straightened(reading),
+    )
+
+
+def _in_table(question: Question, cell: Cell, table: Table) -> Question:
+    """Its row is named by the first words in it, and its column by the lowest heading."""
+    row = table.rows[(cell.row or 1) - 1]
+    column = [each for each in table.cells if each.column == cell.column]
+    names = [each for each in row if each.is_words and not each.is_heading][:1]
+    names += [each for each in column if each.is_heading and each.status != "blank"][-1:]
+    names = [each for each in names if each is not cell]
+    number = f", table {cell.table}" * (cell.table != 1)
+    return question._replace(
+        title=f"{question.title}{number}, row {cell.row}, column {cell.column}",
+        name=", ".join(filter(None, (each.words or each.text for each in names))),
+        group=(cell.table, cell.column, len(row)),
+        captions=tuple(Box(*each.box) for each in names if each.box),
+    )
 
 
 def typed_label(typed: str, question: Question) -> str:
@@ -144,6 +134,8 @@ def typed_label(typed: str, question: Question) -> str:
     label = tidied(typed)
     if question.is_one_digit and label not in DIGITS:
         raise Error(f"'{typed}' is not one digit; type 0 to 9, b for blank or # for anything else")
+    if question.choices and label not in question.choices:
+        raise Error(f"'{typed}' is no answer here; type {' or '.join(question.choices)}")
     if not is_number(label):
         raise Error(f"'{typed}' is not a number; type it as it stands, or else b or #")
     return label

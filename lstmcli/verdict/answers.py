@@ -22,18 +22,18 @@ def answered(reading: R, label: str) -> R:
         status="ok" if text else "unsure" if label else "blank",
         reasons=_REASONS.get(label, ()),
         notes=(),
+        is_answered=True,
     )
     if isinstance(new, Result):
         new = _digit(new, label)
     if isinstance(new, Entry):
-        new = replace(
-            new, text=text, confidence=1.0 if text else None, words=None if text else new.words
-        )
+        picture = new.picture if label == NOT_A_NUMBER else None
+        new = replace(new, text=text, confidence=1.0 if text else None, picture=picture)
+        new = replace(new, words=None) if text else new
     if isinstance(new, Number):
         new = replace(new, characters=_characters(new, text) if text else None)
     if isinstance(new, Cell):
-        is_words = label == NOT_A_NUMBER
-        new = replace(new, is_words=is_words, picture=new.picture if is_words else None)
+        new = replace(new, is_words=label == NOT_A_NUMBER)
     return cast(R, new)
 
 

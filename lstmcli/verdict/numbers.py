@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 
 from lstmcli import reasons
-from lstmcli.errors import Error
 from lstmcli.notation import (
     STRUCK,
     as_shown,
@@ -26,6 +25,7 @@ from lstmcli.reasons import Reason
 from lstmcli.recognise.characters import characters_of
 from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.results import Entry, Number
+from lstmcli.verdict.pattern import matches
 from lstmcli.verdict.status import doubted
 
 E = TypeVar("E", bound=Entry)
@@ -49,13 +49,6 @@ class Context:
     unit: str | None = None
     decimal: str | None = None
     groups_by_spaces: bool = False
-
-
-def compile_pattern(pattern: str | re.Pattern[str] | None) -> re.Pattern[str] | None:
-    try:
-        return None if pattern is None else re.compile(pattern)
-    except re.error as error:
-        raise Error(f"the pattern is not a regular expression ({error})") from None
 
 
 def judge_number(writing: Writing, context: Context) -> Number:
@@ -142,7 +135,7 @@ def _judge_line(kind: Callable[..., E], transcript: Transcript, context: Context
     )
     text, confidence, fits = ranked[0], chance(ranked[0]), False
     if context.pattern:
-        matching = [each for each in ranked if context.pattern.fullmatch(as_shown(each))]
+        matching = [each for each in ranked if matches(context.pattern, as_shown(each))]
         fits = bool(matching)
         text = matching[0] if matching else text
         if matching and confidence < _FAR_LIKELIER * chance(text):

@@ -55,7 +55,8 @@ def test_an_answer_is_about_one_part_of_one_page(folder):
     arguments = "predict", "a.tif", "--pages", "all", "--crop", "0%,0%,52%,100%"
     done = run(*arguments, "--review", "answers.csv", "-f", "csv", cwd=folder)
     assert [line.split(",")[3] for line in done.stdout.splitlines()[1:]] == ["2", "9"]
-    assert "line 4: gone.png is not there" in done.stderr
+    assert "line 4 (gone.png): not applied, since the file is not there" in done.stderr
+    assert "line 3 (a.tif): not applied, since nothing was read in that box" in done.stderr
 
 
 def test_without_a_terminal_it_counts_what_is_left_and_writes_nothing(folder):
@@ -113,3 +114,35 @@ def test_a_tables_answers_reach_the_grid_and_the_workbook(tmp_path):
         assert b">03.50<" in book.read("xl/sharedStrings.xml")
     values = dict(re.findall(r'<c r="(\w+)"[^>]*><v>(\d+)</v>', cells))
     assert (values["A1"], values["C4"], "C1" in values) == ("901", "888", False)
+
+
+def test_answers_are_not_applied_to_another_picture_of_the_same_name(folder):
+    arguments = "predict", "scan.png", "--min-confidence", "1", "--review", "answers.csv"
+    sheet(7).save(folder / "scan.png")
+    with terminal(*arguments, cwd=folder) as screen:
+        screen.wait_for("1/1, 1 left")
+        screen.type("1\r")
+        screen.wait_for("1 answered")
+    sheet(2).save(folder / "scan.png")
+    done = run(*arguments, "-f", "digit", cwd=folder)
+    assert done.stdout == "?\n"
+    assert "line 2 (scan.png): not applied, since the picture has changed" in done.stderr
+    sheet(7).save(folder / "scan.png")
+    done = run(*arguments, "-f", "digit", cwd=folder)
+    assert (done.stdout, "not applied" in done.stderr) == ("1\n", False)
+
+
+@pytest.mark.parametrize(
+    ("reply", "drawn"),
+    [("\x1b[?62;4c", "\x1bP"), ("\x1b[?62;22c", "▀")],
+    ids=["sixel", "characters"],
+)
+def test_a_terminal_that_can_draw_pictures_gets_one(folder, reply, drawn):
+    arguments = "predict", "photos/a.png", "--min-confidence", "1", "--review", "answers.csv"
+    with terminal(*arguments, cwd=folder) as screen:
+        screen.wait_for("\x1b[c")
+        screen.type(reply)
+        screen.wait_for(drawn)
+        screen.type("1\r")
+        screen.wait_for("1 answered")
+        assert b"\x1b" not in screen.process.stdout.read()

@@ -10,7 +10,7 @@ from PIL import Image
 from lstmcli.render.reading import table as view
 from lstmcli.render.reading.grid_text import as_csv
 from lstmcli.render.reading.workbook import Workbook
-from lstmcli.results import Cell, Table
+from lstmcli.results import Cell, PageResult, Table
 
 
 def jpeg(grey):
@@ -41,7 +41,9 @@ def table(*rows, path="a.jpg", page=1, number=1, doubt=None):
 
 def workbook(folder, *tables):
     book = Workbook(folder)
-    book.add(list(tables))
+    for each in tables:
+        doubts = {each.number: each.doubt}
+        book.add(PageResult(each.cells, path=each.path, page=each.page, doubts=doubts))
     archive = zipfile.ZipFile(io.BytesIO(book.finish()))
     names = (name for name in archive.namelist() if name.endswith(".xml"))
     return {name: ElementTree.fromstring(archive.read(name)) for name in names}

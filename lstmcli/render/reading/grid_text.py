@@ -1,7 +1,9 @@
 """A table's cells as plain text, laid out as the page has them."""
 
+from collections.abc import Callable
+
 from lstmcli.render.reading.records import csv_field
-from lstmcli.results import Cell, Table
+from lstmcli.results import Cell, PageResult, Table
 
 
 def cell_text(cell: Cell) -> str:
@@ -15,3 +17,20 @@ def as_csv(table: Table) -> str:
     """A row of one empty cell is quoted, since an empty line is what comes between tables."""
     rows = (",".join(csv_field(cell_text(cell)) for cell in row) for row in table.rows)
     return "\n".join(row or '""' for row in rows)
+
+
+class GridsCsv:
+    """Every table, with an empty line between them: for `write_line` at once, or for a file."""
+
+    def __init__(self, write_line: Callable[[str], None] | None = None) -> None:
+        self._lines: list[str] = []
+        self.notes: dict[str, str] = {}
+        self._write_line, self._between = write_line or self._lines.append, ""
+
+    def add(self, page: PageResult[Cell]) -> None:
+        for table in page.tables:
+            self._write_line(self._between + as_csv(table))
+            self._between = "\n"
+
+    def finish(self) -> bytes:
+        return "".join(f"{line}\n" for line in self._lines).encode()

@@ -1,5 +1,6 @@
 """Tables as an Excel workbook: a sheet each, with the pictures of what was not read for sure."""
 
+import hashlib
 import io
 import re
 from pathlib import Path
@@ -10,7 +11,7 @@ from PIL import Image
 
 from lstmcli.render.reading.grid_text import cell_text
 from lstmcli.render.reading.number_format import notes_on_text, stored_number
-from lstmcli.results import Cell, Table
+from lstmcli.results import Cell, PageResult, Table
 from lstmcli.text import printable
 
 _LONGEST_NAME = 31  # characters that Excel allows a sheet
@@ -24,10 +25,9 @@ class Workbook:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._file = folder, io.BytesIO()
-        self._book = xlsxwriter.Workbook(self._file, {"tmpdir": str(folder)})
+        self._book = xlsxwriter.Workbook(self._file, {"in_memory": True})
         self._formats: dict[tuple[str, bool, str], Any] = {}
         self._names = {"history"}  # Excel keeps that one for itself
-        self._pictures = 0
         self.notes: dict[str, str] = {}  # on numbers that are stored as text, one of each kind
 
     def _name(self, table: Table) -> str:
@@ -69,9 +69,7 @@ class Workbook:
     def _insert(self, sheet: Any, row: int, column: int, cell: Cell) -> int:
         """Puts its picture at the left of the cell, and gives the width that this takes."""
         assert cell.picture
-        self._pictures += 1
-        path = self._folder / f"{self._pictures}.jpg"
-        path.write_bytes(cell.picture)
+        path = self._path_of(cell.picture)
         width, height = Image.open(io.BytesIO(cell.picture)).size
         scale = (_PICTURE_ROW - 2 * _PADDING) / height
         options = {"x_scale": scale, "y_scale": scale, "x_offset": _PADDING, "y_offset": _PADDING}
@@ -80,12 +78,14 @@ class Workbook:
         )
         return round(width * scale) + 2 * _PADDING
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._book.worksheets()
+    def _path_of(self, picture: bytes) -> Path:
+        return self._folder / f"{hashlib.sha256(picture).hexdigest()[:24]}.jpg"
 
-    def add(self, tables: list[Table]) -> None:
-        for table in tables:
+    def add(self, page: PageResult[Cell]) -> None:
+        for cell in page.readings:  # first, so that a full disk leaves no half of a sheet
+            if cell.picture and not (path := self._path_of(cell.picture)).exists():
+                path.write_bytes(cell.picture)
+        for table in page.tables:
             self._add_sheet(table)
 
     def _add_sheet(self, table: Table) -> None:
@@ -111,5 +111,7 @@ class Workbook:
             sheet.write_string(row, 0, note)
 
     def finish(self) -> bytes:
+        if not self._book.worksheets():
+            return b""
         self._book.close()
         return self._file.getvalue()

@@ -1,0 +1,19 @@
+"""Real pictures, in a terminal that has Sixel or kitty's graphics."""
+
+import logging
+import os
+from typing import Any
+
+
+def picture_widget() -> Any:
+    """A widget with an `image`, or None. It asks the terminal, so call it before an app runs."""
+    if os.environ.get("NO_COLOR") or os.environ.get("LSTMCLI_PICTURES") == "0":
+        return None
+    logging.getLogger("textual_image").setLevel(logging.ERROR)  # or it tells of each silence
+    from textual_image import renderable
+
+    if renderable.Image not in (renderable.SixelImage, renderable.TGPImage):
+        return None
+    from textual_image.widget import Image
+
+    return Image(id="photo")
