@@ -60,8 +60,7 @@ def _traced(dataset: Dataset) -> Alphabet:
 
 def _pen_digits(path: str) -> Alphabet:
     with np.load(path) as saved:
-        # A tablet's y runs upwards.
-        strokes = np.split(saved["points"] * [1.0, -1.0], saved["stroke_lengths"].cumsum())
+        strokes = np.split(saved["points"].astype(float), saved["stroke_lengths"].cumsum())
         counts, labels = saved["strokes_per_item"].tolist(), saved["labels"].tolist()
     alphabet: Alphabet = {}
     remaining = (np.vstack([stroke[:-1:2], stroke[-1:]]) for stroke in strokes)

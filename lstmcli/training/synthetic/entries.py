@@ -9,10 +9,10 @@ from lstmcli.notation import NO_NUMBER, STRUCK
 from lstmcli.training.synthetic import flourishes, phrases, texts
 from lstmcli.training.synthetic.alphabet import handwritten_label, printed_label
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick, pick_weighted
-from lstmcli.training.synthetic.glyphs import Glyphs
+from lstmcli.training.synthetic.glyphs import Glyphs, RealLine
 from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.printing import font_for, printable, printed, set_in
-from lstmcli.training.synthetic.writing import Hand, Writing, line
+from lstmcli.training.synthetic.writing import Hand, Writing, line, paste
 
 _LETTERS = string.ascii_letters + " "
 _OTHER_KINDS = {
@@ -117,11 +117,30 @@ def number_entry(
     return (comb_entry if is_in_comb else handwritten_entry)(rng, hand, text)
 
 
+def _joined(rng: Rng, hand: Hand, first: RealLine, second: RealLine) -> Entry:
+    """Two real numbers as one, mostly with a separator between them."""
+    mark = pick(rng, [".", ".", ".", ",", ",", ",", "", "", "-", "/", ":"])
+    strokes, x = [], first.width + rng.uniform(0.03, 0.2)
+    if mark:
+        written = hand.write(mark)
+        left, _, right, _ = written.box()
+        strokes = [stroke + np.array([x - left, 0]) for stroke in written.strokes]
+        x += right - left + rng.uniform(0.03, 0.2)
+    size, writing = rng.uniform(0.8, 1.05), Writing(strokes)
+    top = (1 - size) * rng.random()
+    places = np.array([[0, 0], [first.width, 1]]), np.array([[0, 0], [second.width, 1]]) * size
+    paste(writing, [(first.own_picture, places[0]), (second.own_picture, places[1] + [x, top])])
+    return Entry(writing, first.label + mark + second.label, rng.normal(-0.05, 0.15), [])
+
+
 def real_entry(rng: Rng, glyphs: Glyphs) -> Entry:
     """Someone's own number or word, to which a sign may be added."""
     sets = glyphs.real_lines
     weights = {name: len(x) ** 0.6 / (1 + 2 * ("no-number" in name)) for name, x in sets.items()}
-    real = pick(rng, sets[pick_weighted(rng, weights)])
+    lines = sets[pick_weighted(rng, weights)]
+    real, other = pick(rng, lines), pick(rng, lines)
+    if (both := real.label + other.label).isdecimal() and len(both) < 7 and chance(rng, 0.3):
+        return _trimmed(rng, _joined(rng, Hand(rng, glyphs), real, other))
     scale = np.array([log_uniform(rng, 0.75, 1.25), 1] * 2)
     picture_box, own_box = (tuple(scale * box) for box in (real.picture_box, (0, 0, real.width, 1)))
     writing = Writing([], real.picture, picture_box, own_box=own_box)

@@ -15,7 +15,7 @@ def underline(rng: Rng, box: list[float]) -> list[Stroke]:
     y, rise = bottom + rng.uniform(0.13, 0.35), rng.normal(0, 0.035)
     rows = [y, y + rng.uniform(0.1, 0.2)][: 1 + chance(rng, 0.15)]
     strokes = [line(rng, (left, row + rise), (right, row - rise), 0.012) for row in rows]
-    if chance(rng, 0.3):  # and a clerk's cross, to say that it has been checked
+    if chance(rng, 0.35):  # and a clerk's cross, to say that it has been checked
         x = pick(rng, [right + rng.uniform(-0.1, 0.3), rng.uniform(left, right)])
         centre = np.array([x, y + rng.uniform(0.2, 0.5) - 0.2 * (x > right)])
         for angle in rng.uniform(-0.2, 0.9) + np.array([0, rng.uniform(1.1, 2)]):

@@ -44,6 +44,15 @@ class RealLine(NamedTuple):
     width: float
     label: str
 
+    @property
+    def own_picture(self) -> NDArray[np.uint8]:
+        """Cut to the writing."""
+        left, top, _, bottom = self.picture_box
+        edges = np.array([-left, -top, self.width - left, 1 - top])
+        return np.asarray(
+            self.picture.crop((edges * self.picture.height / (bottom - top)).tolist())
+        )
+
 
 Alphabet = dict[str, list[Glyph]]
 

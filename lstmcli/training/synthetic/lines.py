@@ -27,7 +27,7 @@ from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.writing import Hand, Writing
 
 _KINDS = {
-    **{"number": 39, "signed": 6, "two numbers": 1.2, "comb": 2.5, "corrected": 1.2, "real": 16},
+    **{"number": 41, "signed": 6, "two numbers": 1.2, "comb": 2.5, "corrected": 1.2, "real": 15},
     "digit": 5,  # in a thick pen, as `predict` is often given
     **{"other": 5.5, "printed number": 6, "printed signs": 6, "phrase": 10, "other script": 0.6},
     "defocused": 2,  # print that a phone was held too close to
@@ -93,13 +93,15 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     length = max(1.0, entry.writing.box()[2])
     tilt = rng.normal(0, min(0.08, 0.17 / length)) * (not entry.writing.divisions)
     matrix = pens.leaning(entry.slant, tilt * (0.5 if entry.is_printed else 1))
-    corner, span = extent(entry, matrix, with_trimmings=chance(rng, 0.3))
+    corner, span = extent(entry, matrix, with_trimmings=chance(rng, 0.5))
     height = max(span[1], 0.8)
     margins = _margins(rng, entry, height)
-    drop = rng.uniform(-0.2, 0.4) if not is_clean and chance(rng, 0.1) else None  # of a dotted line
-    if drop is not None:
-        drop = max(drop, 0.2) if entry.is_printed or "." in entry.label else drop
+    drop = None  # from the writing's foot to a dotted line
+    if not is_clean and kind != "defocused" and chance(rng, 0.05 if entry.is_printed else 0.15):
+        has_points = entry.is_printed or "." in entry.label or "," in entry.label
+        drop = rng.uniform(0.17, 0.4) if has_points else rng.triangular(-0.4, 0.03, 0.4)
         margins[3] = max(margins[3], (drop + rng.uniform(0.05, 0.25)) * chance(rng, 0.7))
+        margins[0] += rng.uniform(0, 0.7)
     filled = []
     if chance(rng, 0.04) and not entry.writing.divisions:
         for side in pick(rng, [[1], [1], [-1], [-1, 1]]):
@@ -112,13 +114,13 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
 
     pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, 0.16))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
-    dot_strength = rng.uniform(0.35, 0.8) if not is_clean and chance(rng, 0.4) else 1
+    dot_strength = rng.uniform(0.3, 0.8) if not is_clean and chance(rng, 0.5) else 1
     entry = entry._replace(trimmings=entry.trimmings + filled)
     ink = _inked(entry, place, shape, pen_width * nib**0.5, nib, dot_strength)
     label = entry.label
     if chance(rng, _EMPTY_SHARE):
         ink, label = ink * 0, ""
-    for stray, stray_size, origin in _strays(rng, glyphs, entry, margins, drop is not None):
+    for stray, stray_size, origin in _strays(rng, glyphs, entry, margins, drop):
         where = pens.Placement(place.matrix * stray_size, place(origin))
         ink = np.maximum(ink, pens.cover(stray, where, shape, pen_width))
     if kind == "defocused":
@@ -137,15 +139,17 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
 
 
 def _strays(
-    rng: Rng, glyphs: Glyphs, entry: Entry, margins: Stroke, is_on_a_form: bool
+    rng: Rng, glyphs: Glyphs, entry: Entry, margins: Stroke, drop: float | None
 ) -> Iterator[strays.Stray]:
     box = entry.writing.box()
-    if chance(rng, 0.4 if is_on_a_form else 0.1):
+    if chance(rng, 0.1 if drop is None else 0.4):
         yield strays.next_line(rng, glyphs, box, entry.is_printed)
-    for side in -1, 1:
-        if 0.8 < margins[1 + side] < 1.5 and chance(rng, 0.15):
-            edge = box[1 + side] + side * margins[1 + side]
-            yield strays.next_entry(rng, glyphs, edge, side, entry.is_printed)
+    if drop is not None and not entry.is_printed and chance(rng, 0.35):
+        yield strays.field_name(rng, glyphs, box, drop)
+    # Handwriting there would teach that a first or last 1 is a neighbour's.
+    for side in (-1, 1) * entry.is_printed:
+        if 0.7 < margins[1 + side] < 1.5 and chance(rng, 0.2):
+            yield strays.next_column(rng, glyphs, box[1 + side] + side * margins[1 + side], side)
 
 
 def _inked(
@@ -153,9 +157,9 @@ def _inked(
 ) -> Floats:
     """A dot is a touch of the pen, and often fainter than the strokes."""
     writing, strokes = entry.writing, entry.writing.strokes + entry.trimmings
-    if "." not in entry.label or dot_strength == 1:
+    if "." not in entry.label.replace(",", ".") or dot_strength == 1:
         return pens.cover(replace(writing, strokes=strokes), place, shape, width, nib)
-    are_dots = [np.ptp(stroke, axis=0).max() < 0.13 for stroke in strokes]
+    are_dots = [np.ptp(stroke, axis=0).max() < 0.28 for stroke in strokes]
     dots, rest = (list(compress(strokes, are)) for are in (are_dots, np.logical_not(are_dots)))
     faint = pens.cover(Writing(dots), place, shape, width * 0.8, nib) * dot_strength
     return pens.cover(replace(writing, strokes=rest), place, shape, width, nib).clip(min=faint)
@@ -178,6 +182,8 @@ def _on_paper(
     if divisions or chance(rng, 0.35):
         frame = sheet.frame(pen_width * log_uniform(rng, 0.35, 1.2), divisions, chance(rng, 0.3))
         paper *= 1 - frame * min(1, strength * log_uniform(rng, 0.25, 1.4))
+    if chance(rng, 0.025):  # the black of a scanner, or a ledger's thick rule
+        paper *= 1 - sheet.surround() * rng.uniform(0.5, 1)
     if drop is not None:
         paper *= 1 - sheet.dotted_line(drop * size) * min(1, strength * rng.uniform(0.5, 1.5))
     elif chance(rng, 0.2):
@@ -196,7 +202,7 @@ def _on_paper(
         soft = camera.blur(image / np.median(image), size * 0.03)
         image = (1 - (1 - soft - 0.12 * strength) / strength * rng.uniform(1.5, 3)).clip(0, 1)
     if chance(
-        rng, 0.12 if entry.is_printed else 0.25
+        rng, 0.12 if entry.is_printed else 0.33
     ):  # a small cell of a large photo: a dozen pixels high, but clean
         return camera.photograph(
             rng, camera.blur(image, size * rng.uniform(0.03, 0.06))[None], 0, size / 11, noise / 3

@@ -87,7 +87,7 @@ class Sheet:
         rng = self.rng
         width = max(1.1, self.size * log_uniform(rng, 0.05, 0.17))
         length = width * pick(rng, [1.25, 1.25, 1.25, rng.uniform(1.3, 4)])
-        period = length + width * rng.uniform(0.5, 2.2)
+        period = length + width * log_uniform(rng, 0.45, 2.2)
         along = self._every(self.across, rng.uniform(0, period), period, length)
         return self._stroke(self.down - self.box[3] - drop, width) * along
 
@@ -122,7 +122,7 @@ class Sheet:
         room = self.size * rng.uniform(0.03, 1, 4) ** 2 * pick(rng, [0.4, 0.8, 1.3])
         room += self.size * 0.1 + width
         if chance(rng, 0.35):
-            room[pick(rng, [0, 1, 2, 3, 3, 3])] = self.size * rng.uniform(-0.1, 0.03)
+            room[pick(rng, [0, 1, 2, 2, 3, 3, 3])] = self.size * rng.uniform(-0.17, 0.04)
         if right - left < 0.5 * self.size:  # or the box's side could not be told from a 1
             room[::2] = np.maximum(room[::2], self.size * rng.uniform(0.2, 0.5))
         left, top, right, bottom = (np.array(self.box) + room * [-1, -1, 1, 1]).tolist()

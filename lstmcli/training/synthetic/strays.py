@@ -29,11 +29,19 @@ def next_line(rng: Rng, glyphs: Glyphs, box: list[float], is_printed: bool) -> S
     return other, size, np.array([rng.uniform(left - 1.5, max(left, right - edges[2])), y])
 
 
-def next_entry(rng: Rng, glyphs: Glyphs, edge: float, side: int, is_printed: bool) -> Stray:
-    """To the left (-1) or the right (1), with only a part of its nearest character in view."""
-    other = _neighbour(rng, glyphs, is_printed or chance(rng, 0.4))
+def next_column(rng: Rng, glyphs: Glyphs, edge: float, side: int) -> Stray:
+    """Print to the left (-1) or the right (1), with a part of its nearest character in view."""
+    other = _neighbour(rng, glyphs, is_printed=True)
     near = other.box()[0 if side > 0 else 2]
     return other, 1, np.array([edge - side * rng.uniform(0.05, 0.25) - near, rng.normal(0, 0.1)])
+
+
+def field_name(rng: Rng, glyphs: Glyphs, box: list[float], drop: float) -> Stray:
+    """The printed name before a dotted line, whose end is in view."""
+    name = "".join(pick(rng, "aeonrrstu") for _ in range(5)) + pick(rng, ["", "", "", ".", ":"])
+    other, size = printed(rng, glyphs, name), rng.uniform(0.55, 0.95)
+    right = box[0] - rng.uniform(0.03, 0.45)
+    return other, size, np.array([right - other.box()[2] * size, box[3] + drop - size])
 
 
 def leaders(rng: Rng, box: list[float], side: int, is_printed: bool) -> list[Stroke]:

@@ -11,7 +11,15 @@ _FORMS = {
     **{"d.d": 4, "dd.d": 8, "d.dd": 2.5, "dd.dd": 2, "ddd.d": 1.5, "ddd.dd": 1, ".d": 0.7},
     **{"d.ddd": 5, "dd.ddd": 3, "ddd.ddd": 1.5, "d.ddd.ddd": 0.5, ".dd": 0.4},
     **{"d-d": 0.5, "dd-dd": 0.6, "ddd-dddd": 2.5, "ddd-ddd-dddd": 0.8, "ddddd-dddd": 0.4},
-    **{"d-ddd-dddd": 0.2, "ddd/ddd": 0.7, "ddd/ddd/ddd": 0.4, "date": 4, "score": 1.5, "any": 1.5},
+    **{
+        "d-ddd-dddd": 0.2,
+        "ddd/ddd": 0.8,
+        "ddd/ddd/dd": 0.5,
+        "ddd/ddd/ddd/dd": 0.4,
+        "date": 4,
+        "score": 1.5,
+        "any": 1.5,
+    },
 }
 # These are written like no digit, so one of them alone is no number.
 PLAIN_LETTERS = "ABCDEFHKLMNPRTUVWXYAEHKMWacdefhkmnprtuwx"
@@ -21,7 +29,7 @@ COMMON_LETTERS = "eeeeaaaiiioootttnnnsssrrrlllddhhccuummppfgbvwykjxzq"
 _SIGNS = {
     **{"+{}": 10, "{}%": 10, "{}°": 7, "({})": 8, "{}'": 2, "={}": 2, "<{}": 2.5, ">{}": 2.5},
     **{"~{}": 2, "${}": 6, "€{}": 2.5, "{}€": 2.5, "£{}": 3.5, "¥{}": 1.5, "₹{}": 2.5, "{}$": 1},
-    **{"time": 12, "raised": 5, "unit": 14, "-{}%": 1, "{}+": 0.5, "(-{})": 0.5, "-${}": 0.5},
+    **{"time": 12, "raised": 5, "unit": 14, "-{}%": 1, "{}+": 2, "(-{})": 0.5, "-${}": 0.5},
 }
 _PRINTED_SIGNS = _SIGNS | {
     **{"{} %": 2, "$ {}": 2, "{} €": 1.5, "{}¢": 1, "({}%)": 1.5, "(${})": 1, "{}*": 1.5},

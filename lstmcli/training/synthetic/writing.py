@@ -79,7 +79,9 @@ class Hand:
         self.tail = rng.uniform(1.1, 1.7) if chance(rng, 0.2) else 1
         self.tailed = pick(rng, ["34579", "79", "479", "579"])
         self.head = rng.uniform(1.1, 1.5) if chance(rng, 0.15) else 1  # of 6 and 8
-        self.drift = rng.normal(0, 0.05) if chance(rng, 0.25) else 0  # in size, at each character
+        self.drift = (
+            rng.normal(-0.025, 0.05) if chance(rng, 0.3) else 0
+        )  # in size, at each character
         self.one_lean = rng.uniform(0, 0.35) if chance(rng, 0.2) else 0  # beyond the other digits'
         self.joins = rng.uniform(0.3, 1) if chance(rng, 0.25) else 0
         self.hooks = rng.uniform(0.2, 0.7) if chance(rng, 0.3) else 0
@@ -102,7 +104,7 @@ class Hand:
         rng = self.rng
         if self.digits is None or chance(rng, self.path_share):
             hasty = [] if is_alone else pen_paths.HASTY_PATHS.get(int(digit), [])
-            paths = pen_paths.DIGIT_PATHS[int(digit)] + hasty
+            paths = pen_paths.DIGIT_PATHS[int(digit)] + 2 * hasty
             plainness = (0.4 if digit == "1" else 0.1) + 0.25 * self.is_ruler_straight
             is_plain = chance(rng, plainness)  # the first path is the commonest
             return Glyph(self._from_path(digit, paths[:1] if is_plain else paths))
@@ -129,7 +131,7 @@ class Hand:
             radii = rng.uniform(0.022, 0.06, 2)
             return [np.stack([np.cos(turn) + 1, np.sin(turn)], 1) * radii + [0, y]]
         if mark == ",":
-            top, length = rng.uniform(0.68, 0.98), rng.uniform(0.2, 0.55)
+            top, length = rng.uniform(0.62, 0.98), log_uniform(rng, 0.17, 0.7)
             return [line(rng, (length * rng.uniform(0, 0.6), top), (0, top + length), 0.12)]
         if mark == "-":
             y, length = (
@@ -137,8 +139,10 @@ class Hand:
                 log_uniform(rng, 0.12 if self.has_room else 0.18, 0.8),
             )
             return [line(rng, (0, y), (length, y + length * rng.normal(-0.04, 0.1)), 0.04)]
-        top, bottom = rng.uniform(-0.45, 0.02), rng.uniform(1.03, 1.45)
-        return [line(rng, (rng.uniform(0.15, 0.75), top), (0, bottom), 0.025)]
+        top, bottom = rng.uniform(-0.5, -0.02), rng.uniform(1.08, 1.55)
+        is_upright = bottom - top > 1.55 and chance(rng, 0.4)
+        across = rng.uniform(0, 0.2) if is_upright else rng.uniform(0.2, 0.8)
+        return [line(rng, (across, top), (0, bottom), 0.025)]
 
     def _other(self, character: str) -> list[Stroke]:
         rng, paths = self.rng, pen_paths.OTHER_PATHS
@@ -290,7 +294,7 @@ class Hand:
         if pitch:
             writing.divisions = [index * pitch for index in range(len(text) + 1)]
         if pictures:
-            _paste(writing, pictures)
+            paste(writing, pictures)
         return writing
 
     def _ligature(self, left: Stroke, right: Stroke, before: str) -> Stroke:
@@ -300,7 +304,7 @@ class Hand:
         return line(self.rng, tuple(start), tuple(end), 0.08)
 
 
-def _paste(writing: Writing, pictures: list[tuple[np.ndarray, Stroke]]) -> None:
+def paste(writing: Writing, pictures: list[tuple[np.ndarray, Stroke]]) -> None:
     corners = np.vstack([diagonal for _, diagonal in pictures])
     origin, end = corners.min(axis=0), corners.max(axis=0)
     width, height = np.ceil((end - origin) * _PIXELS_PER_UNIT).astype(int) + 1
