@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from tests.drawing import sheet, write
+from tests.fakes import always
 from tests.helpers import json_lines, run
 from tests.review.support import MARKS, cell_box, mark_sheet, read_rows, terminal, write_rows
 
@@ -101,7 +102,9 @@ def test_a_tables_answers_reach_the_grid_and_the_workbook(tmp_path):
         for column, label in enumerate(own, 1)
     ]
     write_rows(tmp_path / "answers.csv", HEADER, *rows[:-1])
-    arguments = "table", "sheet.png", "--min-confidence", "1", "--review", "answers.csv", "--strict"
+    always("1", saved_as=tmp_path / "fake.npz")
+    arguments = "table", "sheet.png", "-m", "fake.npz", "--pattern", "888", "--rotate", "0"
+    arguments += "--review", "answers.csv", "--strict"
     run(*arguments, cwd=tmp_path, code=3)
     with terminal(*arguments, "-f", "csv", "-o", "marks.xlsx", cwd=tmp_path) as screen:
         screen.wait_for("sheet.png, row 4, column 3")

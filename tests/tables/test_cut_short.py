@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.fakes import always
 from tests.helpers import ENV, LSTMCLI, SEVEN, json_lines, run
 from tests.review.support import terminal
 from tests.tables.forms import form
@@ -20,6 +21,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("temp").mkdir()
     form().save("a.png")
+    always("#", saved_as=tmp_path / "fake.npz")  # so that every cell has a picture
+    monkeypatch.setitem(ENV, "LSTMCLI_MODEL", str(tmp_path / "fake.npz"))
 
 
 def start(*arguments, **how):
@@ -67,13 +70,26 @@ def test_finished_pages_are_saved_under_another_name(name, ending):
 
 def test_ctrl_c_in_a_review_saves_the_pages_and_replaces_no_earlier_part(tmp_path):
     Path("out-partial.csv").write_text("earlier")
-    arguments = "a.png", "--min-confidence", "1", "--review", "answers.csv", "-o", "out.csv"
+    always("1", saved_as="fake.npz")
+    arguments = (
+        "a.png",
+        "--pattern",
+        "999",
+        "--rotate",
+        "0",
+        "--review",
+        "answers.csv",
+        "-o",
+        "out.csv",
+    )
     with terminal("table", *arguments, cwd=tmp_path) as screen:
         screen.wait_for(" left")
-        screen.type("999\r\x03")
+        screen.type("999\r")
+        screen.wait_for("2/")
+        screen.type("\x03")
         screen.wait_for("in out-partial-2.csv")
     assert Path("out-partial.csv").read_text() == "earlier"
-    assert "?" in Path("out-partial-2.csv").read_text()
+    assert Path("out-partial-2.csv").read_text().startswith("999,1?,")
     assert not Path("out.csv").exists()
 
 
@@ -86,7 +102,7 @@ def test_a_full_disk_is_named(room):
         _, said = process.communicate(timeout=120)
     assert (process.returncode, b"Traceback" in said) == (1, False)
     assert said.endswith(b"lstmcli: out.xlsx: File too large\n")
-    assert (sorted(os.listdir()), os.listdir("temp")) == (["a.png", "temp"], [])
+    assert (sorted(os.listdir()), os.listdir("temp")) == (["a.png", "fake.npz", "temp"], [])
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.fakes import always
 from tests.helpers import json_lines, run
 from tests.tables.forms import MARKS, NUMBERS, form, squared
 
-GRID = "?,?,?,?\n?,34,72,45\n?,27,,53\n?,48,37,24\n?,73,42,35\n"
+GRID = "7,7,7,7\n7,7,7,7\n7,7,,7\n7,7,7,7\n7,7,7,7\n"  # as the fake model reads the marks
 
 
 @pytest.fixture(autouse=True)
@@ -31,8 +32,10 @@ def test_a_sheet_becomes_a_workbook_a_grid_and_an_overlay(tmp_path):
 
 def test_tables_are_parted_by_an_empty_line_and_a_turn_is_told(tmp_path):
     form(NUMBERS[2:]).rotate(180).save("turned.png")
-    done = run("table", "marks.png", "turned.png", "-f", "csv", "-o", "all.csv")
-    assert done.stdout == (tmp_path / "all.csv").read_text() == f"{GRID}\n48,37,24\n73,42,35\n"
+    form(NUMBERS[:2]).save("first.png")
+    done = run("table", "first.png", "turned.png", "-f", "csv", "-o", "all.csv")
+    grids = "34,72,45\n27,,53\n\n48,37,24\n73,42,35\n"
+    assert done.stdout == (tmp_path / "all.csv").read_text() == grids
     assert "turned.png: the page was turned 180 degrees clockwise" in done.stderr
 
 
@@ -70,7 +73,8 @@ def test_no_file_is_lost(tmp_path):
     failed = run("table", "missing.png", "-o", "old.csv", "--force", code=1)
     assert "old.csv: was not written, since no table was found" in failed.stderr
     assert (tmp_path / "old.csv").read_text() == "mine"
-    run("table", "marks.png", "-o", "old.csv", "--force")
+    always("7", saved_as="fake.npz")
+    run("table", "marks.png", "-o", "old.csv", "--force", "-m", "fake.npz", "--rotate", 0)
     assert (tmp_path / "old.csv").read_text() == GRID
 
 
