@@ -96,7 +96,7 @@ def handwritten_entry(rng: Rng, hand: Hand, text: str) -> Entry:
 
 def comb_entry(rng: Rng, hand: Hand, text: str) -> Entry:
     """A character in each box. The unused boxes are empty, or hold an X or a dash."""
-    pitch, filler = rng.uniform(0.95, 1.7), pick(rng, "  XXX-")
+    pitch, filler = rng.uniform(0.95, 1.9), pick(rng, "  XXX-")
     unused = filler * pick(rng, [0, 0, 1, 1, 2, 2, 3])
     if filler == "X" and chance(rng, 0.12):
         text, unused = "", "XXX"

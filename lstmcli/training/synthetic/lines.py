@@ -27,7 +27,7 @@ from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.writing import Hand, Writing
 
 _KINDS = {
-    **{"number": 41, "signed": 6, "two numbers": 1.2, "comb": 2.5, "corrected": 1.2, "real": 15},
+    **{"number": 41, "signed": 6, "two numbers": 1.2, "comb": 3.2, "corrected": 1.2, "real": 15},
     "digit": 5,  # in a thick pen, as `predict` is often given
     **{"other": 5.5, "printed number": 6, "printed signs": 6, "phrase": 10, "other script": 0.6},
     "defocused": 2,  # print that a phone was held too close to
@@ -102,6 +102,9 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
         drop = rng.uniform(0.17, 0.4) if has_points else rng.triangular(-0.4, 0.03, 0.4)
         margins[3] = max(margins[3], (drop + rng.uniform(0.05, 0.25)) * chance(rng, 0.7))
         margins[0] += rng.uniform(0, 0.7)
+        margins[2] += rng.uniform(0, 4) * chance(rng, 0.2)  # the ink finder may keep the dots
+    if entry.writing.divisions and chance(rng, 0.5):
+        margins[pick(rng, [0, 2])] += rng.uniform(0.5, 2)
     filled = []
     if chance(rng, 0.04) and not entry.writing.divisions:
         for side in pick(rng, [[1], [1], [-1], [-1, 1]]):

@@ -34,7 +34,7 @@ _SIGNS = {
 _PRINTED_SIGNS = _SIGNS | {
     **{"{} %": 2, "$ {}": 2, "{} €": 1.5, "{}¢": 1, "({}%)": 1.5, "(${})": 1, "{}*": 1.5},
     **{"range": 5, "({}-{})": 3, "[{}]": 0.7, '{}"': 0.7, "{}°C": 1, "Rs {}": 0.7, "-{}": 10},
-    **{"raised": 9, "{} ({})": 1, "< {}": 0.7, "{} {}": 1.5, "unknown": 9},
+    **{"raised": 14, "~{}": 3.5, "{} ({})": 1, "< {}": 0.7, "{} {}": 1.5, "unknown": 9},
 }
 _UNITS = "g g g kg kg mg m m cm mm km ml L h min a b b c d e k K M x F C t p f n r".split()  # noqa: SIM905
 _PRINTED_UNITS = [*_UNITS, *"s l lb oz ft in B S G q z y µg kWh mL Hz W V A st nd th".split()]  # noqa: SIM905
