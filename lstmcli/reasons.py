@@ -35,6 +35,7 @@ def of_error(message: str) -> Reason:
 # Any writing.
 LOW_CONFIDENCE = Reason("confidence is below {:g}, and it might be {}", _CHECK)
 MAY_BE_A_BORDER = Reason("it might be a scrap of a box's side, and no 1", _CHECK)
+STRAY_MARK = Reason("another mark of its size stands apart, and might be a digit", _CHECK)
 ANSWERED_BLANK = Reason("answered as blank")
 ANSWERED_NO_NUMBER = Reason("answered as not a number")
 

@@ -6,16 +6,20 @@ from lstmcli.page.marks import Line, find_lines
 from lstmcli.page.picture import Picture
 
 _FINER = 16  # times the usual area, for a large picture that seems blank
-_BLOB = 12  # pixels high, in the network's view
-_OTHERS_FROM_CLOSER = 2
+_BLOB = 13  # pixels high, in the network's view
 
 
 def locate(picture: Picture, ink: str, least_height: int) -> list[Line]:
     """The likeliest line comes first. If it is under `least_height` pixels in the network's view
     of the whole picture, it is found again from closer."""
     whole = Box(0, 0, *picture.size)
-    for area in [AREA, _FINER * AREA][: 1 + (whole.width * whole.height > 4 * AREA)]:
+    is_large = whole.width * whole.height > 4 * AREA
+    for area in [AREA, _FINER * AREA][: 1 + is_large]:
         lines = find_lines(completed(find_ink(picture, whole, ink, area)))
+        if lines and (height := len(lines[0].body)) < _BLOB and is_large and area == AREA:
+            # Any others of its size are blobs too, or were not seen at all.
+            finer = int(AREA * min(_FINER, (1.5 * _BLOB / height) ** 2))
+            lines = find_lines(completed(find_ink(picture, whole, ink, finer))) or lines
         if lines and len(lines[0].body) < least_height:
             lines = _from_closer(picture, lines, ink)
         if lines := [line for line in lines if not line.is_dust]:
@@ -42,7 +46,7 @@ def _widened(picture: Picture, near: Box, line: Line) -> Box:
 
 
 def _from_closer(picture: Picture, lines: list[Line], ink: str) -> list[Line]:
-    main, near = lines[0], _surroundings(picture, lines[0])
+    near = _surroundings(picture, lines[0])
     if near.width * near.height > 0.5 * picture.size[0] * picture.size[1]:
         return lines
     closer = _lines_in(picture, near, ink)
@@ -50,8 +54,4 @@ def _from_closer(picture: Picture, lines: list[Line], ink: str) -> list[Line]:
     while closer and (wider := _widened(picture, near, closer[0])) != near:
         near, closer = wider, _lines_in(picture, wider, ink)
     outside = [line for line in lines[1:] if line.box.within(near) != line.box]
-    # From afar, other digits of that size are blobs too.
-    for n, line in enumerate(outside[:_OTHERS_FROM_CLOSER]):
-        if len(line.body) < _BLOB and line.height > main.height / 2:
-            outside[n] = next(iter(_lines_in(picture, _surroundings(picture, line), ink)), line)
     return closer[:1] + [line for line in closer[1:] if not line.is_cut] + outside

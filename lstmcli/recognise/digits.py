@@ -27,6 +27,7 @@ class DigitTranscript:
     line: Line | None = None  # None for an image that was taken raw
     largest: Line | None = None  # the picture's largest mark, where that is another
     opinions: tuple[Transcript, ...] = ()  # the number reader's: of this mark, then of its rivals
+    has_stray_mark: bool = False  # as in `Writing`
     preview: Preview | None = None
 
 
@@ -42,10 +43,10 @@ def transcribe_digit(model: Model, crop: Crop, previews: bool) -> DigitTranscrip
     line = largest = crop.lines[0]
     seen = run_digit_model(model, fit(line.body), line)
     if len(crop.lines) > 1 or _needs_opinion(model, seen.scores, line):
-        opinions = transcribe_main_line(bundled_model("numbers"), crop, _FRAMINGS).lines
-        if (line := opinions[0].line) is not largest:
+        writing = transcribe_main_line(bundled_model("numbers"), crop, _FRAMINGS)
+        if (line := writing.lines[0].line) is not largest:
             seen = replace(run_digit_model(model, fit(line.body), line), largest=largest)
-        seen = replace(seen, opinions=tuple(opinions))
+        seen = replace(seen, opinions=tuple(writing.lines), has_stray_mark=writing.has_stray_mark)
     return replace(seen, preview=preview_of(crop.picture, line)) if previews else seen
 
 

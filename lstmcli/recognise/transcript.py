@@ -22,6 +22,7 @@ from lstmcli.recognise.ctc import likeliest_texts
 _CLOSE_CALL = (0.2, 0.8)  # the best text's chance; outside these, another look changes little
 _RIVAL_HEIGHTS = (0.5, 2.5)  # of the chosen line's; a number of such a height is a second one
 _WHOLE_AT_THE_EDGE = 0.8  # of the chosen line's height; less of a cut line is not mostly in view
+_WIDEST_DIGIT = 1.3  # times its height
 
 Placed = tuple[Picture, Line]
 
@@ -40,7 +41,9 @@ class Transcript:
     @functools.cached_property
     def number_chance(self) -> float:
         """That it is a number, or one that stands beside a crossing-out."""
-        return self.chance_of(lambda text: is_number(tidied(text.replace(STRUCK, " "))))
+        found = self.chance_of(lambda text: is_number(tidied(text.replace(STRUCK, " "))))
+        # Of a long, hard line, the search finds only a part of all the texts.
+        return found / max(self.chance_of(lambda text: True), 1e-9)
 
     @functools.cached_property
     def numbers(self) -> Counter[str]:
@@ -59,6 +62,7 @@ class Writing:
     is_written: bool
     lines: list[Transcript]  # the main one first
     thumbnail: bytes | None = None
+    has_stray_mark: bool = False  # one of a digit's size and shape stands apart from the main line
 
     @classmethod
     def of(cls, crop: Crop, lines: list[Transcript]) -> "Writing":
@@ -113,6 +117,10 @@ def _is_comparable(line: Line, to: Line) -> bool:
     return (_WHOLE_AT_THE_EDGE if line.is_cut else low) < line.height / to.height < high
 
 
+def _is_shaped_like_a_digit(line: Line) -> bool:
+    return line.box.width < _WIDEST_DIGIT * line.height and not line.may_be_a_border
+
+
 def transcribe_main_line(model: Model, crop: Crop, framings: Sequence[Framing]) -> Writing:
     """The first line that is a number, or else the first, and then any other numbers of about its
     size. Much smaller writing is small print, and is passed over. The framings after the first
@@ -128,4 +136,7 @@ def transcribe_main_line(model: Model, crop: Crop, framings: Sequence[Framing]) 
     transcripts = transcribe(model, placed, framings[0])
     transcripts = with_second_looks(model, placed, transcripts, framings[1:])
     main, *others = [x for x in transcripts if x.number_chance > 0.5] or transcripts[:1]
-    return Writing.of(crop, [main, *(x for x in others if _is_comparable(x.line, main.line))])
+    writing = Writing.of(crop, [main, *(x for x in others if _is_comparable(x.line, main.line))])
+    marks = (line for line in crop.lines if line is not main.line and not line.is_cut)
+    has_stray = any(_is_comparable(x, main.line) and _is_shaped_like_a_digit(x) for x in marks)
+    return replace(writing, has_stray_mark=has_stray)

@@ -100,6 +100,8 @@ def _doubts(
         yield reasons.MAY_BE_STRUCK
     if seen.line and seen.largest and _is_beside(seen.line, seen.largest):
         yield reasons.MAY_BE_A_PART
+    if seen.has_stray_mark:
+        yield reasons.STRAY_MARK
 
 
 def _may_be_struck(opinion: Transcript) -> bool:

@@ -63,7 +63,7 @@ def judge_number(writing: Writing, context: Context) -> Number:
     if number.text == "1" and main.line.may_be_a_border:
         number = replace(number, status="unsure", reasons=(reasons.MAY_BE_A_BORDER,))
     return replace(
-        number,
+        doubted(number, *[reasons.STRAY_MARK] * writing.has_stray_mark),
         box=list(main.line.box),
         characters=characters_of(main, _labels_of(main, number.text)) if number.text else None,
         image=main.crop.image,
