@@ -12,18 +12,20 @@ import torch
 
 from lstmcli import __version__
 from lstmcli.inputs.datasets import load_dataset
-from lstmcli.network.modelfile import load_model, save_model
+from lstmcli.network.modelfile import save_model
 from lstmcli.training.calibration import calibrate
 from lstmcli.training.digit_lessons import DigitLessons, make_digits
 from lstmcli.training.examples import Examples, prepare, split
+from lstmcli.training.fresh import digit_model
 from lstmcli.training.ink_lessons import InkLessons, ink_network
 from lstmcli.training.long_run import LongRun
 from lstmcli.training.module import Network
 from lstmcli.training.number_lessons import NumberLessons, number_network
+from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.sources import load_glyphs
 
 # Steps, and the highest learning rate.
-SCHEDULES = {"ink": (50_000, 4e-3), "numbers": (30_000, 2.5e-3), "default": (32_000, 2e-3)}
+SCHEDULES = {"ink": (50_000, 4e-3), "numbers": (26_000, 2.5e-3), "default": (32_000, 3e-3)}
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
 NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.95}
 
@@ -63,10 +65,8 @@ def main(name, data, work, fonts, hands, words, steps, output):
         "steps": steps,
     }
     if name == "default":
-        start = load_model("default")
-        provenance["init"] = {"name": "default", "provenance": start.provenance}
         training, held_out = digits(glyphs, data[0], work / "digits.npz")
-        network, lessons = Network(start), DigitLessons(training)
+        network, lessons = Network(digit_model(DEFAULT, seed=0)), DigitLessons(training)
     elif name == "ink":
         network, lessons = ink_network(rng), InkLessons(glyphs)
     else:
