@@ -15,7 +15,7 @@ from lstmcli.training.module import Network
 from lstmcli.training.synthetic.chance import Rng
 
 _WARM_UP = 200  # steps
-_COOL_DOWN = 0.35  # of the steps; until then the rate is level, so a run can be made longer
+_COOL_DOWN = 0.6  # of the steps; until then the rate is level, so a run can be made longer
 _STEPS_PER_CHECKPOINT = 250
 _AVERAGED_STEPS = 300
 _WEIGHT_DECAY = 0.05

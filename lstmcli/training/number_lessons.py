@@ -21,7 +21,7 @@ _PARTS_PER_STEP, _PART_COLUMNS = 2, 3600  # each part has lines about as wide as
 _LINES_SORTED = 1500
 _REMEMBERED, _FRESH_SHARE = 100_000, 0.3  # making a line costs as much as learning from it
 _RIVALS = 2  # of this many remembered lines, the hardest is taken again
-_HOPELESS = 7.0  # a line with a higher loss is likelier to be unreadable than hard
+_HOPELESS = 4.0  # a line with a higher loss is likelier to be unreadable than hard
 
 
 def number_network(rng: Rng) -> Network:
@@ -82,11 +82,11 @@ class NumberLessons:
     def loss(self, network: Network, rng: Rng) -> Tensor:
         losses = torch.cat([_losses(network, self._part(rng)) for _ in range(_PARTS_PER_STEP)])
         # A few labels are wrong, and the logarithm keeps those from outweighing the rest.
-        return (10 * (losses / 10).log1p()).sum() / 64
+        return (_HOPELESS * (losses / _HOPELESS).log1p()).sum() / 64
 
 
 def _losses(network: Network, lessons: Sequence[_Lesson]) -> Tensor:
-    lines = distorted(stacked([each.line for each in lessons]), strength=0.8)
+    lines = distorted(stacked([each.line for each in lessons]), strength=0.6)
     with quickest_precision():
         logits = network(lines[..., None])
     losses = ctc_losses(logits.float(), [each.label for each in lessons], LABELS)

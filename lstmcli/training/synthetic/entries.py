@@ -1,6 +1,7 @@
 """One entry on a form: its writing, and what the number reader should make of it."""
 
 import string
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -130,7 +131,7 @@ def _joined(rng: Rng, hand: Hand, first: RealLine, second: RealLine) -> Entry:
     top = (1 - size) * rng.random()
     places = np.array([[0, 0], [first.width, 1]]), np.array([[0, 0], [second.width, 1]]) * size
     paste(writing, [(first.own_picture, places[0]), (second.own_picture, places[1] + [x, top])])
-    return Entry(writing, first.label + mark + second.label, rng.normal(-0.05, 0.15), [])
+    return Entry(writing, first.label + mark + second.label, rng.normal(-0.05, 0.12), [])
 
 
 def real_entry(rng: Rng, glyphs: Glyphs) -> Entry:
@@ -144,7 +145,7 @@ def real_entry(rng: Rng, glyphs: Glyphs) -> Entry:
     scale = np.array([log_uniform(rng, 0.75, 1.25), 1] * 2)
     picture_box, own_box = (tuple(scale * box) for box in (real.picture_box, (0, 0, real.width, 1)))
     writing = Writing([], real.picture, picture_box, own_box=own_box)
-    entry = Entry(writing, real.label, rng.normal(-0.05, 0.15), [])
+    entry = Entry(writing, real.label, rng.normal(-0.05, 0.12), [])
     if real.label[0].isdigit() and chance(rng, 0.06):
         sign = Hand(rng, glyphs).write(pick(rng, "--+"))
         shift = [-sign.box()[2] - rng.uniform(0.1, 0.3), 0]
@@ -153,7 +154,7 @@ def real_entry(rng: Rng, glyphs: Glyphs) -> Entry:
     if chance(rng, 0.025):
         writing.strokes += flourishes.crossing_out(rng, writing.box())
         return entry._replace(label=STRUCK)
-    return _trimmed(rng, entry) if chance(rng, 0.5) else entry
+    return _trimmed(rng, entry) if chance(rng, 0.25) else entry
 
 
 def corrected_entry(rng: Rng, glyphs: Glyphs) -> Entry:
@@ -174,7 +175,8 @@ def foreign_entry(rng: Rng, glyphs: Glyphs) -> Entry:
     path = font_for(rng, [glyphs.foreign_fonts] * bool(glyphs.foreign_fonts), text)
     if path is None:
         return Entry(Hand(rng, glyphs).write("□□"), NO_NUMBER, 0, [])
-    path = font_for(rng, glyphs.font_families, text) or path
+    if unicodedata.name(text[0]).startswith(("GREEK", "CYRILLIC")):  # which many text fonts have
+        path = font_for(rng, glyphs.font_families, text) or path
     return Entry(set_in(rng, path, text), NO_NUMBER, rng.normal(0, 0.03), [], True)
 
 

@@ -17,7 +17,18 @@ from lstmcli.training.synthetic.skeletons import thin, trace_strokes
 FONT_SIZE = 56
 _TRACED_SIDE = 48  # a real digit is thinned at this size
 _UNFIT_FONTS = (  # symbols, outlines, white on black, and strokes too fine to survive a photo
-    *("D050000L", "StandardSymbols", "Math", "DSEG14", "SEGG", "Weather", "-ex.", "Z003", "Chorus"),
+    *(
+        "D050000L",
+        "StandardSymbols",
+        "Math",
+        "DSEG14",
+        "SEGG",
+        "Weather",
+        "-ex.",
+        "femkeklaver",
+        "Z003",
+        "Chorus",
+    ),
     *("OCRBE", "OCRBF", "OCRBX", "Hairline", "Thin", "ExtraLight", "Initials", "_I.", "_K."),
     "SC",  # small capitals, which would teach that a capital is a small letter
 )

@@ -27,13 +27,15 @@ from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.writing import Hand, Writing
 
 _KINDS = {
-    **{"number": 41, "signed": 6, "two numbers": 1.2, "comb": 3.2, "corrected": 1.2, "real": 15},
+    **{"number": 41, "signed": 6, "two numbers": 1.2, "comb": 3.2, "corrected": 1.2, "real": 14},
     "digit": 5,  # in a thick pen, as `predict` is often given
-    **{"other": 5.5, "printed number": 6, "printed signs": 6, "phrase": 10, "other script": 0.6},
+    **{"other": 5.5, "printed number": 6, "printed signs": 6, "phrase": 11, "other script": 0.6},
     "defocused": 2,  # print that a phone was held too close to
 }
 _EMPTY_SHARE = 0.012
-_CLEAN_SHARE = 0.24  # drawn on a screen, or scanned to pure tones
+# Drawn on a screen, or scanned to pure tones. A real line has its own paper and camera already.
+_CLEAN_SHARE, _CLEAN_SHARES = 0.28, {"real": 0.62, "phrase": 0.45, "defocused": 0}
+_CROWDED = 0.52  # the width for each character, in heights; less does not survive a coarse photo
 
 
 def _entry(rng: Rng, glyphs: Glyphs, kind: str, is_clean: bool) -> Entry:
@@ -73,14 +75,22 @@ def _entry(rng: Rng, glyphs: Glyphs, kind: str, is_clean: bool) -> Entry:
     return entries.handwritten_entry(rng, hand, text)
 
 
+def _pitch(entry: Entry) -> float:
+    left, _, right, _ = entry.writing.box()
+    return (right - left + 0.3) / max(1, sum(map(str.isalnum, entry.label)))
+
+
 def _margins(rng: Rng, entry: Entry, height: float) -> Stroke:
     """Left, top, right and bottom, in the writing's units."""
-    is_loose = chance(rng, 0.22)
+    is_loose = chance(rng, 0.04 if entry.writing.own_box else 0.17)
     margins = rng.uniform(0.0, 0.5 if is_loose else 0.2, 4) * height
     # The ink finder may have missed an end of a real line.
     is_wide = is_loose or entry.writing.own_box or chance(rng, 0.35)
     margins[::2] += rng.uniform(0.4 if entry.writing.own_box else 0.05, 0.9 if is_wide else 0.3, 2)
-    if chance(rng, 0.07) and not entry.is_printed:  # the cut went through the writing
+    if own := entry.writing.own_box:  # a border that ended in view could not be told from a 1
+        _, top, _, bottom = entry.writing.picture_box
+        margins[1::2] = np.minimum(margins[1::2], [own[1] - top, bottom - own[3]])
+    if chance(rng, 0.05) and not entry.is_printed:  # the cut went through the writing
         margins[pick(rng, [1, 3, 1, 3, 0, 2])] = -rng.uniform(0, 0.1)
     return margins
 
@@ -88,7 +98,7 @@ def _margins(rng: Rng, entry: Entry, height: float) -> Stroke:
 def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     """The reader's input (32, width), and its label."""
     kind = pick_weighted(rng, _KINDS)
-    is_clean = kind != "defocused" and chance(rng, _CLEAN_SHARE * (1.6 if kind == "real" else 1))
+    is_clean = chance(rng, _CLEAN_SHARES.get(kind, _CLEAN_SHARE))
     entry = _entry(rng, glyphs, kind, is_clean)
     length = max(1.0, entry.writing.box()[2])
     tilt = rng.normal(0, min(0.08, 0.17 / length)) * (not entry.writing.divisions)
@@ -106,7 +116,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     if entry.writing.divisions and chance(rng, 0.5):
         margins[pick(rng, [0, 2])] += rng.uniform(0.5, 2)
     filled = []
-    if chance(rng, 0.04) and not entry.writing.divisions:
+    if chance(rng, 0.03) and not entry.writing.divisions:
         for side in pick(rng, [[1], [1], [-1], [-1, 1]]):
             filled += strays.leaders(rng, entry.writing.box(), side, entry.is_printed)
             margins[1 + side] = rng.uniform(1.5 if side < 0 else 0.7, 2.5)
@@ -115,9 +125,10 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     place = pens.Placement(matrix * scale, (margins[:2] - corner) * scale)
     shape = (LINE_HEIGHT, max(16, 4 * round((span[0] + margins[0] + margins[2]) * scale[0] / 4)))
 
-    pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, 0.16))
+    widest = min(max(0.21 * _pitch(entry), 0.08), 0.16)
+    pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, widest))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
-    dot_strength = rng.uniform(0.3, 0.8) if not is_clean and chance(rng, 0.5) else 1
+    dot_strength = rng.uniform(0.38, 0.8) if not is_clean and chance(rng, 0.5) else 1
     entry = entry._replace(trimmings=entry.trimmings + filled)
     ink = _inked(entry, place, shape, pen_width * nib**0.5, nib, dot_strength)
     label = entry.label
@@ -134,7 +145,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
         coarsest = size / 8 if entry.is_printed else 1.3  # a report's small print
         photo = camera.photograph(rng, 1 - ink[None], 0.7, coarsest, 0)
     else:
-        ink *= pens.pressure(rng, shape, size) ** (0.35 if entry.writing.picture else 0.7)
+        ink *= pens.pressure(rng, shape, size) ** (0.3 if entry.writing.picture else 0.55)
         if chance(rng, 0.012):
             ink *= pens.dot_matrix(rng, shape, rng.uniform(2, 3))
         photo = _on_paper(rng, entry, place, ink, size, pen_width, drop)
@@ -180,17 +191,17 @@ def _on_paper(
     shape, points = (len(ink), ink.shape[1]), place(entry.writing.outline())
     sheet = Sheet(rng, shape, [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()], size)
     strength = log_uniform(rng, 0.2, 0.95)
-    paper = camera.lighting(rng, shape, 0.7 * strength)
+    paper = camera.lighting(rng, shape, 0.55 * strength)
     divisions = [float(place(np.array([x, 0.5]))[0]) for x in entry.writing.divisions]
     if divisions or chance(rng, 0.35):
         frame = sheet.frame(pen_width * log_uniform(rng, 0.35, 1.2), divisions, chance(rng, 0.3))
         paper *= 1 - frame * min(1, strength * log_uniform(rng, 0.25, 1.4))
     if chance(rng, 0.025):  # the black of a scanner, or a ledger's thick rule
-        paper *= 1 - sheet.surround() * rng.uniform(0.5, 1)
+        paper *= 1 - sheet.surround() * min(1, strength * rng.uniform(1, 2.5))
     if drop is not None:
         paper *= 1 - sheet.dotted_line(drop * size) * min(1, strength * rng.uniform(0.5, 1.5))
-    elif chance(rng, 0.2):
-        paper *= 1 - sheet.ruling(pen_width) * strength * log_uniform(rng, 0.12, 0.8)
+    elif chance(rng, 0.08 if entry.is_printed else 0.17):
+        paper *= 1 - sheet.ruling(pen_width) * strength * log_uniform(rng, 0.1, 0.65)
     elif chance(rng, 0.08 if entry.is_printed else 0.25):
         paper *= 1 - sheet.guilloche() * strength * rng.uniform(0.1, 0.5)
     if chance(rng, 0.1):
@@ -204,9 +215,10 @@ def _on_paper(
     if chance(rng, 0.06):  # a scanner that pushes the paper to white and the ink to black
         soft = camera.blur(image / np.median(image), size * 0.03)
         image = (1 - (1 - soft - 0.12 * strength) / strength * rng.uniform(1.5, 3)).clip(0, 1)
-    if chance(
-        rng, 0.12 if entry.is_printed else 0.33
-    ):  # a small cell of a large photo: a dozen pixels high, but clean
+    if entry.writing.own_box or _pitch(entry) < _CROWDED or size < 17:
+        return camera.photograph(rng, image[None], size / 30, size / 17, noise / 2)
+    # A small cell of a large photo: a dozen pixels high, but clean.
+    if chance(rng, 0.12 if entry.is_printed else 0.36):
         return camera.photograph(
             rng, camera.blur(image, size * rng.uniform(0.03, 0.06))[None], 0, size / 11, noise / 3
         )

@@ -19,7 +19,7 @@ _SCRIPTS = ((0x430, 0x44F), (0x3B1, 0x3C9), (0x4E00, 0x6FFF), (0x915, 0x939), (0
 
 
 def _word(rng: Rng, word_lists: Sequence[Sequence[str]]) -> str:
-    kind = pick_weighted(rng, {"listed": 62, "made up": 18, "small": 8, "initials": 7, "digits": 7})
+    kind = pick_weighted(rng, {"listed": 66, "made up": 14, "small": 8, "initials": 7, "digits": 7})
     if kind == "small":
         return pick(rng, _SMALL_WORDS)
     if kind == "digits":
@@ -32,7 +32,9 @@ def _word(rng: Rng, word_lists: Sequence[Sequence[str]]) -> str:
     if kind == "listed" and word_lists:
         words = word_lists[0] if chance(rng, 0.5) else pick(rng, word_lists)
         return min(pick(rng, words), pick(rng, words), pick(rng, words), key=len)
-    pool = texts.COMMON_LETTERS + pick(rng, [string.ascii_lowercase, _ACCENTED[:28], _ACCENTED])
+    pool = texts.COMMON_LETTERS + pick(
+        rng, [string.ascii_lowercase] * 2 + [_ACCENTED[:28], _ACCENTED]
+    )
     return "".join(pick(rng, pool) for _ in range(rng.integers(2, 8)))
 
 

@@ -1,6 +1,7 @@
 """Text as a printer sets it down."""
 
 import functools
+import re
 import unicodedata
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
 from lstmcli.training.synthetic.glyphs import Glyphs, has_character, load_font
 from lstmcli.training.synthetic.writing import Writing
 
-_FONTS_TRIED = 12
+_FONTS_TRIED = 20
 
 
 class _Type(NamedTuple):
@@ -42,7 +43,8 @@ def font_for(rng: Rng, families: list[list[str]], text: str) -> str | None:
     needed = set(text) - set(RAISED_DIGITS)
     for _ in range(_FONTS_TRIED * bool(families)):
         path = pick(rng, pick(rng, families))
-        if all(has_character(path, character) for character in needed):
+        is_rare = re.search("Italic|Oblique|Slanted", load_font(path).getname()[1] or "")
+        if (not is_rare or chance(rng, 0.3)) and all(has_character(path, c) for c in needed):
             return path
     return None
 

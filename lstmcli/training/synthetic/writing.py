@@ -72,8 +72,10 @@ class Hand:
             other = glyphs.pen_digits if kind < 0.27 else self.letters
             self.digits = other if all(digit in other for digit in DIGITS) else self.digits
         self.path_share = 0 if self.own_pen else pick(rng, [0, 0, 0.15, 0.3, 0.6, 1])
-        self.width = log_uniform(rng, 0.62, 1.4)
-        self.gap = pick(rng, [-0.04, 0.02, 0.08, 0.15, 0.15, 0.22, 0.3, log_uniform(rng, 0.3, 0.9)])
+        self.width = log_uniform(rng, 0.68, 1.38)
+        self.gap = pick(
+            rng, [-0.01, 0.04, 0.09, 0.15, 0.15, 0.22, 0.3, 0.35, log_uniform(rng, 0.3, 0.9)]
+        )
         self.unevenness = rng.uniform(0.3, 1.3)
         self.zero_size = rng.uniform(0.42, 0.9) if chance(rng, 0.3) else 1
         self.tail = rng.uniform(1.1, 1.7) if chance(rng, 0.2) else 1
@@ -82,7 +84,7 @@ class Hand:
         self.drift = (
             rng.normal(-0.025, 0.05) if chance(rng, 0.3) else 0
         )  # in size, at each character
-        self.one_lean = rng.uniform(0, 0.35) if chance(rng, 0.2) else 0  # beyond the other digits'
+        self.one_lean = rng.uniform(0, 0.3) if chance(rng, 0.15) else 0  # beyond the other digits'
         self.joins = rng.uniform(0.3, 1) if chance(rng, 0.25) else 0
         self.hooks = rng.uniform(0.2, 0.7) if chance(rng, 0.3) else 0
         # Some hands, and most mice, make strokes as straight as a ruled line.
