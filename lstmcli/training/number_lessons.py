@@ -82,7 +82,7 @@ class NumberLessons:
     def loss(self, network: Network, rng: Rng) -> Tensor:
         losses = torch.cat([_losses(network, self._part(rng)) for _ in range(_PARTS_PER_STEP)])
         # A few labels are wrong, and the logarithm keeps those from outweighing the rest.
-        return (_HOPELESS * (losses / _HOPELESS).log1p()).sum() / 64
+        return (10 * (losses / 10).log1p()).sum() / 64
 
 
 def _losses(network: Network, lessons: Sequence[_Lesson]) -> Tensor:

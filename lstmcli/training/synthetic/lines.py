@@ -35,7 +35,7 @@ _KINDS = {
 _EMPTY_SHARE = 0.012
 # Drawn on a screen, or scanned to pure tones. A real line has its own paper and camera already.
 _CLEAN_SHARE, _CLEAN_SHARES = 0.28, {"real": 0.62, "phrase": 0.45, "defocused": 0}
-_CROWDED = 0.52  # the width for each character, in heights; less does not survive a coarse photo
+_CROWDED = 0.48  # the width for each character, in heights; less does not survive a coarse photo
 
 
 def _entry(rng: Rng, glyphs: Glyphs, kind: str, is_clean: bool) -> Entry:
@@ -121,14 +121,21 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
             filled += strays.leaders(rng, entry.writing.box(), side, entry.is_printed)
             margins[1 + side] = rng.uniform(1.5 if side < 0 else 0.7, 2.5)
     size = LINE_HEIGHT / (height + margins[1] + margins[3])
-    scale = np.array([size * STRETCH, size])
+    scale = np.array(
+        [size * STRETCH * log_uniform(rng, 0.9, 1.1 if entry.is_printed else 1.3), size]
+    )
     place = pens.Placement(matrix * scale, (margins[:2] - corner) * scale)
     shape = (LINE_HEIGHT, max(16, 4 * round((span[0] + margins[0] + margins[2]) * scale[0] / 4)))
 
     widest = min(max(0.21 * _pitch(entry), 0.08), 0.16)
     pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, widest))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
-    dot_strength = rng.uniform(0.38, 0.8) if not is_clean and chance(rng, 0.5) else 1
+    is_delicate = bool(entry.writing.own_box) or _pitch(entry) < _CROWDED or size < 17
+    is_small = not (is_clean or is_delicate) and chance(rng, 0.12 if entry.is_printed else 0.42)
+    # Only a small, blurred cell loses a dot. Elsewhere that would teach that a gap means a dot.
+    faintest = 0.15 if is_small and not entry.is_printed else 0.38
+    dot_strength = rng.uniform(faintest, 0.8) if not is_clean and chance(rng, 0.55) else 1
+    lens = "small" if is_small else "sharp" if is_delicate else "soft"
     entry = entry._replace(trimmings=entry.trimmings + filled)
     ink = _inked(entry, place, shape, pen_width * nib**0.5, nib, dot_strength)
     label = entry.label
@@ -140,7 +147,9 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     if kind == "defocused":
         spread = (camera.blur(ink, size * 0.03) * rng.uniform(1, 3)).clip(0, 1)
         ink = camera.blur(spread, size * rng.uniform(0.05, 0.125), log_uniform(rng, 1, 1.55))
-        photo = _on_paper(rng, entry, place, ink / max(ink.max(), 0.1), size, pen_width, None)
+        photo = _on_paper(
+            rng, entry, place, ink / max(ink.max(), 0.1), size, pen_width, None, "soft"
+        )
     elif is_clean and not entry.writing.divisions:
         coarsest = size / 8 if entry.is_printed else 1.3  # a report's small print
         photo = camera.photograph(rng, 1 - ink[None], 0.7, coarsest, 0)
@@ -148,7 +157,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
         ink *= pens.pressure(rng, shape, size) ** (0.3 if entry.writing.picture else 0.55)
         if chance(rng, 0.012):
             ink *= pens.dot_matrix(rng, shape, rng.uniform(2, 3))
-        photo = _on_paper(rng, entry, place, ink, size, pen_width, drop)
+        photo = _on_paper(rng, entry, place, ink, size, pen_width, drop, lens)
     return _cut_by_the_edge(rng, photo, (margins * np.tile(scale, 2)).tolist()), label
 
 
@@ -187,13 +196,14 @@ def _on_paper(
     size: float,
     pen_width: float,
     drop: float | None,
+    lens: str,
 ) -> Image.Image:
     shape, points = (len(ink), ink.shape[1]), place(entry.writing.outline())
     sheet = Sheet(rng, shape, [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()], size)
     strength = log_uniform(rng, 0.2, 0.95)
     paper = camera.lighting(rng, shape, 0.55 * strength)
     divisions = [float(place(np.array([x, 0.5]))[0]) for x in entry.writing.divisions]
-    if divisions or chance(rng, 0.35):
+    if divisions or chance(rng, 0.55 if lens == "small" else 0.3):
         frame = sheet.frame(pen_width * log_uniform(rng, 0.35, 1.2), divisions, chance(rng, 0.3))
         paper *= 1 - frame * min(1, strength * log_uniform(rng, 0.25, 1.4))
     if chance(rng, 0.025):  # the black of a scanner, or a ledger's thick rule
@@ -202,7 +212,7 @@ def _on_paper(
         paper *= 1 - sheet.dotted_line(drop * size) * min(1, strength * rng.uniform(0.5, 1.5))
     elif chance(rng, 0.08 if entry.is_printed else 0.17):
         paper *= 1 - sheet.ruling(pen_width) * strength * log_uniform(rng, 0.1, 0.65)
-    elif chance(rng, 0.08 if entry.is_printed else 0.25):
+    elif chance(rng, 0.08 if entry.is_printed or lens == "small" else 0.35):
         paper *= 1 - sheet.guilloche() * strength * rng.uniform(0.1, 0.5)
     if chance(rng, 0.1):
         paper *= 1 - sheet.streaks() * strength * rng.uniform(0.05, 0.3)
@@ -215,10 +225,9 @@ def _on_paper(
     if chance(rng, 0.06):  # a scanner that pushes the paper to white and the ink to black
         soft = camera.blur(image / np.median(image), size * 0.03)
         image = (1 - (1 - soft - 0.12 * strength) / strength * rng.uniform(1.5, 3)).clip(0, 1)
-    if entry.writing.own_box or _pitch(entry) < _CROWDED or size < 17:
+    if lens == "sharp":
         return camera.photograph(rng, image[None], size / 30, size / 17, noise / 2)
-    # A small cell of a large photo: a dozen pixels high, but clean.
-    if chance(rng, 0.12 if entry.is_printed else 0.36):
+    if lens == "small":  # a cell of a large photo: a dozen pixels high, but clean
         return camera.photograph(
             rng, camera.blur(image, size * rng.uniform(0.03, 0.06))[None], 0, size / 11, noise / 3
         )

@@ -262,6 +262,8 @@ class Hand:
             gap = self.gap + rng.normal(0, 0.07 * self.unevenness)
             if before in ("5", "7", "4") and character.isdigit() and chance(rng, 0.15):
                 gap -= rng.uniform(0, 0.22)  # its bar reaches over the next digit
+            if before == character == "0" and self.joins:
+                gap = min(gap, rng.uniform(-0.08, 0.12))  # as in a round amount
             if not (character + before).isalnum() or (
                 "1" in (character, before) and min(width, np.ptp(last[:, 0])) < 0.35
             ):
@@ -271,7 +273,7 @@ class Hand:
             elif "," in (character, before) and chance(rng, 0.3):
                 gap = rng.uniform(-0.1, 0.1)  # it hangs below the digits, so it needs no room
             elif {".", ","} & {character, before} and chance(rng, 0.4):
-                gap = rng.uniform(0.08, 0.19)  # squeezed in, as it often is
+                gap = rng.uniform(0.05, 0.19)  # squeezed in, as it often is
             if "/" in (character, before):
                 gap -= rng.uniform(0, 0.15)
             x = x + gap if pitch is None else (index + rng.normal(0.5, 0.06)) * pitch - width / 2
