@@ -57,6 +57,15 @@ def test_a_version_2_file_opens_whole():
         np.testing.assert_allclose(engine(model, line), model.provenance["pytorch"], atol=1e-6)
 
 
+def test_a_version_3_file_opens_whole():
+    """It is the article's model, imported from a file that divides its input by 255."""
+    model = lstmcli.load_model(FIXTURES / "model-v3.npz")
+    assert (model.white, model.std, model_header(model)["version"]) == (255, 255, 3)
+    case = ARTICLE["cases"][0]
+    outputs = lstmcli.forward(model, np.reshape(case["pixels"], (1, 28, 28)))
+    np.testing.assert_allclose(outputs[0], case["outputs"], atol=1e-5)
+
+
 STACK = random_model(units=(3, 2), dense=(5, 11), mean=0.1, std=0.3, temperature=0.9)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lstmcli.cli import options
-from lstmcli.cli.output import emit
+from lstmcli.cli.output import emit, report
 from lstmcli.errors import Error, errors_for_path, require
 from lstmcli.files import check_writable, write_atomically
 from lstmcli.text import printable
@@ -37,14 +37,22 @@ if TYPE_CHECKING:
 )
 @options.named_columns
 @click.option(
+    "--max-error",
+    type=click.FloatRange(min=0),
+    callback=options.finite,
+    metavar="SHARE",
+    help="For --int8: exit with 3 past this share of the outputs' range, or of the classes. "
+    "[default: 0.02]",
+)
+@click.option(
     "--target",
     type=click.Choice(["cortex-m0", "cortex-m4", "arduino"]),
     help="For c: add `make qemu` and what it needs, or write an Arduino library.",
 )
 @options.force
 def command(form: str, output: Path, model_name: str, force: bool, **for_c: Any) -> None:
-    """Write a model for use elsewhere. An export takes what the model takes, which for a digit is
-    pixel/255, and scales it itself.
+    """Write a model for use elsewhere. An export takes what the model takes, such as raw
+    readings or a digit's pixel/255, and scales it itself.
 
     ONNX needs the extra lstmcli[convert].
 
@@ -55,10 +63,10 @@ def command(form: str, output: Path, model_name: str, force: bool, **for_c: Any)
       lstmcli export --to coef --model article -o coef.h
       lstmcli export --to onnx -o digits.onnx
     """
-    given = [name for name, value in for_c.items() if value not in (None, False)]
+    given = [n.replace("_", "-") for n, x in for_c.items() if x is not None and x is not False]
     if given and form != "c":
         raise click.UsageError(f"--{given[0]} goes only with --to c.")
-    for name, needed in ("calibrate", "int8"), ("columns", "calibrate"):
+    for name, needed in ("calibrate", "int8"), ("max-error", "int8"), ("columns", "calibrate"):
         if name in given and needed not in given:
             raise click.UsageError(f"--{name} goes only with --{needed}.")
     if "prefix" in given and not re.fullmatch(r"[A-Za-z]\w{0,63}", for_c["prefix"], re.ASCII):
@@ -66,13 +74,21 @@ def command(form: str, output: Path, model_name: str, force: bool, **for_c: Any)
 
     model = options.fitting_model(model_name, "default", "digit", "sequence")
     model.check_takes_sequences("export")
+    _warn_of_damage(model)
     if form == "c":
         return _write_c(model, output, force, **for_c)
     check_writable(output, force, inputs=[model_name])
     write_atomically({output: _as_coef(model) if form == "coef" else _as_onnx(model)}, force)
     emit(f"Wrote {printable(str(output))}")
-    if form == "coef" and (model.mean, model.std) != (0, 1):
+    if form == "coef" and (model.for_pixels.mean, model.for_pixels.std) != (0, 1):
         emit("The input's mean and std are folded into lstm_weights and lstm_bias.")
+
+
+def _warn_of_damage(model: "Model") -> None:
+    from lstmcli.porting.stray_weights import stray_weight
+
+    if stray := stray_weight(model.layers):
+        report(f"warning: {model.name}: {stray}; import it again from a sound copy")
 
 
 def _as_coef(model: "Model") -> bytes:
@@ -97,11 +113,12 @@ def _write_c(
     int8: bool,
     calibrate: str | None,
     columns: list[str] | None,
+    max_error: float | None,
     target: str | None,
 ) -> None:
     from lstmcli.porting.exporters.c import boards
     from lstmcli.porting.exporters.c.export import Export
-    from lstmcli.porting.exporters.int8 import calibration, quantising
+    from lstmcli.porting.exporters.int8 import agreement, calibration, quantising
     from lstmcli.render.porting import reports as say
 
     if folder.exists() and not folder.is_dir():
@@ -110,9 +127,16 @@ def _write_c(
     if int8:
         quantising.check(model)
         data = calibration.load(calibrate, model, steps, columns or ())
-        quantised = quantising.quantise(model, data.batch, data.readings)
-        error = calibration.added_error(model, quantised, data.batch)
-        about_int8 = list(say.added_error_lines(error, data, model, quantised.input_scale))
+        limit = agreement.MAX_ERROR if max_error is None else max_error
+        quantised, found = agreement.best_integers(model, data, limit)
+        about_int8 = list(say.added_error(found, data, model))
+        if found.worst > limit:
+            blamed = agreement.to_blame(model, quantised, data)
+            has_steps = bool(steps or model.takes.shape[0])
+            for line in *about_int8, *say.refused_int8(found, limit, *blamed, has_steps):
+                emit(printable(line))
+            raise SystemExit(3)
+        about_int8 += say.own_scales(quantised, prefix or "lstm")
     export = Export(model, prefix or "lstm", steps, quantised)
     board = boards.sized_board(export, target) if target in boards.BOARDS else None
     if board:
@@ -126,5 +150,6 @@ def _write_c(
         check_writable(path, force)
     write_atomically(files, force)
     wrote = say.exported_c(folder, list(texts), export.footprint)
-    for line in (*wrote, *about_int8, *say.how_to_test(folder, target, board)):
+    too_large = say.too_large_for_avr(export) if target == "arduino" else ()
+    for line in (*wrote, *about_int8, *too_large, *say.how_to_test(folder, target, board)):
         emit(printable(line))

@@ -210,6 +210,10 @@ class Model:
         return tuple(directions)
 
     @property
+    def has_cell_state(self) -> bool:
+        return any("c" in layer.STATES for layer in self.recurrent_layers)
+
+    @property
     def lstms(self) -> tuple[LSTM, ...]:
         return tuple(layer for layer in walk(self.layers) if isinstance(layer, LSTM))
 
@@ -290,9 +294,10 @@ class Model:
     def check_takes_images(self) -> None:
         if self.takes.kind != "digit":
             trace = ", or give `trace` a .csv or .npy sequence" * (self.takes.kind == "sequence")
+            again = ", or import it with --takes digit" * (self.takes.shape[1:] == (SIDE,))
             raise Error(
                 f"takes {self.takes}, and not one digit's {SIDE}×{SIDE} image; "
-                f"use another model{trace}",
+                f"use another model{trace}{again}",
                 self.name,
             )
 

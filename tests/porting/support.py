@@ -17,9 +17,12 @@ from lstmcli.network.layers.conv1d import Conv1D
 from lstmcli.network.layers.final_states import FinalStates
 from lstmcli.network.layers.flatten import Flatten
 from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
+from lstmcli.network.layers.input_skip import InputSkip
 from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
+from lstmcli.network.layers.repeat import Repeat
 from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.scale import Scale
+from lstmcli.network.layers.sub_windows import SubWindows
 from lstmcli.network.model import Input, Model
 from lstmcli.network.modelfile import save_model
 from lstmcli.porting.importers.importing import Choices, import_model
@@ -58,7 +61,10 @@ def _combinations():
     def both(inputs, merge="concat"):
         return Bidirectional(lstm(inputs, 4), gru(inputs, 4), merge)
 
-    hard = "hard_sigmoid_keras2"
+    def skip(*layers):
+        return InputSkip(layers)
+
+    hard, encoder = "hard_sigmoid_keras2", [RandomLayers(1).lstm(3, 4), LastStep()]
     layers = {
         "scaled": [scale(3), gru(3, 5), lstm(5, 4), LastStep(), dense(4, 2), scale(2)],
         "every-step": [dense(3, 4, "relu"), gru(4, 5, False, hard), scale(5), dense(5, 2, "tanh")],
@@ -70,6 +76,13 @@ def _combinations():
         "summed": [both(3, "sum"), AveragePool1D(3, 2, (1, 1), True), both(4, "ave"), LastStep()],
         "flatten": [gru(3, 2), AveragePool1D(3, 3, "same"), Flatten(5), dense(10, 3, "sigmoid")],
         "causal": [conv(3, 4, 3, 1, 2, (4, 0)), scale(4), MaxPool1D(3, 2, (1, 0)), lstm(4, 2)],
+        "skip": [scale(3), InputSkip([lstm(3, 3), skip(gru(3, 3)), LastStep(), dense(3, 2)], 1)],
+        "decoder": [*encoder, Repeat(5), gru(4, 4), skip(both(4), dense(8, 4)), MaxOfSteps()],
+        "windows": [
+            conv(3, 3, 2),
+            SubWindows([conv(3, 4, 2, 1, 1, "same", "relu"), MaxPool1D(), Flatten(2)], 4),
+            InputSkip([lstm(8, 4), MeanOfSteps(), dense(4, 2)], 5),
+        ],
     }
     takes = Input.sequence(3, 13)
     return {name: Model(each, takes, mean=0.5, std=2.0) for name, each in layers.items()}
@@ -81,6 +94,10 @@ COMBINATIONS = _combinations()
 def needs(*programs):
     missing = [program for program in programs if not shutil.which(program)]
     return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+in_qemu = needs("make", "arm-none-eabi-gcc", "qemu-system-arm")
+MAKE_QEMU = f"make qemu ARM_CFLAGS='{STRICT} -O2' QEMU='timeout 100 qemu-system-arm'"
 
 
 def shell(command, folder, succeeds=True):
@@ -114,7 +131,8 @@ def check_fixture(maker, name, path=None, **choices):
     """Import a fixture, and compare with what the framework that saved it computed."""
     recorded = json.loads((FIXTURES / f"{maker}.json").read_text(encoding="utf-8"))
     model = import_model(path or FIXTURES / name, Choices(**choices))
-    outputs = lstmcli.forward(model, recorded["batch"])
+    batch = np.array(recorded["batch"]) * (255 if "rescaling" in name else 1)
+    outputs = lstmcli.forward(model, batch)
     np.testing.assert_allclose(outputs, recorded["outputs"][name], atol=1e-5)
     return model
 

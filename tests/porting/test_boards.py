@@ -1,16 +1,24 @@
 """The exports for boards: in QEMU, and as an Arduino library."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
 
 from lstmcli.network.model import Input
 from tests.helpers import random_model
-from tests.porting.support import COMBINATIONS, STRICT, invoke, needs, saved, shell
+from tests.porting.support import (
+    COMBINATIONS,
+    MAKE_QEMU,
+    STRICT,
+    in_qemu,
+    invoke,
+    needs,
+    saved,
+    shell,
+)
 
-in_qemu = needs("make", "arm-none-eabi-gcc", "qemu-system-arm")
-MAKE_QEMU = f"make qemu ARM_CFLAGS='{STRICT} -O2' QEMU='timeout 100 qemu-system-arm'"
 # As much of Arduino's core as a sketch of ours needs.
 ARDUINO = """
 #include <iostream>
@@ -83,3 +91,26 @@ def test_the_arduino_sketch_runs(tmp_path, steps, is_int8):
     (tmp_path / "main.cpp").write_text(ARDUINO)
     build = f"gcc {STRICT} -c src/net.c && g++ -Wall -Wextra -Werror -Isrc main.cpp net.o"
     assert shell(f"{build} && ./a.out", tmp_path).endswith("passed\n")
+
+
+@needs("avr-gcc", "avr-g++")
+@pytest.mark.parametrize(
+    ("name", "is_int8"),
+    [("every-step", False), ("mean", False), ("max", False), ("windows", False), ("windows", True)],
+)
+def test_an_arduino_library_builds_for_an_avr(tmp_path, name, is_int8):
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).normal(size=(50, 3)))
+    int8 = ["--int8", "--calibrate", tmp_path / "x.npy"] if is_int8 else []
+    said = export(COMBINATIONS[name], "arduino", tmp_path, "--prefix", "net", *int8)
+    assert "AVR" not in said
+    assert "architectures=*" in (tmp_path / "library.properties").read_text()
+    (tmp_path / "main.cpp").write_text(re.sub(r"std::cout.*endl|#include <io.*", "", ARDUINO))
+    flags = "-mmcu=atmega2560 -Os -Wall -Werror -Isrc"
+    shell(f"avr-gcc {flags} -std=gnu11 -Wextra -c src/net.c", tmp_path)
+    shell(f"avr-g++ {flags} -std=gnu++11 main.cpp net.o -lm", tmp_path)
+
+
+def test_a_library_that_is_too_large_for_an_avr_does_not_claim_it(tmp_path):
+    assert "too large for an AVR" in export("tiny", "arduino", tmp_path, "--int8")
+    [line] = re.findall("architectures=.*", (tmp_path / "library.properties").read_text())
+    assert not {"*", "avr"} & set(re.split("[=,]", line))

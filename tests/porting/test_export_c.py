@@ -133,7 +133,8 @@ def test_info_counts_what_the_c_needs(tmp_path):
     assert cost("tiny")["multiply_adds"] == 28 * (28 + 64) * 256 + 64 * 10
     # 13 windows of the convolution, which pooling halves for the LSTM.
     causal = cost(saved(COMBINATIONS["causal"], tmp_path))
-    assert (causal["multiply_adds"], causal["int8"]) == (13 * 3 * 3 * 4 + 6 * (4 + 2) * 8, None)
+    assert causal["multiply_adds"] == 13 * 3 * 3 * 4 + 6 * (4 + 2) * 8
+    assert cost(saved(COMBINATIONS["averaged"], tmp_path))["int8"] is None
     assert cost("numbers") is None
     assert "660,096 multiply-adds" in invoke("info", "tiny")
 

@@ -20,7 +20,6 @@ OBSTACLES = {
     "keras2-embedding": ["Embedding"],
     "keras2-layernorm": ["LayerNormalization"],
     "keras3-attention": ["branches", "Attention", "in place of attention"],
-    "keras3-repeat-vector": ["RepeatVector"],
     "torch-encoder-decoder": ["a decoder", "torch.onnx.export"],
     "torch-linear-named-attention": ["attention", "torch.onnx.export"],
     "torch-loose-head": ["the tensor W", "torch.onnx.export"],
@@ -31,9 +30,9 @@ OBSTACLES = {
 def test_case(tmp_path, name):
     folder, output = FIXTURES / "cases" / name, tmp_path / "model.npz"
     case = json.loads((folder / "case.json").read_text(encoding="utf-8"))
-    arguments = [str(folder / case["file"]), "-o", str(output), *case["options"]]
+    arguments = [str(folder / case["file"]), "-o", str(output), "--unchecked", *case["options"]]
     done = CliRunner().invoke(command, arguments)
-    if case["want"] == "match":
+    if case["want"] == "match" or name not in OBSTACLES:
         assert done.exit_code == 0, done.exception
         outputs = lstmcli.forward(lstmcli.load_model(output), np.load(folder / "input.npy"))
         np.testing.assert_allclose(outputs, np.load(folder / "expected.npy"), 0, 1e-4, strict=True)

@@ -11,31 +11,17 @@ import lstmcli
 from lstmcli.cli.import_ import command
 from lstmcli.porting.importers.importing import Choices, import_model
 from tests.porting.support import FIXTURES, invoke, refusal
-
-torch = pytest.importorskip("torch", reason="PyTorch makes the files and the expected values")
-nn, functional = torch.nn, torch.nn.functional
-STEPS = 14
-BATCH = np.random.default_rng(0).normal(size=(2, STEPS, 3)).astype(np.float32)
-
-
-class Net(nn.Module):
-    def __init__(self, run, **modules):
-        super().__init__()
-        self.run = run
-        torch.manual_seed(0)
-        for name, module in modules.items():
-            setattr(self, name, module)
-        for name, tensor in self.state_dict().items():
-            if tensor.is_floating_point():
-                tensor.uniform_(0.5 if name.endswith("_var") else -0.7, 0.7)
-        self.eval().requires_grad_(False)
-
-    def forward(self, x):
-        return self.run(self, x)
-
-
-def gru(inputs=3, **settings):
-    return nn.GRU(inputs, 4, batch_first=True, **settings)
+from tests.porting.torch_nets import (
+    BATCH,
+    STEPS,
+    Net,
+    exported,
+    functional,
+    gru,
+    nn,
+    torch,
+    with_head,
+)
 
 
 def both(inputs=3, **settings):
@@ -51,10 +37,6 @@ def check(path, net, batch=BATCH, **choices):
 
 def finals(h):
     return torch.cat([h[-2], h[-1]], 1)
-
-
-def with_head(read_out, recurrent, width):
-    return Net(lambda m, x: m.fc(read_out(*m.rnn(x))), rnn=recurrent, fc=nn.Linear(width, 2))
 
 
 def convolved(*front, width=4):
@@ -98,13 +80,6 @@ GRAPHS = READ_OUTS | {
     "ceiling": convolved(nn.Conv1d(3, 4, 2), nn.MaxPool1d(2, ceil_mode=True), nn.BatchNorm1d(4)),
     "same": convolved(nn.Conv1d(3, 4, 4, padding="same"), nn.AvgPool1d(3, ceil_mode=True)),
 }
-
-
-def exported(net, folder, example=BATCH, free=()):
-    axes = {"x": {axis: f"axis{axis}" for axis in free}}
-    path, example = folder / "m.onnx", torch.tensor(example)
-    torch.onnx.export(net, (example,), path, input_names=["x"], dynamic_axes=axes, dynamo=False)
-    return path
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -25,7 +25,7 @@ def test_what_was_left_out_or_assumed_is_noted():
 
     assert "Dropout" in notes("keras3-stacked.keras")
     assert "activation" not in notes("keras3-stacked.keras")
-    assert "pixels of 0 to 255" in notes("keras3-rescaling.keras")
+    assert "pixel" not in notes("keras3-rescaling.keras")
     assert "--gate-activation" in notes("keras3.weights.h5")
 
 
@@ -214,14 +214,14 @@ def test_unknown_layers_are_named(tmp_path, kind):
 
 def test_every_obstacle_is_named_with_its_way_round(tmp_path):
     def change(layers):
-        layers[1]["config"] |= {"stateful": True, "time_major": True}
+        layers[1]["config"] |= {"time_major": True}
         layers[2]["class_name"] = "Embedding"
         layers[5]["config"]["activation"] = "selu"
         layers[6]["module"] = "my_layers"
 
     reason = refusal(edited(tmp_path, "keras3-stacked.keras", change))
-    obstacles = ["stateful", "time_major", "Embedding", "selu", "custom code"]
-    ways_round = ["not stateful", "feed that the vectors", "train with one of", "to ONNX"]
+    obstacles = ["time_major", "Embedding", "selu", "custom code"]
+    ways_round = ["feed that the vectors", "train with one of", "to ONNX"]
     assert all(words in reason for words in obstacles + ways_round), reason
 
 

@@ -7,6 +7,9 @@ import pytest
 from onnx import helper, numpy_helper
 
 import lstmcli
+from lstmcli.network.layers.conv1d import Conv1D
+from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
+from lstmcli.network.model import Input, Model
 from lstmcli.porting.exporters import onnx_export
 from lstmcli.porting.importers.importing import import_model
 from tests.helpers import random_model
@@ -74,6 +77,7 @@ def test_what_exporters_write(name):
         LSTM + 'u = Squeeze(all, "1")\n v = Relu(u)\n z, y = LSTM<hidden_size=4>(v, W, R)',
         LSTM + 'y = Gather(all, "0")',
         H + "y = LogSoftmax(h)",
+        H + "m = MatMul(h, K)\n y = Add(m, h)",
         LSTM + "u, v, w, y = Split(all)",
         H + 'e = Equal("0", "1")\n n = Where(e, "2", "1")\n'
         "r = Concat<axis=0>(n, n)\n y = Tile(h, r)",
@@ -131,7 +135,7 @@ def test_the_batch_first_layout(tmp_path):
         (LSTM + "y = MatMul(cell, K)", "cell state"),
         (H + "y = Gemm<transA=1>(h, K)", "units of one step"),
         (H + "y = Softmax<axis=0>(h)", "units of one step"),
-        (H + "m = MatMul(h, K)\n y = Add(m, h)", "two branches"),
+        (H + "m = MatMul(h, K)\n k = Tanh(h)\n y = Add(m, k)", "two branches"),
         (H + "m = MatMul(h, K)\n y = Add(m, K)", "Add"),
         (H + "m = MatMul(h, K)\n y = Div(b, m)", "Div"),
         (H + "y = MatMul(K, h)", "MatMul"),
@@ -235,8 +239,28 @@ def test_every_kind_of_layer_goes_out_and_comes_back(tmp_path, name):
     onnx.checker.check_model(data, full_check=True)
     batch = RNG.normal(size=(3, *model.takes.shape)).astype(np.float32)
     expected = in_runtime(data, batch)
-    for each in model, import_model(tmp_path / "m.onnx"):
+    # Sub-windows go out only.
+    for each in [model] if name == "windows" else [model, import_model(tmp_path / "m.onnx")]:
         np.testing.assert_allclose(lstmcli.forward(each, batch), expected, 0, 1e-5, strict=True)
+
+
+@pytest.mark.parametrize("kind", ["conv", "max", "average"])
+def test_same_padding_with_a_stride_past_the_window(tmp_path, kind):
+    """By Keras's rule, 2 taps in strides of 6 read rows 0 and 1, 6 and 7, and so on."""
+    windows = {
+        "conv": Conv1D(np.full((2, 1, 1), 0.5), [0], 6, padding="same"),
+        "max": MaxPool1D(2, 6, "same"),
+        "average": AveragePool1D(2, 6, "same"),
+    }
+    lstm = random_model(inputs=1).layers[0]
+    data = onnx_export.write(Model([windows[kind], lstm], Input.sequence(1)))
+    (tmp_path / "m.onnx").write_bytes(data)
+    again = import_model(tmp_path / "m.onnx")
+    for steps in range(8, 13):
+        batch = np.arange(steps, dtype=np.float32).reshape(1, -1, 1) / 8
+        expected = lstm.apply(np.float32([[[1], [7]] if kind == "max" else [[0.5], [6.5]]]) / 8)
+        for outputs in in_runtime(data, batch), lstmcli.forward(again, batch):
+            np.testing.assert_allclose(outputs, expected, atol=1e-6)
 
 
 def test_a_large_std_of_our_own_is_not_taken_for_a_division_by_255(tmp_path):

@@ -20,7 +20,10 @@ def follow(page, folder):
     steps = re.findall(r"^\$ (.*)\n((?:(?![$`]).*\n)*)", page, re.MULTILINE)
     assert len(steps) == page.count("\n$ ") > 0
     for command, shown in steps:
-        printed = subprocess.check_output(command, shell=True, cwd=folder, env=ENV, text=True)
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        done = subprocess.run(command, shell=True, cwd=folder, env=ENV, **pipes)
+        assert done.returncode == shown.startswith("lstmcli: "), done.stdout
+        printed = done.stdout
         assert DECIMAL.sub("#", printed).split() == DECIMAL.sub("#", shown).split()
         ours, theirs = (list(map(float, DECIMAL.findall(text))) for text in (printed, shown))
         assert ours == pytest.approx(theirs, rel=1e-5, abs=1e-4)
@@ -64,7 +67,7 @@ def test_out_to_coef_and_in_again_with_no_extra(tmp_path):
 @pytest.mark.parametrize(
     ("command", "kept"),
     [
-        (["import", FIXTURES / "keras3.weights.h5"], "out"),
+        (["import", FIXTURES / "keras3.weights.h5", "--unchecked"], "out"),
         (["export", "--to", "onnx", "-m", "article"], "out"),
         (["export", "--to", "c", "-m", "article"], "out/Makefile"),
     ],

@@ -40,7 +40,7 @@ def test_by_window(tmp_path, name):
     np.testing.assert_allclose(outputs, expected.reshape(518, -1)[:, -model.outputs :], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["scaled", "every-step", "mean", "max", "final-states"])
+@pytest.mark.parametrize("name", ["scaled", "every-step", "mean", "max", "final-states", "skip"])
 def test_as_one_sequence(tmp_path, name):
     model = COMBINATIONS[name]
     np.save(tmp_path / "log.npy", ROWS)

@@ -54,6 +54,10 @@ class Sliding(Layer):
             raise Error(f"{steps} step(s) do not fill a {self.TYPE} layer's window of {self.span}")
         return spare // self.stride + 1, features
 
+    def windows(self, x: Floats) -> Floats:
+        """(..., windows, taps * features): each window's steps, end to end."""
+        return np.concatenate(self._tapped(x), axis=-1)
+
     def _tapped(self, x: Floats, fill: float = 0) -> list[Floats]:
         """For each tap, what it reads in every window: (..., windows, features)."""
         windows, _ = Sliding.output_shape(self, x.shape[-2:])

@@ -38,9 +38,12 @@ class SubWindows(Container):
             raise Error("the layers of a sub_windows layer must end in a read-out")
         return steps // self.window, inner[0]
 
-    def combine(self, x: Floats, apply: Apply) -> Floats:
+    def cut(self, x: Floats) -> Floats:
         windows, _ = self.output_shape(x.shape[-2:])
-        x = x.reshape(*x.shape[:-2], windows, self.window, x.shape[-1])
+        return x.reshape(*x.shape[:-2], windows, self.window, x.shape[-1])
+
+    def combine(self, x: Floats, apply: Apply) -> Floats:
+        x = self.cut(x)
         for layer in self.layers:
             x = apply(layer, x)
         return x

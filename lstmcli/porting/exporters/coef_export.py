@@ -27,6 +27,7 @@ def write(model: Model) -> bytes:
             model.name,
         )
     # The article's program feeds pixel/255 as it is, so the scaling moves into the weights.
+    model = model.for_pixels
     kernel = lstm.kernel.astype(np.float64) / model.std
     bias = lstm.bias - model.mean * kernel.sum(axis=0) if model.mean else lstm.bias
     arrays = kernel, lstm.recurrent_kernel, bias, model.denses[0].kernel, model.denses[0].bias

@@ -1,7 +1,7 @@
 """A model as an ONNX graph of standard operators."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,26 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from lstmcli import __version__
-from lstmcli.errors import Error
+from lstmcli.errors import Error, errors_for_path
 from lstmcli.network.activations import HARD_SIGMOID_SLOPES, SOFTMAXES
 from lstmcli.network.layers import LSTM, Bidirectional, Dense, LastStep, Layer, Recurrent
 from lstmcli.network.layers.activation import Activation
+from lstmcli.network.layers.base import Shape
 from lstmcli.network.layers.conv1d import Conv1D
 from lstmcli.network.layers.final_states import FinalStates
 from lstmcli.network.layers.flatten import Flatten
 from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
 from lstmcli.network.layers.gru import GRU
+from lstmcli.network.layers.input_skip import InputSkip
 from lstmcli.network.layers.lstm import reorder_gates
 from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
+from lstmcli.network.layers.repeat import Repeat
 from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.layers.sliding import Sliding
+from lstmcli.network.layers.sub_windows import SubWindows
 from lstmcli.network.model import Model
 
-PRODUCER = "lstmcli"
 GATE_ORDER = "iofg"
 ACTIVATION_OPERATORS = {
     "sigmoid": "Sigmoid",
@@ -42,7 +45,8 @@ _END = 2**31 - 1  # of a slice
 class _Graph:
     """A chain of nodes. A sequence's axes are turned only when an operator needs that."""
 
-    def __init__(self) -> None:
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape  # of the value so far, for one sample of some number of steps
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self.x = "input"  # the value so far
@@ -62,6 +66,14 @@ class _Graph:
         self.x = name
         return name
 
+    def layers(self, layers: Iterable[Layer]) -> None:
+        for layer in layers:
+            if type(layer) not in _WRITERS:
+                raise Error(f"a {layer.TYPE} layer cannot be written as ONNX")
+            shape = layer.output_shape(self.shape)
+            _WRITERS[type(layer)](self, layer)
+            self.shape = shape
+
     def turn(self, axes: str) -> None:
         if axes != self.axes:
             self.add("Transpose", perm=[self.axes.index(axis) for axis in axes])
@@ -69,6 +81,9 @@ class _Graph:
 
     def turn_features_last(self) -> None:
         self.turn("nsf" if self.axes == "nfs" else self.axes)
+
+    def turn_samples_first(self) -> None:
+        self.turn("nf" if self.axes == "nf" else "nsf")
 
     def slice(self, axis: str, start: int, end: int, step: int = 1) -> str:
         return self.add("Slice", *map(_integers, (start, end, self.axes.index(axis), step)))
@@ -150,6 +165,42 @@ def _add_reverse(graph: _Graph, layer: Reverse) -> None:
     graph.slice("s", -1, -_END, -1)
 
 
+def _add_repeat(graph: _Graph, layer: Repeat) -> None:
+    graph.add("Unsqueeze", _integers(1))
+    graph.add("Tile", _integers(1, layer.steps, 1))
+    graph.axes = "nsf"
+
+
+def _add_sub_windows(graph: _Graph, layer: SubWindows) -> None:
+    """The sub-windows go through its layers as samples of their own."""
+    graph.turn("nsf")
+    graph.shape = layer.window, graph.shape[-1]
+    cut = graph.add("Reshape", _integers(0, -1, *graph.shape))  # which fails on a part of one
+    graph.add("Shape")
+    counts = graph.add("Slice", _integers(0), _integers(2))
+    graph.x = cut
+    graph.add("Reshape", _integers(-1, *graph.shape))
+    graph.layers(layer.layers)
+    vectors, graph.x = graph.x, counts
+    shape, graph.x = graph.add("Concat", _integers(*graph.shape), axis=0), vectors
+    graph.add("Reshape", shape)
+    graph.axes = "nsf"
+
+
+def _add_input_skip(graph: _Graph, layer: InputSkip) -> None:
+    graph.turn_samples_first()
+    skipped = graph.x, graph.axes
+    graph.layers(layer.layers)
+    graph.turn_samples_first()
+    inner, inner_axes = graph.x, graph.axes
+    graph.x, graph.axes = skipped
+    if graph.axes != inner_axes:
+        graph.take_step(-1)
+    if layer.feature is not None:
+        graph.slice("f", layer.feature, layer.feature + 1)
+    graph.add("Add", inner)
+
+
 def _add_activation(graph: _Graph, layer: Activation | Conv1D | Dense) -> None:
     if layer.activation in SOFTMAXES:
         graph.turn_features_last()
@@ -178,14 +229,30 @@ def _window(layer: Sliding) -> dict[str, Any]:
     return {"kernel_shape": [len(layer.taps)], "strides": [layer.stride], **padding}
 
 
-def _add_convolution(graph: _Graph, layer: Conv1D) -> None:
+def _begin_windows(graph: _Graph, layer: Sliding) -> None:
+    """ONNX does not say what "same" means when steps are left over after the last window, and
+    ONNX Runtime then shifts every window. So those steps are cut off first."""
     graph.turn("nfs")
+    if layer.padding != "same" or layer.stride <= layer.span:
+        return
+    x = graph.x
+    graph.add("Shape")
+    graph.add("Gather", _integers(2))
+    graph.add("Sub", _integers(1))
+    graph.add("Div", _integers(layer.stride))
+    graph.add("Mul", _integers(layer.stride))  # where the last window starts
+    end, graph.x = graph.add("Add", _integers(layer.span)), x
+    graph.add("Slice", _integers(0), end, _integers(2))
+
+
+def _add_convolution(graph: _Graph, layer: Conv1D) -> None:
+    _begin_windows(graph, layer)
     graph.add("Conv", layer.kernel.T, layer.bias, dilations=[layer.dilation], **_window(layer))
     _add_activation(graph, layer)
 
 
 def _add_pool(graph: _Graph, layer: MaxPool1D | AveragePool1D) -> None:
-    graph.turn("nfs")
+    _begin_windows(graph, layer)
     if isinstance(layer, AveragePool1D):
         graph.add("AveragePool", count_include_pad=int(layer.counts_padding), **_window(layer))
     else:
@@ -201,31 +268,32 @@ _WRITERS: dict[type[Layer], Callable[[_Graph, Any], None]] = {
     FinalStates: _add_final_states,
     Flatten: _add_flatten,
     GRU: _add_recurrent,
+    InputSkip: _add_input_skip,
     LastStep: _add_last_step,
     LSTM: _add_recurrent,
     MaxOfSteps: _add_global_pool,
     MaxPool1D: _add_pool,
     MeanOfSteps: _add_global_pool,
+    Repeat: _add_repeat,
     Reverse: _add_reverse,
     Scale: _add_scale,
+    SubWindows: _add_sub_windows,
 }
 
 
 def write(model: Model) -> bytes:
-    graph = _Graph()
+    graph = _Graph((model.takes.shape[0] or model.fewest_steps, model.inputs))
     graph.add("Sub", np.array(model.mean, np.float32))
     graph.add("Div", np.array(model.std, np.float32))
-    for layer in model.layers:
-        if type(layer) not in _WRITERS:
-            raise Error(f"a {layer.TYPE} layer cannot be written as ONNX", model.name)
-        _WRITERS[type(layer)](graph, layer)
-    graph.turn("nf" if graph.axes == "nf" else "nsf")
+    with errors_for_path(model.name):
+        graph.layers(model.layers)
+    graph.turn_samples_first()
     graph.nodes[-1].output[0] = "output"
 
     declare, floats = helper.make_tensor_value_info, TensorProto.FLOAT
-    is_fixed = any(isinstance(layer, Flatten) for layer in model.layers)
+    is_fixed = any(isinstance(layer, Flatten) for layer in model.chain)
     steps = (model.takes.shape[0] or model.fewest_steps) if is_fixed else "steps"
-    value = "pixel/255" if model.takes.kind == "digit" else "unscaled values"
+    value = model.input_name if model.takes.kind == "digit" else "unscaled values"
     taken = declare("input", floats, ["N", steps, model.inputs], value)
     shape: list[str | int] = ["N", *["output_steps"] * ("s" in graph.axes), model.outputs]
     given = declare("output", floats, shape, ", ".join(map(ascii, model.labels)))
@@ -233,7 +301,7 @@ def write(model: Model) -> bytes:
         helper.make_graph(graph.nodes, "lstm", [taken], [given], graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
-        producer_name=PRODUCER,
+        producer_name="lstmcli",
         producer_version=__version__,
     )
     return bytes(exported.SerializeToString())

@@ -1,9 +1,19 @@
-"""What the user says of a model that is being imported."""
+"""What the user says of a model that is being imported, or what `--check` finds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from lstmcli.network.activations import Floats
 
 Numbers = float | Sequence[float] | None  # one for all the features or outputs, or one for each
+
+
+class Decoder(NamedTuple):
+    """A recurrent layer that is fed copies of the final state of the one before."""
+
+    place: int  # among the recurrent layers, from 1
+    steps: int
 
 
 @dataclass(frozen=True)
@@ -13,7 +23,7 @@ class Choices:
     mean: Numbers = None
     std: Numbers = None
     gate_activation: str | None = None
-    hidden_activation: str | None = None
+    hidden_activation: str | Sequence[str] | None = None  # one for all, or one for each
     output_activation: str | None = None
     cell_activation: str | None = None
     key: str | None = None
@@ -21,3 +31,11 @@ class Choices:
     steps: int | None = None
     output_scale: Numbers = None
     output_offset: Numbers = None
+    readout_activation: str | None = None
+    skip: str | int | None = None  # "none", "all", or one input from 0
+    takes: str | None = None  # "digit" or "sequence"
+
+    # These have no option, and come with --check.
+    is_checked: bool = False  # so what names and shapes leave open need not be refused
+    sample: Floats | None = None  # (N, steps, features) that the source took
+    decoder: Decoder | None = None

@@ -1,5 +1,6 @@
 """A model on its way in. Every importer builds one, a layer at a time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -10,21 +11,23 @@ from numpy.typing import ArrayLike, NDArray
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import Bidirectional, Dense, LastStep, Layer, Recurrent
 from lstmcli.network.layers.activation import Activation
-from lstmcli.network.layers.base import Shape, Weighted, shape_after, substitute, walk
+from lstmcli.network.layers.base import Shape, Weighted, in_line, shape_after, substitute, walk
 from lstmcli.network.layers.conv1d import Conv1D
 from lstmcli.network.layers.final_states import FinalStates
 from lstmcli.network.layers.flatten import Flatten
 from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
+from lstmcli.network.layers.input_skip import InputSkip
 from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.scale import Scale
+from lstmcli.network.layers.sub_windows import SubWindows
 from lstmcli.network.model import check_size
 from lstmcli.porting.importers.cells import Cell
 from lstmcli.porting.importers.obstacles import unsupported
 
 Array = NDArray[Any]
 ADVICE = "save or copy it again"
-# The keys in a model's provenance for the fields of a draft that outlive it.
-SECOND_BIASES, TOOK_BYTES = "_second_biases", "_took_bytes"
+SECOND_BIASES = "_second_biases"  # the key in a model's provenance, for `verify`
+JOINTS = frozenset({"read-out", "after", "hidden", "output", "skip"})  # which weights do not say
 _ANY_STEPS = 2**62  # enough to fill any window
 
 
@@ -37,9 +40,8 @@ class Draft:
     second_biases: tuple[Floats, ...] = ()  # for each recurrent layer
     mean: float = 0.0  # the source feeds its first layer (input - mean) / std
     std: float = 1.0
-    took_bytes: bool = False  # the source takes pixels of 0 to 255, and our model pixel/255
-    is_our_export: bool = False  # so it takes what our models take
-    guessed: frozenset[str] = frozenset()  # activations not recorded: gate, cell, hidden, output
+    is_stream: bool = False  # the source carries its states from one call to the next
+    guessed: frozenset[str] = frozenset()  # what is not recorded: "gate", "cell", or JOINTS
     notes: tuple[str, ...] = ()
 
     @property
@@ -51,9 +53,14 @@ class Draft:
         return self.layers[-1] if self.layers else None
 
     @property
+    def chain(self) -> list[Layer]:
+        return list(in_line(self.layers))
+
+    @property
     def shape(self) -> Shape:
         """Of what the layers so far give."""
-        return shape_after(self.layers, (self.steps or _ANY_STEPS, self.features))
+        windows = math.prod(x.window for x in self.chain if isinstance(x, SubWindows))
+        return shape_after(self.layers, (self.steps or _ANY_STEPS * windows, self.features))
 
     @property
     def width(self) -> int:
@@ -61,7 +68,13 @@ class Draft:
 
     @property
     def has_steps(self) -> bool:
-        return not any(layer.IS_READ_OUT for layer in self.layers)
+        turns = [layer for layer in self.chain if layer.IS_READ_OUT or layer.STARTS_STEPS]
+        return not turns or turns[-1].STARTS_STEPS
+
+    @property
+    def end_of_steps(self) -> int:
+        """The place from which the layers work on each step alone, or on one vector."""
+        return max((n + 1 for n, x in enumerate(self.layers) if not x.IS_PER_STEP), default=0)
 
     @property
     def parameters(self) -> int:
@@ -138,14 +151,44 @@ class Draft:
         if name == "final-states" and (both := self.last_bidirectional):
             return self.add(FinalStates(both.forward.units, merge))
         if name == "flatten":
-            if not self.steps:
+            if not (self.steps or any(layer.STARTS_STEPS for layer in self.chain)):
                 raise unsupported("flattening any number of steps", "save it with a fixed number")
             return self.add(Flatten(self.shape[0]))
         if pool := {"mean": MeanOfSteps, "max": MaxOfSteps}.get(name):
             return self.add(pool())
         # What works on each step alone need only work on the last.
-        place = max((n + 1 for n, x in enumerate(self.layers) if not x.IS_PER_STEP), default=0)
-        return replace(self, layers=(*self.layers[:place], LastStep(), *self.layers[place:]))
+        place = self.end_of_steps
+        before, after = self.layers[:place], self.layers[place:]
+        if before and isinstance(skip := before[-1], InputSkip):
+            inner = replace(self, layers=skip.layers).read_out(name).layers
+            return replace(self, layers=(*before[:-1], replace(skip, layers=inner), *after))
+        return replace(self, layers=(*before, LastStep(), *after))
+
+    def skip(self, start: Self, feature: int | None) -> Self:
+        """Add to the values so far those that the draft gave at `start`."""
+        count = len(start.layers)
+        before, inner = self.layers[:count], self.layers[count:]
+        if before != start.layers or not inner:
+            raise unsupported("a skip connection, where it stands,")
+        if (self.mean, self.std) != (start.mean, start.std):  # the skip goes round that scaling
+            ones, mean = np.ones(self.features), (self.mean - start.mean) / start.std
+            inner = Scale(mean * ones, start.std / self.std * ones, 0 * ones), *inner
+        layers = *before, InputSkip(inner, feature)
+        draft = replace(self, layers=layers, mean=start.mean, std=start.std)
+        _ = draft.shape  # which raises if they do not fit
+        return draft
+
+    @property
+    def can_stream(self) -> bool:
+        """Whether calls that carry the states on give what one long sequence gives."""
+        return all(x.IS_PER_STEP or isinstance(x, Recurrent | LastStep) for x in self.chain)
+
+    def as_stream(self) -> Self:
+        """For a source that carries its states from call to call."""
+        if not self.can_stream:
+            return self.note("it runs as one call of the source does, from zero states")
+        note = "its states start at zero, and are carried from row to row for any number of steps"
+        return replace(self, steps=None, is_stream=True).note(note)
 
     @property
     def last_bidirectional(self) -> Bidirectional | None:

@@ -1,6 +1,7 @@
 """From another program's file to a model: tell the format, read it, and settle what it omits."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,27 +11,60 @@ from lstmcli.network.model import Model
 from lstmcli.porting.importers import coef_file, other_formats
 from lstmcli.porting.importers.choices import Choices
 from lstmcli.porting.importers.draft import ADVICE, Draft
+from lstmcli.porting.importers.keras import keras_weights
+from lstmcli.porting.importers.keras.keras_weights import KerasWeights
 from lstmcli.porting.importers.limits import open_zip
 from lstmcli.porting.importers.pytorch import state_dict, torch_file
 from lstmcli.porting.importers.pytorch.state_dict import StateDict
 from lstmcli.porting.importers.settling import settle
+from lstmcli.porting.stray_weights import stray_weight
 
-__all__ = ["Choices", "import_model"]
+__all__ = ["Choices", "Source", "import_model", "open_source"]
 
 
-def import_model(path: Path, choices: Choices | None = None) -> Model:
-    """The provenance of the result has the `format` found, and `notes` of what was assumed."""
-    choices = choices or Choices()
+class Source(NamedTuple):
+    """A file that has been read. What is made of weights alone depends on the choices."""
+
+    path: Path
+    contents: Draft | StateDict | KerasWeights
+
+    @property
+    def framework_of_weights(self) -> str | None:
+        """Who saved it, if it holds weights alone."""
+        return {StateDict: "PyTorch", KerasWeights: "Keras"}.get(type(self.contents))
+
+    def read(self, choices: Choices) -> Draft:
+        found = self.contents
+        with errors_for_path(self.path), np.errstate(all="ignore"), parsing("model file", ADVICE):
+            if isinstance(found, StateDict):
+                draft = state_dict.read(found, choices)
+            else:
+                draft = found if isinstance(found, Draft) else keras_weights.read(found, choices)
+            if stray := stray_weight(draft.layers):
+                raise Error(f"{stray}; {ADVICE}")
+        if choices.key is not None and not (isinstance(found, StateDict) and found.key):
+            draft = draft.note("--key changes nothing: this is no PyTorch checkpoint")
+        return draft
+
+    def model(self, choices: Choices) -> Model:
+        """Its provenance has the `format` found, and `notes` of what was assumed."""
+        provenance = {"made_by": f"lstmcli {__version__} import", "source": self.path.name}
+        with errors_for_path(self.path), np.errstate(all="ignore"):
+            return settle(self.read(choices), choices, provenance)
+
+
+def open_source(path: Path, key: str | None = None) -> Source:
     # Overflow ends in values that are not finite, which the layers refuse.
     with errors_for_path(path), np.errstate(all="ignore"):
         start = _first_bytes(path)
         with parsing("model file", ADVICE):
-            found = _read(path, start, choices)
-            draft = state_dict.read(found, choices) if isinstance(found, StateDict) else found
-        if choices.key is not None and not (isinstance(found, StateDict) and found.key):
-            draft = draft.note("--key changes nothing: this is no PyTorch checkpoint")
-        provenance = {"made_by": f"lstmcli {__version__} import", "source": path.name}
-        return settle(draft, choices, provenance)
+            return Source(path, _read(path, start, key))
+
+
+def import_model(path: Path, choices: Choices | None = None) -> Model:
+    """With no check."""
+    choices = choices or Choices()
+    return open_source(path, choices.key).model(choices)
 
 
 def _first_bytes(path: Path) -> bytes:
@@ -46,7 +80,7 @@ def _first_bytes(path: Path) -> bytes:
     return start
 
 
-def _read(path: Path, start: bytes, choices: Choices) -> Draft | StateDict:
+def _read(path: Path, start: bytes, key: str | None) -> Draft | StateDict | KerasWeights:
     other_formats.check_start(path, start)
     if start[4:9] == b"\0\0\0\0{":
         require("safetensors", "convert", "a safetensors file")
@@ -54,14 +88,14 @@ def _read(path: Path, start: bytes, choices: Choices) -> Draft | StateDict:
 
         return safetensors_file.load(path)
     if start.startswith(b"PK"):
-        return _read_zip(path, choices.key)
+        return _read_zip(path, key)
     if start.startswith(b"\x89HDF"):
         require("h5py", "convert", "a Keras file")
         from lstmcli.porting.importers.keras.keras_file import read_h5
 
-        return read_h5(path, choices)
+        return read_h5(path)
     if start.startswith(b"\x80"):
-        return torch_file.load_legacy(path, choices.key)
+        return torch_file.load_legacy(path, key)
     if start.startswith(b"\x08"):  # protobuf's tag for the first field, `ir_version`
         require("onnx", "convert", "an ONNX file")
         from lstmcli.porting.importers.onnx.onnx_graph import read

@@ -53,7 +53,7 @@ def words(name: str) -> set[str]:
     return {*found, *(word.rstrip("0123456789") for word in found)}
 
 
-def check_names(parts: Sequence[Part], obstacles: Obstacles, advice: str) -> None:
+def check_names(parts: Sequence[Part], choices: Choices, obstacles: Obstacles, advice: str) -> None:
     """Find the layers whose names say that they are not just the next in a chain."""
     shared = set.intersection(*(words(part.name) for part in parts))  # the whole model's name
     dense_count = sum(not part.recurrent for part in parts)
@@ -62,7 +62,7 @@ def check_names(parts: Sequence[Part], obstacles: Obstacles, advice: str) -> Non
         own = words(part.name) - shared
         if part.recurrent:
             roles = {
-                "a decoder": stacked and own & _DECODER,
+                "a decoder": stacked and not choices.is_checked and own & _DECODER,
                 "a backward layer": own & _BACKWARD,
             }
         else:
@@ -83,7 +83,7 @@ def check_places(parts: list[Part], choices: Choices, obstacles: Obstacles, advi
     for index, part in enumerate(parts):
         if part.recurrent or part.normalises:
             continue
-        if index < last_recurrent and not choices.hidden_activation:
+        if index < last_recurrent and not (choices.hidden_activation or choices.is_checked):
             obstacles.add(
                 f"{part.name}, a Dense layer of unknown activation before a recurrent one,",
                 f"if it runs there, give --hidden-activation (linear for none); if not, {advice}",
@@ -101,6 +101,14 @@ def unflatten(parts: list[Part]) -> tuple[list[Part], int | None]:
     if not head or head.inputs <= width or head.inputs % width:
         return parts, None
     return [p._replace(inputs=width) if p == head else p for p in parts], head.inputs // width
+
+
+def only_flatten_fits(parts: list[Part], is_declared: bool) -> bool:
+    try:
+        running_order(parts, is_declared, "")
+    except Unsupported:
+        return unflatten(parts)[1] is not None
+    return False
 
 
 def running_order(parts: list[Part], is_declared: bool, advice: str) -> list[Part]:

@@ -1,7 +1,6 @@
 """The view of `info`."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
@@ -10,11 +9,11 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from lstmcli.network.layers import Layer, Recurrent
 from lstmcli.network.layers.base import Weighted
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import Model
 from lstmcli.porting.exporters.c.cost import Cost
+from lstmcli.porting.exporters.summary import nested
 from lstmcli.text import printable
 
 _KERAS_NAMES = {"g": " (Keras calls it c)", "n": " (Keras calls it h)"}
@@ -34,21 +33,13 @@ def _grid(rows: list[tuple[str, ...]], *headers: str) -> Table:
     return table
 
 
-def _layer_rows(
-    layers: Iterable[Layer], counts: Counter[str], depth: int = 0
-) -> Iterator[tuple[str, ...]]:
-    """Layers with weights are numbered by kind, and those that another holds are indented."""
-    for layer in layers:
-        title, units = "  " * depth + type(layer).__name__, ""
-        if isinstance(layer, Weighted):
-            group = "recurrent" if isinstance(layer, Recurrent) else layer.TYPE
-            title, units = f"{title} {counts[group]}", str(layer.units)
-            counts[group] += 1
+def _layer_rows(model: Model) -> Iterator[tuple[str, ...]]:
+    for layer, title in nested(model.layers):
+        units = str(layer.units) if isinstance(layer, Weighted) else ""
         arrays = [(name, _dimensions(array.shape)) for name, array in layer.weights.items()]
         settings = [_setting(name, value) for name, value in layer.settings.items()]
         for head, array, setting in zip_longest([(title, units)], arrays, settings):
             yield *(head or ("", "")), *(array or ("", "")), setting or ""
-        yield from _layer_rows(layer.children, counts, depth + 1)
 
 
 def _dimensions(lengths: Iterable[int]) -> str:
@@ -144,7 +135,7 @@ def describe(model: Model, cost: Cost | None = None) -> RenderableType:
         _grid(_meaning(model)),
         Text("\nLayers", "bold"),
         _grid(
-            list(_layer_rows(model.layers, Counter())),
+            list(_layer_rows(model)),
             *("layer", "units", "weights", "shape", "settings"),
         ),
         *_layout(model),

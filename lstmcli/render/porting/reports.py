@@ -1,4 +1,4 @@
-"""What `import`, `export` and `verify` say, as lines of plain text."""
+"""What `export` and `verify` say, as lines of plain text."""
 
 import json
 import math
@@ -11,36 +11,15 @@ import numpy as np
 
 from lstmcli.network.activations import SOFTMAXES
 from lstmcli.network.model import Model
-from lstmcli.porting.exporters.c.boards import BOARDS, Board
-from lstmcli.porting.exporters.c.export import Footprint
-from lstmcli.porting.exporters.int8.calibration import AddedError, Calibration
-from lstmcli.porting.exporters.summary import summarise
+from lstmcli.porting.exporters.c.boards import BOARDS, Board, fits_an_avr
+from lstmcli.porting.exporters.c.export import Export, Footprint
+from lstmcli.porting.exporters.int8.agreement import Agreement
+from lstmcli.porting.exporters.int8.calibration import Calibration
+from lstmcli.porting.exporters.int8.quantising import Quantised
 from lstmcli.porting.verify.compare import Comparison
 from lstmcli.porting.verify.report import Report
 
 _MOST_ROWS_OF_DRIFT = 32
-
-
-def found_in(model: Model, source: str) -> Iterator[str]:
-    yield f"Found in {source} ({model.provenance['format']}):"
-    is_digit, steps = model.takes.kind == "digit", model.takes.shape[0]
-    fed = f"{model.inputs} a step" + f" for {steps} steps" * bool(steps and not is_digit)
-    if is_digit or (model.mean, model.std) != (0, 1):
-        fed += f", as ({'pixel/255' if is_digit else 'value'} - {model.mean:g}) / {model.std:g}"
-    rows = [("input", fed), *summarise(model.layers)]
-    if model.gives_every_step:
-        rows.append(("output", "at every step"))
-    width = max(7, *(len(title) for title, _ in rows))
-    yield from (f"  {title:{width}}  {words}".rstrip() for title, words in rows)
-    if notes := model.provenance["notes"]:
-        yield "Assumed:"
-        yield from (f"  {note}" for note in notes)
-
-
-def wrote_model(model: Model, output: str) -> Iterator[str]:
-    yield f"Wrote {output}: {model.parameters:,} weights"
-    if not model.reads_digits:
-        yield "It does not read digits, so it is for `run`, `trace`, `export` and `verify`."
 
 
 def exported_c(folder: Path, names: list[str], size: Footprint) -> Iterator[str]:
@@ -52,24 +31,44 @@ def exported_c(folder: Path, names: list[str], size: Footprint) -> Iterator[str]
     )
 
 
-def added_error_lines(
-    error: AddedError, data: Calibration, model: Model, input_scale: float
-) -> Iterator[str]:
+def added_error(found: Agreement, data: Calibration, model: Model) -> Iterator[str]:
     outputs = "logits" if model.output_activation in SOFTMAXES else "outputs"
-    yield f"The error that int8 adds, on {data.description}:"
+    where = "at every step of" if data.every_step_counts else "on"
+    yield f"The error that int8 adds, {where} {data.description}:"
     yield (
-        f"  {error.largest:.2g} at most and {error.mean:.2g} on average, in {outputs} that reach "
-        f"{error.largest_output:.3g}"
+        f"  {found.largest:.2g} at most and {found.mean:.2g} on average, in {outputs} whose range "
+        f"is {found.range:.3g}"
     )
-    if error.agreeing is not None:
-        same, count = error.agreeing, len(data.batch)
+    if found.differing is not None:
+        same, count = found.answers - found.differing, found.answers
         yield f"  the same answer for {same:,} of {count:,} ({same / count:.2%})"
-    if error.coarse_features:
-        yield (
-            f"  Its inputs share one step of {input_scale:g}, which is coarse for feature(s) "
-            f"{', '.join(map(str, error.coarse_features))}, counted from 0. For less error, import "
-            "the model without its scaler, and scale the readings before they become integers."
-        )
+
+
+def own_scales(quantised: Quantised, prefix: str) -> Iterator[str]:
+    if not quantised.takes.is_shared:
+        yield f"Each input has a scale of its own, so make x with {prefix}_quantise."
+
+
+def refused_int8(
+    found: Agreement, limit: float, culprit: str, alone: Agreement, has_steps: bool
+) -> Iterator[str]:
+    yield f"Refused: {_harm(found)}, and the limit is {100 * limit:g}%."
+    yield f"Most to blame is {culprit}: with it alone in integers, {_harm(alone)}."
+    yield "Export without --int8, calibrate on more typical data, or allow more with --max-error."
+    if not has_steps:
+        yield "If the model is meant for shorter sequences, give their length as --steps."
+    yield "Wrote nothing."
+
+
+def _harm(found: Agreement) -> str:
+    if found.worst > found.share:
+        return f"{100 * found.worst:.3g}% of the answers change"
+    return f"the error is {100 * found.share:.3g}% of the range"
+
+
+def too_large_for_avr(export: Export) -> Iterator[str]:
+    if not fits_an_avr(export):
+        yield "It is too large for an AVR, such as an Uno or a Mega, which keeps weights in RAM."
 
 
 def how_to_test(folder: Path, target: str | None, board: Board | None) -> Iterator[str]:

@@ -10,6 +10,8 @@ from lstmcli.porting.exporters.c.export import Export
 _KB = 1024
 # Beside the model and its test data: the code and the C library, and its heap and the stack.
 _SPARE_FLASH, _SPARE_FLASH_FOR_FLOATS, _SPARE_RAM = 16 * _KB, 48 * _KB, 6 * _KB
+_LARGEST_AVR_RAM = 8 * _KB  # an Arduino Mega's
+_ARDUINOS_OF_32_BITS = "sam,samd,mbed,mbed_nano,renesas_uno,esp32,esp8266,rp2040,stm32,nrf52"
 
 
 class Board(NamedTuple):
@@ -65,15 +67,21 @@ def cortex_files(export: Export, board: Board) -> dict[str, str]:
     }
 
 
+def fits_an_avr(export: Export) -> bool:
+    """One copies its constants into RAM."""
+    return sum(export.footprint) <= _LARGEST_AVR_RAM
+
+
 def arduino_files(export: Export) -> dict[str, str]:
     model, quantised, name = export.model, export.quantised, f"{export.prefix}_example"
-    inputs = self_test.noise(model, quantised, export.steps or self_test.STEPS)
+    inputs = self_test.inputs(model, quantised, export.steps or self_test.STEPS)
     expected = self_test.results(model, quantised, inputs)
     expected = expected if export.steps else expected[-model.outputs :]
     tolerance = 1e-4 * max(model.output_size, abs(expected).max())
     sketch = export.fill("sketch.ino", inputs=inputs, expected=expected, tolerance=tolerance)
+    boards = "*" if fits_an_avr(export) else _ARDUINOS_OF_32_BITS
     return {
-        "library.properties": export.fill("library.properties", version=__version__),
+        "library.properties": export.fill("library.properties", version=__version__, boards=boards),
         **{f"src/{file}": text for file, text in export.library().items()},
         f"examples/{name}/{name}.ino": sketch,
     }

@@ -1,75 +1,93 @@
 """The C calls for a model that can run a row at a time: reset, step and output."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from lstmcli.network.layers import Layer
+from lstmcli.network.layers import Layer, Recurrent
 from lstmcli.network.layers.global_pool import GlobalPool
+from lstmcli.network.layers.input_skip import InputSkip
 from lstmcli.network.model import Model
 from lstmcli.porting.exporters.c import float_layers
-from lstmcli.porting.exporters.c.code import Code, Function, Program
+from lstmcli.porting.exporters.c.code import Code, Function, Program, Struct
 from lstmcli.porting.exporters.c.text import indented, loop, plus
 
 
-def in_floats(model: Model, prefix: str) -> Program:
-    code, width = Code(prefix, float_layers.FLOATS), model.inputs
-    is_scaled = (model.mean, model.std) != (0, 1)
-    chain: list[Function | Layer] = [float_layers.scale_input(code, model)] if is_scaled else []
-    for layer in model.layers:
-        if isinstance(layer, GlobalPool):
-            chain.append(layer)
-        elif not layer.IS_READ_OUT:
-            chain.append(function := float_layers.define(code, layer, (width,)))
-            width = function.width
-    return program(model, code, chain)
+class _Body:
+    """Of a function that hands values from layer to layer."""
 
-
-class _Calls:
-    """The body of a function that hands values from layer to layer."""
-
-    def __init__(self, code: Code, x: str, width: int) -> None:
-        self._value, self.x, self.width = code.numbers.type, x, width
+    def __init__(self) -> None:
         self.arrays: dict[str, int] = {}
         self.statements: list[str] = []
 
-    def call(self, function: Function, *results: str) -> None:
-        if not results:
-            results = (f"from_{function.name}",)
-            self.arrays[results[0]] = function.width
-        self.statements.append(f"{function.name}({self.x}, {', '.join(results)});")
-        self.x, self.width = results[0], function.width
-
-    def __str__(self) -> str:
-        arrays = [f"{self._value} {name}[{length}];" for name, length in self.arrays.items()]
+    def text(self, value: str) -> str:
+        arrays = [f"{value} {name}[{length}];" for name, length in self.arrays.items()]
         return indented(arrays + self.statements)
 
 
-def program(model: Model, code: Code, chain: Sequence[Function | Layer]) -> Program:
-    """`chain` has a function for each layer, but a mean or maximum of the steps as it is. `step`
-    runs it as far as the last part that has a state, and `output` runs the rest."""
-    split = 1 + max(n for n, x in enumerate(chain) if isinstance(x, Layer) or x.states)
-    step, offset, value = _Calls(code, "x", model.inputs), 0, code.numbers.type
-    fields = [f"{value} h[{code.prefix.upper()}_UNITS]; /* the first layer's, then the next's */"]
-    fields += [f"{value} c[{code.prefix.upper()}_UNITS];"] * bool(model.lstms)
-    memory = len(fields) * code.numbers.size * sum(x.units for x in model.recurrent_layers)
-    for part in chain[:split]:
-        if isinstance(part, Layer):
-            row = f"({step.x})[j]" if " " in step.x else f"{step.x}[j]"
-            pool = float_layers.pooling(part, "state->pooled[j]", row, "state->steps")
-            step.statements += [*loop("j", step.width, pool), "state->steps++;"]
-            step.x = "state->pooled"
-            fields += [f"float pooled[{step.width}]; /* of the steps so far */", "unsigned steps;"]
-            memory += 4 * step.width + 4
-        else:
-            step.call(part, *(plus(f"state->{name}", offset) for name in part.states))
-            offset += part.width * bool(part.states)
-    output = _Calls(code, step.x, step.width)
-    head = [part for part in chain[split:] if isinstance(part, Function)]
-    for function in head:
-        output.call(function, *["y"] * (function is head[-1]))
-    if not head:
-        output.statements.append(f"memcpy(y, {output.x}, {output.width} * sizeof *y);")
+class _Calls:
+    """`step` runs the layers as far as the last that has a state, and `output` runs the rest."""
 
-    arrays = max(sum(calls.arrays.values()) for calls in (step, output))
-    stack = code.numbers.size * arrays + code.stack
-    bodies = {"step": str(step), "output": str(output)}
-    return Program(code, indented(fields), bodies, memory, stack)
+    def __init__(self, model: Model, code: Code) -> None:
+        self._code, self._x, self._width, self._offset = code, "x", model.inputs, 0
+        self._last = [x for x in model.chain if isinstance(x, Recurrent | GlobalPool)][-1]
+        self.step = self._body = _Body()
+        self.output, self.state = _Body(), Struct()
+        units, count = f"{code.prefix.upper()}_UNITS", sum(x.units for x in model.recurrent_layers)
+        self.state.add(
+            code.numbers.type, f"h[{units}]", count, "the first layer's, then the next's"
+        )
+        if model.has_cell_state:
+            self.state.add(code.numbers.cell_type, f"c[{units}]", count)
+
+    def call(self, function: Function, *inputs: str, is_last: bool = False) -> None:
+        results = [plus(f"state->{name}", self._offset) for name in function.states]
+        self._offset += function.width * bool(results)
+        if not results:
+            results = ["y" if is_last else f"from_{function.name}"]
+            self._body.arrays |= {} if is_last else {results[0]: function.width}
+        self._body.statements.append(f"{function.name}({', '.join([self._x, *inputs, *results])});")
+        self._x, self._width = results[0], function.width
+
+    def add(self, layers: Iterable[Layer], last: Layer | None = None) -> None:
+        for layer in layers:
+            if isinstance(layer, InputSkip):
+                self._skip(layer, layer is last)
+            elif isinstance(layer, GlobalPool):
+                self._pool(layer)
+            elif not layer.IS_READ_OUT:
+                self.call(self._code.layer(layer, (1, self._width)), is_last=layer is last)
+            if layer is self._last:
+                self._body = self.output
+
+    def _pool(self, layer: GlobalPool) -> None:
+        row = f"({self._x})[j]" if " " in self._x else f"{self._x}[j]"
+        pool = float_layers.pooling(layer, "state->pooled[j]", row, "state->steps")
+        self._body.statements += [*loop("j", self._width, pool), "state->steps++;"]
+        self._x = "state->pooled"
+        self.state.add("float", f"pooled[{self._width}]", self._width, "of the steps so far")
+        self.state.add("unsigned long", "steps", 1)
+
+    def _skip(self, layer: InputSkip, is_last: bool) -> None:
+        skipped, width, body = self._x, self._width, self._body
+        self.add(layer.layers)
+        if self._body is not body and not skipped.startswith("state->"):
+            name = self._code.name("skipped")
+            self.state.add(self._code.numbers.type, f"{name}[{width}]", width, "for the outputs")
+            body.statements.append(f"memcpy(state->{name}, {skipped}, sizeof state->{name});")
+            skipped = f"state->{name}"
+        self.call(self._code.layer(layer, (1, width)), skipped, is_last=is_last)
+
+    def finish(self) -> None:
+        if self._x != "y":
+            self.output.statements.append(f"memcpy(y, {self._x}, {self._width} * sizeof *y);")
+
+
+def program(model: Model, code: Code) -> Program:
+    calls = _Calls(model, code)
+    if (model.mean, model.std) != (0, 1):
+        calls.call(float_layers.scale_input(code, model))
+    calls.add(model.layers, last=model.layers[-1])
+    calls.finish()
+    bodies = {"step": calls.step, "output": calls.output}
+    arrays = code.numbers.size * max(sum(body.arrays.values()) for body in bodies.values())
+    texts = {name: body.text(code.numbers.type) for name, body in bodies.items()}
+    return Program(code, calls.state, texts, arrays + code.stack)

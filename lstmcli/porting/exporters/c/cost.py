@@ -1,16 +1,19 @@
 """What a model would cost on a microcontroller."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from lstmcli.errors import Error
-from lstmcli.network.layers.base import Shape, Weighted, walk
+from lstmcli.network.layers.base import Layer, Shape, Weighted, in_line, walk
+from lstmcli.network.layers.sub_windows import SubWindows
 from lstmcli.network.model import Model
 from lstmcli.porting.exporters.c.export import Export, Footprint
 from lstmcli.porting.exporters.c.self_test import noise
+from lstmcli.porting.exporters.int8.formats import shared_input
 from lstmcli.porting.exporters.int8.quantising import quantise
 
 USUAL_STEPS = 100  # for a model that records none
@@ -34,21 +37,25 @@ def cost(model: Model) -> Cost | None:
     """None for a model that has no C export."""
     if len(model.takes.shape) != 2 or not model.recurrent_layers:
         return None
-    steps = model.takes.shape[0] or max(USUAL_STEPS, model.fewest_steps)
+    steps = model.takes.shape[0] or model.steps_near(USUAL_STEPS)
     found = None
     with suppress(Error), np.errstate(all="ignore"):
-        found = Cost(steps, multiply_adds(model, steps), Export(model, steps=steps).footprint, None)
-        quantised = quantise(model, noise(model, None, 2)[None])  # any data give the same sizes
-        found = found._replace(int8=Export(model, quantised=quantised).footprint)
+        count = multiply_adds(model.layers, (steps, model.inputs))
+        found = Cost(steps, count, Export(model, steps=steps).footprint, None)
+        batch = noise(model, model.fewest_steps)[None]  # any data give the same sizes
+        quantised = quantise(model, batch, shared_input(model, batch), damping=None)
+        found = found._replace(int8=Export(model, steps=steps, quantised=quantised).footprint)
     return found
 
 
-def multiply_adds(model: Model, steps: int) -> int:
+def multiply_adds(layers: Iterable[Layer], shape: Shape) -> int:
     """One for each use of a weight in a kernel."""
     total = 0
-    shape: Shape = steps, model.inputs
-    for layer in model.layers:
-        shape = layer.output_shape(shape)
+    for layer in in_line(layers):
+        before, shape = shape, layer.output_shape(shape)
+        if isinstance(layer, SubWindows):
+            total += shape[0] * multiply_adds(layer.layers, (layer.window, before[1]))
+            continue
         weighted = (each for each in walk([layer]) if isinstance(each, Weighted))
         kernels = sum(w.size for each in weighted for w in each.weights.values() if w.ndim > 1)
         total += kernels * math.prod(shape[:-1])

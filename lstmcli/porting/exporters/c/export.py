@@ -10,13 +10,15 @@ from lstmcli.engine.streaming import can_run_by_step
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.network.activations import SOFTMAXES
 from lstmcli.network.layers.base import shape_after
+from lstmcli.network.layers.global_pool import GlobalPool
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import DIGITS, Model
 from lstmcli.porting.exporters.c import by_sequence, by_step, float_layers, int8_layers, self_test
-from lstmcli.porting.exporters.c.code import Array, Program
+from lstmcli.porting.exporters.c.code import Array, Code, Program
 from lstmcli.porting.exporters.c.text import comment, fill
-from lstmcli.porting.exporters.int8.integers import LARGEST
-from lstmcli.porting.exporters.int8.quantising import PIXEL_SCALE, Quantised
+from lstmcli.porting.exporters.int8.arithmetic import LARGEST
+from lstmcli.porting.exporters.int8.formats import PIXEL_LEVELS
+from lstmcli.porting.exporters.int8.quantising import Quantised
 from lstmcli.porting.exporters.summary import summarise
 
 _MOST_BYTES = 2**31 - 1  # of an array, which the C indexes with an int
@@ -52,23 +54,21 @@ class Export:
             self.results, self.program = math.prod(shape), self._program()
 
     def _program(self) -> Program:
-        if kinds := [x.TYPE for x in self.model.layers if not float_layers.can_write(x)]:
-            raise Error(f"a {kinds[0]} layer cannot be written as C; use another model")
-        if self.quantised:
-            return int8_layers.program(self.model, self.quantised, self.prefix)
-        if can_run_by_step(self.model):
-            return by_step.in_floats(self.model, self.prefix)
+        model = self.quantised.integers if self.quantised else self.model
+        code = Code(self.prefix, int8_layers.INTEGERS if self.quantised else float_layers.FLOATS)
+        if can_run_by_step(model) and not (self.quantised and _pools_all_steps(model)):
+            return by_step.program(model, code)
         if not self.steps:
             raise Error("it needs its whole sequence at once, and records no length; give --steps")
-        program = by_sequence.in_floats(self.model, self.prefix, self.steps)
-        if program.memory > _MOST_BYTES:
+        program = by_sequence.program(model, code, self.steps)
+        if program.memory.size > _MOST_BYTES:
             raise Error(f"{self.steps:,} steps would take more than 2 GB; give fewer --steps")
         return program
 
     @property
     def footprint(self) -> Footprint:
         weights = sum(values.nbytes for values in self.program.code.weights.values())
-        return Footprint(weights, self.program.memory, self.program.stack)
+        return Footprint(weights, self.program.memory.size, self.program.stack)
 
     @functools.cached_property
     def test_data(self) -> dict[str, Array]:
@@ -82,10 +82,11 @@ class Export:
             p=self.prefix,
             P=self.prefix.upper(),
             value=code.numbers.type,
+            cell=code.numbers.cell_type,
             model=self.model,
             int8=self.quantised,
             steps=self.steps,
-            states="ch" if self.model.lstms else "h",
+            states="ch" if self.model.has_cell_state else "h",
             program=self.program,
             by_step=self.program.runs_by_step,
             weights=code.weights,
@@ -122,25 +123,35 @@ class Export:
         """What x and y are, as the lines of a comment."""
         paragraphs = [_about_inputs(self.model), _about_outputs(self.model, bool(self.quantised))]
         if self.quantised:
-            upper = self.prefix.upper()
-            reach = f"An input can reach {LARGEST * self.quantised.input_scale:g} either way."
-            if self.quantised.input_scale == PIXEL_SCALE:
-                reach = "So x is a pixel of 0 to 255 times 128."
-            paragraphs.append(
-                f"Both are integers. A real value is x times {upper}_INPUT_SCALE, or y times "
-                f"{upper}_OUTPUT_SCALE. {reach}"
-            )
+            paragraphs.append(_about_integers(self.quantised, self.prefix))
         lines = [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 94)]
         for index, label in enumerate(self.model.labels):
             lines.append(f"  y[{index}]: {'the digit ' * (label in DIGITS)}{comment(label)}")
         return lines
 
 
+def _pools_all_steps(model: Model) -> bool:
+    return any(isinstance(layer, GlobalPool) for layer in model.chain)
+
+
+def _about_integers(quantised: Quantised, prefix: str) -> str:
+    upper, takes = prefix.upper(), quantised.takes
+    x = "No one scale suits all the inputs, so each has its own: x = (reading - centre) * gain."
+    if takes.is_shared:
+        reach = f"and can reach {LARGEST * takes.scale:g} either way"
+        if takes.scale == quantised.floats.white / PIXEL_LEVELS:
+            reach = "so x is a pixel of 0 to 255 times 128"
+        x = f"A real input is x times {upper}_INPUT_SCALE, {reach}."
+    y = f"A real output is y times {upper}_OUTPUT_SCALE."
+    return f"Both are integers, and {prefix}_quantise makes x. {x} {y}"
+
+
 def _about_inputs(model: Model) -> str:
     x = "A step's x is one row of readings, in their own units."
     if model.takes.kind == "digit":
-        x = "A step's x is an image's row of pixel/255, from the top, with light ink on black."
-    if isinstance(model.layers[0], Scale):
+        pixels = "pixel/255" if model.white == 1 else "pixels of 0 to 255"
+        x = f"A step's x is an image's row of {pixels}, from the top, with light ink on black."
+    if isinstance(model.chain[0], Scale):
         x += " The model's own scaling of each feature is done inside."
     elif (model.mean, model.std) != (0, 1):
         x += f" The model's own scaling, (x - {model.mean:g}) / {model.std:g}, is done inside."

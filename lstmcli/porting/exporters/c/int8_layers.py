@@ -1,70 +1,44 @@
 """The C function for each kind of layer, in integers."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
-
-from lstmcli.network.model import Model
-from lstmcli.porting.exporters.c import by_step
-from lstmcli.porting.exporters.c.code import Array, Code, Function, Numbers, Program
+from lstmcli.network.layers import Layer
+from lstmcli.network.layers.base import Shape
+from lstmcli.porting.exporters.c import moving_layers
+from lstmcli.porting.exporters.c.code import Code, Function, Numbers
 from lstmcli.porting.exporters.c.text import loop
 from lstmcli.porting.exporters.int8 import integers
-from lstmcli.porting.exporters.int8.quantising import Quantised
+from lstmcli.porting.exporters.int8.arithmetic import BOUNDED, SIGMOID_TABLE
 
-INTEGERS = Numbers(
-    "int16_t",
-    2,
-    {
-        "apply_tanh": ("tanh_of_half",),
-        "apply_sigmoid": ("tanh_of_half",),
-        "add_product": ("arithmetic",),
-        "update_lstm": ("activation", "add_product"),
-        "update_gru_reset_after": ("activation", "add_product"),
-        "update_gru_reset_before": ("activation", "add_product"),
-    },
-)
+_MOST_TERMS = 60_000  # of 16 bits, in a sum of 32
 
 
-def program(model: Model, quantised: Quantised, prefix: str) -> Program:
-    code = Code(prefix, INTEGERS)
-    chain = [_WRITERS[type(layer)](code, layer) for layer in quantised.layers]
-    if "tanh_of_half" in code.helpers:
-        code.declare("tanh", {"table": integers.TANH_TABLE})
-    return by_step.program(model, code, chain)
+def _declare(code: Code, name: str, layer: Layer) -> str:
+    """The C reads a kernel a row for each output."""
+    arrays = layer.weights.items()
+    return code.declare(name, {n: x.T if n.endswith("kernel") else x for n, x in arrays})
 
 
-def _declare(code: Code, name: str, layer: Any) -> str:
-    arrays: dict[str, Array] = {}
-    for field, value in layer._asdict().items():
-        if isinstance(value, integers.Matrix):
-            arrays |= {field: value.weights, f"{field}_scales": value.scales}
-        elif isinstance(value, np.ndarray):
-            arrays[field] = value
-    return code.declare(name, arrays)
-
-
-def _product(sums: str, x: str, name: str, matrix: integers.Matrix) -> str:
-    outputs, inputs = matrix.weights.shape
+def _product(sums: str, x: str, weights: str, layer: Layer, kernel: str = "kernel") -> str:
+    (inputs, outputs), name = layer.weights[kernel].shape, f"{weights}_{kernel}"
     return f"add_product({sums}, {outputs}, {x}, {inputs}, {name}, {name}_scales);"
 
 
-def _lstm(code: Code, layer: integers.LSTM) -> Function:
-    name, units = code.name("layer"), len(layer.bias) // 4
-    weights, shifts = _declare(code, name, layer), f"{layer.g_to_c}, {layer.c_to_sum}"
+def _lstm(code: Code, layer: integers.LSTM, _: Shape) -> Function:
+    name, units = code.name("layer"), layer.units
+    weights = _declare(code, name, layer)
     activations = ", ".join(map(code.activation, layer.activations))
     body = [
         f"int32_t z[4 * {units}];",
         f"memcpy(z, {weights}_bias, sizeof {weights}_bias);",
-        _product("z", "x", f"{weights}_kernel", layer.kernel),
-        _product("z", "h", f"{weights}_recurrent_kernel", layer.recurrent_kernel),
-        f"{code.helper('update_lstm')}(z, c, h, {units}, {activations}, {shifts});",
+        _product("z", "x", weights, layer),
+        _product("z", "h", weights, layer, "recurrent_kernel"),
+        f"{code.helper('update_lstm')}(z, c, h, {units}, {activations},",
+        f"            fine_{layer.activations[0]}, {layer.c_to_sum});",
     ]
-    return code.define(Function(name, units, ("h", "c")), body, stack=4 * 4 * units)
+    return code.define(Function(name, units, layer.STATES), body, stack=4 * 4 * units)
 
 
-def _gru(code: Code, layer: integers.GRU) -> Function:
-    name, units = code.name("layer"), len(layer.recurrent_bias)
+def _gru(code: Code, layer: integers.GRU, _: Shape) -> Function:
+    name, units = code.name("layer"), layer.units
     weights, is_after = _declare(code, name, layer), layer.reset_after
     update = code.helper(f"update_gru_reset_{'after' if is_after else 'before'}")
     margin = " " * len(update)
@@ -72,8 +46,8 @@ def _gru(code: Code, layer: integers.GRU) -> Function:
         f"int32_t sums[3 * {units}];",
         f"{'int32_t' if is_after else 'int16_t'} spare[{units}];",
         f"memcpy(sums, {weights}_bias, sizeof {weights}_bias);",
-        _product("sums", "x", f"{weights}_kernel", layer.kernel),
-        _product("sums", "h", f"{weights}_recurrent_kernel", layer.recurrent_kernel),
+        _product("sums", "x", weights, layer),
+        _product("sums", "h", weights, layer, "recurrent_kernel"),
         f"{update}(sums, spare, h, {units}, {weights}_candidate_kernel,",
         f"{margin} {weights}_candidate_kernel_scales, {weights}_recurrent_bias,",
         f"{margin} {', '.join(map(code.activation, layer.activations))});",
@@ -81,41 +55,110 @@ def _gru(code: Code, layer: integers.GRU) -> Function:
     return code.define(Function(name, units, ("h",)), body, stack=(16 if is_after else 14) * units)
 
 
-def _dense(code: Code, layer: integers.Dense) -> Function:
-    name, units = code.name("dense"), len(layer.bias)
+def _dense_lines(code: Code, name: str, layer: integers.Dense, x: str, y: str) -> list[str]:
     weights = _declare(code, name, layer)
-    body = [
-        f"int32_t z[{units}];",
+    code.helper("add_product")
+    return [
+        f"int32_t z[{layer.units}];",
         f"memcpy(z, {weights}_bias, sizeof {weights}_bias);",
-        _product("z", "x", f"{weights}_kernel", layer.kernel),
-        *loop("j", units, f"y[j] = {code.activation(layer.activation)}(z[j]);"),
+        _product("z", x, weights, layer),
+        *loop("j", layer.units, f"{y} = {code.activation(layer.activation)}(z[j]);"),
     ]
-    return code.define(Function(name, units), body, stack=4 * units)
 
 
-def _scale(code: Code, layer: integers.Scale) -> Function:
-    name, width = code.name("scale"), len(layer.offsets)
-    weights = _declare(code, name, layer)
-    body = loop(
+def _dense(code: Code, layer: integers.Dense, _: Shape) -> Function:
+    name = code.name("dense")
+    body = _dense_lines(code, name, layer, "x", "y[j]")
+    return code.define(Function(name, layer.units), body, stack=4 * layer.units)
+
+
+def _convolution(code: Code, layer: integers.Conv1D, shape: Shape) -> Function:
+    """A window is read where it lies, unless it has gaps or padding."""
+    name, (steps, inputs), (windows, units) = code.name("conv"), shape, layer.output_shape(shape)
+    window, gather, stack = f"x + {layer.stride * inputs} * t", [], 4 * units
+    if layer.dilation > 1 or any(layer.margins(steps)):
+        copy = f"memcpy(window + {inputs} * k, x + {inputs} * s, {inputs} * sizeof *x);"
+        gather = [f"int16_t window[{layer.dense.inputs}] = {{0}};"]
+        gather += moving_layers.each_tap(layer, steps, copy)
+        window, stack = "window", stack + 2 * layer.dense.inputs
+    sums = _dense_lines(code, name, layer.dense, window, f"y[{units} * t + j]")
+    return code.define(Function(name, units), loop("t", windows, *gather, *sums), stack)
+
+
+def _sum_type(terms: int) -> str:
+    return "int32_t" if terms <= _MOST_TERMS else "int64_t"
+
+
+_MEAN = "(int16_t)((sum < 0 ? sum - n / 2 : sum + n / 2) / n)"
+
+
+def _average_pool(code: Code, layer: integers.AveragePool1D, shape: Shape) -> Function:
+    start = f"{_sum_type(layer.window)} sum = 0, n = {layer.window * layer.counts_padding};"
+    add = ["sum += {x};", *["n++;"] * (not layer.counts_padding)]
+    return moving_layers.pool(code, layer, shape, start, add, _MEAN)
+
+
+def _mean_of_steps(code: Code, layer: integers.MeanOfSteps, shape: Shape) -> Function:
+    steps, width = shape
+    start, add = f"{_sum_type(steps)} sum = 0, n = {steps};", f"sum += x[{width} * t + j];"
+    body = loop("j", width, start, *loop("t", steps, add), f"y[j] = {_MEAN};")
+    return code.define(Function(code.name(layer.TYPE), width), body)
+
+
+def _scaled(weights: str, bits: int, width: int, *more: str) -> list[str]:
+    return loop(
         "j",
         width,
-        f"const int64_t product = (int64_t)x[j] * {weights}_multipliers[j];",
-        f"const int64_t scaled = (product + {weights}_offsets[j]) >> {layer.bits};",
-        "y[j] = (int16_t)(scaled < -32767 ? -32767 : scaled > 32767 ? 32767 : scaled);",
+        f"int64_t sum = (int64_t)x[j] * {weights}_multipliers[j] + {weights}_offsets[j];",
+        *more,
+        f"sum >>= {bits};",
+        "y[j] = (int16_t)(sum < -32767 ? -32767 : sum > 32767 ? 32767 : sum);",
     )
-    return code.define(Function(name, width), body)
 
 
-def _activation(code: Code, layer: integers.Activation) -> Function:
+def _scale(code: Code, layer: integers.Scale, shape: Shape) -> Function:
+    name = code.name("scale")
+    body = _scaled(_declare(code, name, layer), layer.bits, shape[-1])
+    return code.define(Function(name, shape[-1]), body)
+
+
+def _input_skip(code: Code, layer: integers.InputSkip, shape: Shape) -> Function:
+    name, width = code.name("skip"), layer.output_shape(shape)[-1]
+    weights, place = _declare(code, name, layer), "j" if layer.feature is None else layer.feature
+    add = f"sum += (int64_t)skipped[{place}] * {weights}_skipped_multipliers[j];"
+    return code.define(Function(name, width, skips=True), _scaled(weights, layer.bits, width, add))
+
+
+def _activation(code: Code, layer: integers.Activation, shape: Shape) -> Function:
     statement = f"y[j] = {code.activation(layer.activation)}(shift(x[j], {layer.bits}));"
-    function = Function(code.name("activation"), layer.width)
-    return code.define(function, loop("j", layer.width, statement))
+    return code.define(
+        Function(code.name("activation"), shape[-1]), loop("j", shape[-1], statement)
+    )
 
 
-_WRITERS: dict[type, Callable[[Code, Any], Function]] = {
-    integers.Activation: _activation,
-    integers.Dense: _dense,
-    integers.GRU: _gru,
-    integers.LSTM: _lstm,
-    integers.Scale: _scale,
-}
+INTEGERS = Numbers(
+    type="int16_t",
+    cell_type="int32_t",
+    lowest="INT16_MIN",
+    calls={
+        **{f"apply_{name}": (f"fine_{name}",) for name in BOUNDED},
+        "fine_tanh": ("fine_sigmoid",),
+        "add_product": ("arithmetic",),
+        "update_lstm": ("activation", "add_product"),
+        "update_gru_reset_after": ("activation", "add_product"),
+        "update_gru_reset_before": ("activation", "add_product"),
+    },
+    tables={"fine_sigmoid": ("sigmoid", SIGMOID_TABLE)},
+    writers={
+        **moving_layers.WRITERS,
+        integers.Activation: _activation,
+        integers.AveragePool1D: _average_pool,
+        integers.Conv1D: _convolution,
+        integers.Dense: _dense,
+        integers.GRU: _gru,
+        integers.InputSkip: _input_skip,
+        integers.LSTM: _lstm,
+        integers.MeanOfSteps: _mean_of_steps,
+        integers.Scale: _scale,
+    },
+)

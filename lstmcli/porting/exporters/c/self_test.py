@@ -7,29 +7,35 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import Model
 from lstmcli.porting.exporters.c.code import Array
-from lstmcli.porting.exporters.int8 import integers
 from lstmcli.porting.exporters.int8.quantising import Quantised
 
 STEPS = 28  # that are checked one by one
 
 
-def noise(model: Model, quantised: Quantised | None, steps: int) -> Array:
-    """(steps, inputs), as the C takes them. A sensor's are spread as its scaler expects."""
-    x: Array = np.random.default_rng(0).random((steps, model.inputs), np.float32)
-    if model.takes.kind != "digit":
-        x = 2 * x - 1
-        if isinstance(first := model.layers[0], Scale):
-            x = (x - first.offset) / np.where(first.scale, first.scale, 1) + first.mean
-        x = x * np.float32(model.std) + np.float32(model.mean)
-    return quantised.to_integers(x).astype(np.int16) if quantised else x
+def noise(model: Model, steps: int) -> Floats:
+    """(steps, inputs). A sensor's are spread as its scaler expects."""
+    x: Floats = np.random.default_rng(0).random((steps, model.inputs), np.float32)
+    if model.takes.kind == "digit":
+        return x * np.float32(model.white)
+    x = 2 * x - 1
+    if isinstance(first := model.chain[0], Scale):
+        x = (x - first.offset) / np.where(first.scale, first.scale, 1) + first.mean
+    return x * np.float32(model.std) + np.float32(model.mean)
+
+
+def inputs(model: Model, quantised: Quantised | None, steps: int) -> Array:
+    """As the C takes them. Integers are spread over the range that calibration saw."""
+    if not quantised:
+        return noise(model, steps)
+    low, high = quantised.input_range
+    return np.random.default_rng(0).integers(low, high + 1, (steps, model.inputs), np.int16)
 
 
 def results(model: Model, quantised: Quantised | None, x: Array) -> Array:
     """What the C's `run` gives."""
     if not quantised:
         return plain.outputs(model, x).ravel()
-    each = np.array([states[-1]["h"] for states in quantised.stream(x.astype(np.int64))], np.int16)
-    return each.ravel() if model.gives_every_step else each[-1]
+    return plain.outputs(quantised.integers, x.astype(float)).ravel().astype(np.int16)
 
 
 @np.errstate(all="ignore")  # what has overflowed is refused when it is written
@@ -37,36 +43,32 @@ def arrays(
     model: Model, quantised: Quantised | None, by_step: bool, steps: int | None
 ) -> dict[str, Array]:
     """The self-test's data, under their names in the C."""
-    inputs = noise(model, quantised, max(steps or 0, STEPS if by_step else 0))
-    found = {"inputs": inputs.ravel()}
+    x = inputs(model, quantised, max(steps or 0, STEPS if by_step else 0))
+    found = {"inputs": x.ravel()}
     if by_step:
-        x, states = inputs[:STEPS], "ch" if model.lstms else "h"
-        found |= _integer_steps(quantised, x, states) if quantised else _steps(model, x, states)
+        found |= _checksums(quantised, x[:STEPS]) if quantised else _states(model, x[:STEPS])
+        so_far = (results(model, quantised, x[: step + 1]) for step in range(STEPS))
+        found["expected_y"] = np.array([y[-model.outputs :] for y in so_far])
     if steps:
-        found["expected_results"] = results(model, quantised, inputs[:steps])
+        found["expected_results"] = results(model, quantised, x[:steps])
     return found
 
 
-def _steps(model: Model, x: Floats, states: str) -> dict[str, Array]:
+def _states(model: Model, x: Floats) -> dict[str, Array]:
     layers = plain.record(model, x)
-    expected = {
+    return {
         f"expected_{name}": np.hstack([values.get(name, 0 * values["h"]) for values in layers])
-        for name in states
+        for name in ("ch" if model.has_cell_state else "h")
     }
-    so_far = (plain.outputs(model, x[: step + 1]) for step in range(len(x)))
-    return expected | {"expected_y": np.array([y.ravel()[-model.outputs :] for y in so_far])}
 
 
-def _integer_steps(quantised: Quantised, x: Array, states: str) -> dict[str, Array]:
+def _checksums(quantised: Quantised, x: Array) -> dict[str, Array]:
     """Integers are exact, so a checksum stands for each state, and saves the board's flash."""
-    is_recurrent = [isinstance(each, integers.LSTM | integers.GRU) for each in quantised.layers]
-    sums, outputs = [], []
-    for now in quantised.stream(x.astype(np.int64)):
-        layers = [values for values, is_kept in zip(now, is_recurrent, strict=True) if is_kept]
-        state = [values.get(name, 0 * values["h"]) for name in states[::-1] for values in layers]
-        sums.append(checksum(np.hstack(state).astype(np.int16)))
-        outputs.append(now[-1]["h"])
-    return {"expected_states": np.array(sums, np.uint32), "expected_y": np.array(outputs, np.int16)}
+    sums = np.zeros(len(x), np.uint32)
+    for name, rows in _states(quantised.integers, x.astype(float)).items():
+        kind = np.int32 if name == "expected_c" else np.int16
+        sums += np.array([checksum(row.astype(kind)) for row in rows], np.uint32)
+    return {"expected_states": sums}
 
 
 def checksum(values: Array) -> int:

@@ -1,137 +1,206 @@
-"""Layers of 8-bit weights and 16-bit values, computed bit for bit as their C computes them.
+"""Layers of 8-bit weights and 16-bit values, which compute what their C does.
 
-A value with n fraction bits stands for itself over 2**n."""
+Between layers the integers travel as float64, which holds them exactly, so that the layers that
+only move or compare values serve as they are."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Integers = NDArray[np.int64]
-State = dict[str, Integers]
-SUM_BITS = 12  # the fraction bits of what a bounded activation takes
-UNIT_BITS = 15  # and of what it gives
-LARGEST = 32767
-LARGEST_TERM = 2**28  # of a sum, so that three cannot overflow
-TANH_TABLE = np.rint(np.tanh(np.arange(257) / 32) * 32768).clip(max=LARGEST).astype(np.int16)
-
-
-def shift(value: Integers, bits: Integers | int) -> Integers:
-    """Divide by 2**bits and round. Negative bits multiply, as far as LARGEST_TERM."""
-    down, up = np.maximum(bits, 1), np.maximum(np.negative(bits), 0)
-    rounded: Integers = (value + (1 << (down - 1))) >> down
-    if np.all(np.greater(bits, 0)):
-        return rounded
-    limit = LARGEST_TERM >> up
-    return np.where(np.greater(bits, 0), rounded, np.clip(value, -limit, limit) << up)
+from lstmcli.network.activations import Floats
+from lstmcli.network.layers import global_pool, input_skip, pool1d
+from lstmcli.network.layers.base import Layer, Shape, Weighted
+from lstmcli.network.layers.recurrent import Recurrent, Values
+from lstmcli.network.layers.sliding import Padding, Sliding
+from lstmcli.porting.exporters.int8.arithmetic import (
+    ACTIVATIONS,
+    FINE,
+    FINE_BITS,
+    LARGEST_CELL,
+    UNIT_BITS,
+    Array,
+    saturate,
+    shift,
+    times,
+)
 
 
-def _saturate(value: Integers) -> Integers:
-    return np.clip(value, -LARGEST, LARGEST)
+def _whole(x: Floats) -> Array:
+    return x.astype(np.int64)
 
 
-def _tanh_of_half(z: Integers) -> Integers:
-    size = np.minimum(np.abs(z), 65535)
-    low, high = (TANH_TABLE[(size >> 8) + n].astype(np.int64) for n in (0, 1))
-    value: Integers = np.sign(z) * (low + (((high - low) * (size & 255) + 128) >> 8))
-    return value
+def _rounded(x: Floats) -> Floats:
+    """Halves go away from zero."""
+    return np.asarray(np.trunc(x + np.copysign(0.5, x)))
 
 
-def _hard_sigmoid(z: Integers, slope: int) -> Integers:
-    return np.clip(16384 + shift(_saturate(z) * slope, 12), 0, LARGEST)
+@dataclass(frozen=True, eq=False)
+class Dense(Weighted):
+    TYPE = "dense"
+    WEIGHTS = "kernel", "kernel_scales", "bias"
+    IS_PER_STEP = True
 
-
-BOUNDED = {
-    "tanh": lambda z: _tanh_of_half(2 * _saturate(z)),
-    "sigmoid": lambda z: (_tanh_of_half(z) + 32768) >> 1,
-    "hard_sigmoid_keras2": lambda z: _hard_sigmoid(z, 6554),
-    "hard_sigmoid_keras3": lambda z: _hard_sigmoid(z, 5461),
-}
-# The others keep the fraction bits that they are given.
-ACTIVATIONS = BOUNDED | {"relu": lambda z: np.clip(z, 0, LARGEST), "linear": _saturate}
-
-
-class Matrix(NamedTuple):
-    weights: NDArray[np.int8]  # (outputs, inputs)
-    scales: NDArray[np.int16]  # (outputs, 2): a multiplier over 65536, and the bits to shift by
-
-    def times(self, x: Integers) -> Integers:
-        sums = (x.astype(float) @ self.weights.T.astype(float)).astype(np.int64)  # exact, and fast
-        multipliers, bits = self.scales.T.astype(np.int64)
-        return shift((sums * multipliers) >> 16, bits)
-
-
-class Dense(NamedTuple):
-    kernel: Matrix
-    bias: NDArray[np.int32]
+    kernel: Array  # (inputs, units)
+    kernel_scales: Array  # (units, 2)
+    bias: Array
     activation: str
 
-    def step(self, x: Integers, _: State) -> State:
-        return {"h": ACTIVATIONS[self.activation](self.bias + self.kernel.times(x))}
+    def output_shape(self, shape: Shape) -> Shape:
+        return *shape[:-1], self.units
+
+    def apply(self, x: Floats) -> Floats:
+        sums = self.bias + times(x, self.kernel, self.kernel_scales)
+        return ACTIVATIONS[self.activation](sums).astype(float)
 
 
-class Scale(NamedTuple):
-    multipliers: NDArray[np.int32]
-    offsets: NDArray[np.int64]  # with the half that makes the shift round
+@dataclass(frozen=True, eq=False)
+class Conv1D(Sliding):
+    """A Dense layer on each window, whose steps lie end to end."""
+
+    TYPE = "conv1d"
+
+    dense: Dense
+    size: int
+    stride: int
+    dilation: int
+    padding: Padding
+
+    @property
+    def taps(self) -> range:
+        return range(0, self.size * self.dilation, self.dilation)
+
+    def output_shape(self, shape: Shape) -> Shape:
+        return self.dense.output_shape(super().output_shape(shape))
+
+    def apply(self, x: Floats) -> Floats:
+        return self.dense.apply(self.windows(x))
+
+
+class AveragePool1D(pool1d.AveragePool1D):
+    def apply(self, x: Floats) -> Floats:
+        return _rounded(super().apply(x))
+
+
+class MeanOfSteps(global_pool.MeanOfSteps):
+    def apply(self, x: Floats) -> Floats:
+        return _rounded(super().apply(x))
+
+
+@dataclass(frozen=True, eq=False)
+class Scale(Layer):
+    TYPE = "scale"
+    WEIGHTS = "multipliers", "offsets"
+    IS_PER_STEP = True
+
+    multipliers: Array
+    offsets: Array  # with the half that makes the shift round
     bits: int
 
-    def step(self, x: Integers, _: State) -> State:
-        return {"h": _saturate((x * self.multipliers + self.offsets) >> self.bits)}
+    def output_shape(self, shape: Shape) -> Shape:
+        return shape
+
+    def apply(self, x: Floats) -> Floats:
+        return saturate((_whole(x) * self.multipliers + self.offsets) >> self.bits).astype(float)
 
 
-class Activation(NamedTuple):
-    width: int
+@dataclass(frozen=True, eq=False, kw_only=True)
+class InputSkip(input_skip.InputSkip):
+    """Its sum is a Scale of two terms."""
+
+    WEIGHTS = "multipliers", "skipped_multipliers", "offsets"
+
+    multipliers: Array
+    skipped_multipliers: Array
+    offsets: Array
+    bits: int
+
+    def add(self, inner: Floats, skipped: Floats) -> Floats:
+        sums = _whole(inner) * self.multipliers + _whole(skipped) * self.skipped_multipliers
+        return saturate((sums + self.offsets) >> self.bits).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class Activation(Layer):
+    TYPE = "activation"
+    IS_PER_STEP = True
+
     bits: int  # to shift by first
     activation: str
 
-    def step(self, x: Integers, _: State) -> State:
-        return {"h": ACTIVATIONS[self.activation](shift(x, self.bits))}
+    def output_shape(self, shape: Shape) -> Shape:
+        return shape
+
+    def apply(self, x: Floats) -> Floats:
+        return ACTIVATIONS[self.activation](shift(_whole(x), self.bits)).astype(float)
 
 
-class LSTM(NamedTuple):
-    kernel: Matrix
-    recurrent_kernel: Matrix
-    bias: NDArray[np.int32]
-    activations: tuple[str, ...]
-    g_to_c: int  # the shift from i * g to c
-    c_to_sum: int  # and from c to what its activation takes
+@dataclass(frozen=True, eq=False)
+class _Cell(Recurrent):
+    kernel: Array
+    kernel_scales: Array
+    recurrent_kernel: Array
+    recurrent_kernel_scales: Array
+    bias: Array
+    functions: tuple[str, ...]
 
-    def step(self, x: Integers, previous: State) -> State:
+    @property
+    def activations(self) -> tuple[str, ...]:
+        return self.functions
+
+    def zero_state(self) -> Values:
+        return dict.fromkeys(self.STATES, np.zeros(self.units))
+
+    def _sums(self, x: Floats, h: Floats) -> tuple[Array, Array]:
+        """The part from the input with the bias, and the part from h."""
+        from_h = times(h, self.recurrent_kernel, self.recurrent_kernel_scales)
+        return self.bias + times(x, self.kernel, self.kernel_scales), from_h
+
+
+@dataclass(frozen=True, eq=False)
+class LSTM(_Cell):
+    """c has 32 bits, with the fraction bits of g, since a long stream may keep adding to it."""
+
+    TYPE = "lstm"
+    WEIGHTS = "kernel", "kernel_scales", "recurrent_kernel", "recurrent_kernel_scales", "bias"
+    STATES = "h", "c"
+    MEANINGS: ClassVar[dict[str, str]] = {"c": "cell state", "h": "hidden state"}
+
+    c_to_sum: int  # the shift from c to what its activation takes
+
+    def step(self, x: Floats, previous: Values) -> Values:
         gate, candidate, cell = (ACTIVATIONS[name] for name in self.activations)
-        sums = self.bias + self.kernel.times(x) + self.recurrent_kernel.times(previous["h"])
-        i, f, g, o = np.split(sums, 4, axis=-1)
-        added = shift(gate(i) * candidate(g), self.g_to_c)
-        c = _saturate(shift(gate(f) * previous["c"], UNIT_BITS) + added)
-        return {"h": shift(gate(o) * cell(shift(c, self.c_to_sum)), UNIT_BITS), "c": c}
+        i, f, g, o = np.split(np.add(*self._sums(x, previous["h"])), 4, axis=-1)
+        kept = shift(FINE[self.activations[0]](f) * _whole(previous["c"]), FINE_BITS)
+        c = (kept + shift(gate(i) * candidate(g), UNIT_BITS)).clip(-LARGEST_CELL, LARGEST_CELL)
+        h = shift(gate(o) * cell(shift(c, self.c_to_sum)), UNIT_BITS)
+        return {"h": h.astype(float), "c": c.astype(float)}
 
 
-class GRU(NamedTuple):
-    kernel: Matrix
-    recurrent_kernel: Matrix  # for z and r
-    candidate_kernel: Matrix
-    bias: NDArray[np.int32]
-    recurrent_bias: NDArray[np.int32]
-    activations: tuple[str, ...]
+@dataclass(frozen=True, eq=False)
+class GRU(_Cell):
+    """Its recurrent kernel is for z and r alone."""
+
+    TYPE = "gru"
+    WEIGHTS = (*LSTM.WEIGHTS, "candidate_kernel", "candidate_kernel_scales", "recurrent_bias")
+    STATES = ("h",)
+    MEANINGS: ClassVar[dict[str, str]] = {"h": "hidden state"}
+
+    candidate_kernel: Array
+    candidate_kernel_scales: Array
+    recurrent_bias: Array
     reset_after: bool
 
-    def step(self, x: Integers, previous: State) -> State:
+    def step(self, x: Floats, previous: Values) -> Values:
         gate, candidate = (ACTIVATIONS[name] for name in self.activations)
-        h, sums = previous["h"], self.bias + self.kernel.times(x)
-        split = 2 * h.shape[-1]
-        z, r = np.split(gate(sums[..., :split] + self.recurrent_kernel.times(h)), 2, axis=-1)
-        if self.reset_after:
-            from_h = 2 * (((self.recurrent_bias + self.candidate_kernel.times(h)) * r) >> 16)
-        else:
-            from_h = self.recurrent_bias + self.candidate_kernel.times(shift(r * h, UNIT_BITS))
-        n = candidate(sums[..., split:] + from_h)
-        return {"h": n + shift(z * (h - n), UNIT_BITS)}
-
-
-IntegerLayer = Dense | Scale | Activation | LSTM | GRU
-
-
-def zero_state(layer: IntegerLayer) -> State:
-    if not isinstance(layer, LSTM | GRU):
-        return {}
-    return dict.fromkeys("hc", np.zeros(layer.recurrent_kernel.weights.shape[1], np.int64))
+        h, split = _whole(previous["h"]), 2 * self.units
+        sums, for_gates = self._sums(x, h)
+        z, r = np.split(gate(sums[..., :split] + for_gates), 2, axis=-1)
+        fed = h if self.reset_after else shift(r * h, UNIT_BITS)
+        from_h = self.recurrent_bias + times(
+            fed, self.candidate_kernel, self.candidate_kernel_scales
+        )
+        n = candidate(
+            sums[..., split:] + (2 * ((from_h * r) >> 16) if self.reset_after else from_h)
+        )
+        return {"h": (n + shift(z * (h - n), UNIT_BITS)).astype(float)}

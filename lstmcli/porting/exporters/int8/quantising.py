@@ -1,222 +1,316 @@
-"""From a model of floats to integer layers, with ranges that are measured on calibration data."""
+"""From a model of floats to one of integers, with ranges that are measured on calibration data."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from lstmcli.engine.streaming import can_run_by_step
 from lstmcli.errors import Error
 from lstmcli.network.activations import SOFTMAXES, Floats
-from lstmcli.network.layers import LSTM, Dense, LastStep, Layer, Recurrent
+from lstmcli.network.layers import LSTM, Bidirectional, Dense, LastStep, Layer, Recurrent
 from lstmcli.network.layers.activation import Activation
+from lstmcli.network.layers.base import substitute, walk
+from lstmcli.network.layers.conv1d import Conv1D
+from lstmcli.network.layers.final_states import FinalStates
+from lstmcli.network.layers.flatten import Flatten
+from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
 from lstmcli.network.layers.gru import GRU
+from lstmcli.network.layers.input_skip import InputSkip
+from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
+from lstmcli.network.layers.repeat import Repeat
+from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.scale import Scale
+from lstmcli.network.layers.sub_windows import SubWindows
 from lstmcli.network.model import Model
 from lstmcli.porting.exporters.int8 import integers
-from lstmcli.porting.exporters.int8.integers import (
+from lstmcli.porting.exporters.int8.arithmetic import (
     BOUNDED,
-    LARGEST,
+    LARGEST_TERM,
     SUM_BITS,
     UNIT_BITS,
     Array,
-    IntegerLayer,
-    Integers,
-    State,
 )
+from lstmcli.porting.exporters.int8.formats import HEADROOM, Format, bits_for, fraction_bits
+from lstmcli.porting.exporters.int8.rounding import rounded
 
-PIXEL_SCALE = 1 / (255 * 128)  # so that x is a pixel of 0 to 255 times 128
-_HEADROOM = 4  # how many times the largest value that calibration saw must still fit
-_LARGEST_ROW = 65000  # a row's |weights| together, so that its sum fits in 32 bits
-Ranges = dict[str, float]  # the largest size of each of a layer's values; its output is h
+_MOST_ROWS = 20_000  # from which a kernel's rounding is chosen
+_LARGEST_FACTOR = 2**17  # past which one step of its input saturates a value anyway
+
+
+class Part(NamedTuple):
+    """What stands for one layer of floats."""
+
+    layers: tuple[Layer, ...]
+    takes: Format
+    gives: Format
 
 
 class Quantised(NamedTuple):
-    layers: tuple[IntegerLayer, ...]
-    input_scale: float
+    floats: Model  # what it stands for: the scaling is a layer, and a final softmax is left out
+    integers: Model
+    takes: Format
+    input_range: Array  # (2, inputs): the lowest and the highest integers of the calibration
     output_scale: float
-    state_scales: tuple[Ranges, ...]  # for each recurrent layer, those of h and c
-
-    def to_integers(self, x: Floats) -> Integers:
-        return np.rint(x / np.float64(self.input_scale)).clip(-LARGEST, LARGEST).astype(np.int64)
-
-    def stream(self, x: Integers) -> Iterator[list[State]]:
-        """For x (..., steps, inputs), every layer's values after each step."""
-        states = [integers.zero_state(layer) for layer in self.layers]
-        for row in np.moveaxis(x, -2, 0):
-            for index, layer in enumerate(self.layers):
-                states[index] = layer.step(row, states[index])
-                row = states[index]["h"]
-            yield list(states)
+    state_scales: tuple[dict[str, float], ...]  # for each recurrent layer, those of h and c
+    parts: dict[Layer, Part]
 
 
-def obstacles(model: Model) -> list[str]:
-    """What keeps a model from running in integers."""
+class _Signal(NamedTuple):
+    """What reaches a layer: the float model's values on the calibration data, and their format."""
+
+    x: Floats
+    format: Format
+
+
+@dataclass
+class _Work:
+    model: Model
+    damping: float | None
+    state_scales: list[dict[str, float]] = field(default_factory=list)
+    parts: dict[Layer, Part] = field(default_factory=dict)
+
+    def chain(self, layers: Iterable[Layer], signal: _Signal) -> tuple[list[Layer], _Signal]:
+        made: list[Layer] = []
+        for layer in layers:
+            takes = signal.format
+            own, signal = _QUANTISERS[type(layer)](self, layer, signal)
+            if layer.parameters and not isinstance(layer, InputSkip | SubWindows):
+                self.parts[layer] = Part(tuple(own), takes, signal.format)
+            made += own
+        return made, signal
+
+    def checked(self, y: Floats) -> Floats:
+        self.model.check_finite("on the calibration data", y)
+        return y
+
+    def product(self, kernel: Floats, fed: _Signal, bits: Array | int) -> tuple[Array, Array]:
+        """The weights and scales of a kernel, without what its input's centres add."""
+        rows = fed.x.reshape(-1, len(kernel))
+        x = fed.format.to_integers(rows[:: -(-len(rows) // _MOST_ROWS)])
+        scale, _ = fed.format.by_feature(len(kernel))
+        return rounded(kernel * scale[:, None], x, bits, self.damping)
+
+
+Made = tuple[Sequence[Layer], _Signal]
+
+
+def _in_floats(model: Model) -> Model:
+    layers = model.layers
+    last = next(layer for layer in reversed(layers) if not isinstance(layer, LastStep))
+    if isinstance(last, Dense | Conv1D | Activation) and last.activation in SOFTMAXES:
+        layers = substitute(layers, {last: replace(last, activation="linear")})
+    if (model.mean, model.std) != (0, 1):
+        ones = np.ones(model.inputs)
+        layers = Scale(model.mean * ones, ones / model.std, 0 * ones), *layers
+    return replace(model, layers=layers, mean=0.0, std=1.0)
+
+
+def check(model: Model) -> None:
     found = []
-    for layer in _chain(model):
+    for layer in walk(_in_floats(model).layers):
         if type(layer) not in _QUANTISERS:
             found.append(f"a {layer.TYPE} layer")
         elif isinstance(layer, Recurrent) and layer.activations[0] not in BOUNDED:
             found.append(f"gates of {layer.activations[0]}")
         elif getattr(layer, "activation", None) in SOFTMAXES:
             found.append("a softmax before its end")
-    return list(dict.fromkeys(found))
-
-
-def _chain(model: Model) -> list[Any]:
-    """The layers that each step goes through, from the scaling on, without a final softmax."""
-    layers: list[Any] = [layer for layer in model.layers if not isinstance(layer, LastStep)]
-    if getattr(layers[-1], "activation", None) in SOFTMAXES:
-        layers[-1] = replace(layers[-1], activation="linear")
-    if (model.mean, model.std) != (0, 1) or isinstance(layers[0], Activation):
-        ones = np.ones(model.inputs)
-        layers.insert(0, Scale(model.mean * ones, ones / model.std, 0 * ones))
-    return layers
-
-
-def stream_floats(model: Model, batch: Floats) -> Iterator[list[dict[str, Floats]]]:
-    """What `Quantised.stream` stands for."""
-    layers = _chain(model)
-    states = [layer.zero_state() if isinstance(layer, Recurrent) else {} for layer in layers]
-    for x in np.moveaxis(batch, -2, 0):
-        for index, layer in enumerate(layers):
-            is_recurrent = isinstance(layer, Recurrent)
-            states[index] = layer.step(x, states[index]) if is_recurrent else {"h": layer.apply(x)}
-            x = states[index]["h"]
-        yield list(states)
-
-
-def check(model: Model) -> None:
-    if found := obstacles(model):
+        elif (merge := getattr(layer, "merge", "concat")) != "concat":
+            found.append(f"two directions that are merged by {merge}")
+    if found:
         raise Error(
-            "--int8 takes forward LSTM and GRU layers, Dense layers and scaling, and this model "
-            f"has {' and '.join(found)}; export it without --int8",
+            f"--int8 cannot take {' or '.join(dict.fromkeys(found))}; export it without --int8",
             model.name,
         )
 
 
-def quantise(model: Model, batch: Floats, readings: Floats | None = None) -> Quantised:
-    """`batch` is (samples, steps, inputs), as `forward` takes it. `readings` are all the rows that
-    it was chosen from."""
+@np.errstate(all="ignore")  # an overflow is reported
+def quantise(model: Model, batch: Floats, takes: Format, damping: float | None) -> Quantised:
+    """`batch` is (samples, steps, inputs), as `forward` takes it. `damping` is that of
+    `rounding.rounded`."""
     check(model)
-    layers = _chain(model)
-    ranges: list[Ranges] = [{} for _ in layers]
-    with np.errstate(all="ignore"):
-        for states in stream_floats(model, batch):
-            model.check_finite("on the calibration data", *(state["h"] for state in states))
-            for largest, state in zip(ranges, states, strict=True):
-                largest |= {n: max(largest.get(n, 0), np.abs(x).max()) for n, x in state.items()}
-    input_scale = _input_scale(model, batch if readings is None else readings)
-    made, scales, width = [], [{"h": input_scale}], model.inputs
-    for layer, largest in zip(layers, ranges, strict=True):
-        integer_layer, bits = _QUANTISERS[type(layer)](layer, scales[-1]["h"], largest, width)
-        made.append(integer_layer)
-        scales.append({name: 2.0**-count for name, count in bits.items()})
-        width = getattr(layer, "units", width)
-    recurrent = (s for s, x in zip(scales[1:], layers, strict=True) if isinstance(x, Recurrent))
-    return Quantised(tuple(made), input_scale, scales[-1]["h"], tuple(recurrent))
+    work = _Work(floats := _in_floats(model), damping)
+    layers, (_, gives) = work.chain(floats.layers, _Signal(batch, takes))
+    made = replace(floats, layers=tuple(layers))
+    ends = takes.to_integers(np.stack([batch.min(axis=(0, 1)), batch.max(axis=(0, 1))])).astype(int)
+    scales = float(gives.scale), tuple(work.state_scales)
+    return Quantised(floats, made, takes, ends, *scales, work.parts)
 
 
-def _input_scale(model: Model, readings: Floats) -> float:
-    """A feature may go past its range by half of that range on either side. Room in proportion to
-    its size would be wasted on one that is large and steady, such as an air pressure."""
-    rows = readings.reshape(-1, model.inputs)
-    low, high = rows.min(axis=0).astype(float), rows.max(axis=0).astype(float)
-    if model.takes.kind == "digit" and low.min() >= 0 and high.max() <= 1:
-        return PIXEL_SCALE
-    reach = np.maximum(-low, high) + (high - low) / 2
-    return 2.0 ** -_bits(reach.max(), headroom=1)
+def _bits_around(activation: str, values: Floats) -> tuple[int, int]:
+    """The fraction bits of what an activation takes, and of the `values` that it gives."""
+    return (SUM_BITS, UNIT_BITS) if activation in BOUNDED else (bits_for(values),) * 2
 
 
-def _bits(largest: float, headroom: float = _HEADROOM) -> int:
-    """The most fraction bits with which that value fits in 16."""
-    return math.floor(math.log2(LARGEST / (headroom * (float(largest) or 1))))
+def _bias(bias: Floats, bits: Array | int) -> Array:
+    whole = np.rint(bias.astype(float) * 2.0**bits)
+    return np.asarray(whole.clip(-LARGEST_TERM, LARGEST_TERM), np.int32)
 
 
-def _formats(activation: str, largest: float) -> tuple[int, int]:
-    """The fraction bits of what an activation takes, and of what it gives."""
-    return (SUM_BITS, UNIT_BITS) if activation in BOUNDED else (_bits(largest),) * 2
+def _centred_bias(layer: Dense | Recurrent, fed: Format, bits: Array | int) -> Array:
+    _, centre = fed.by_feature(layer.inputs)
+    return _bias(layer.bias + centre @ layer.kernel, bits)
 
 
-def _matrix(kernel: Floats, input_scale: float, sum_bits: Array | int) -> integers.Matrix:
-    """Each column of `kernel` is rounded on a scale of its own."""
-    sizes = np.abs(kernel)
-    steps = np.maximum(sizes.max(axis=0) / 127, sizes.sum(axis=0) / _LARGEST_ROW).astype(float)
-    while True:
-        weights = np.rint(kernel / np.where(steps > 0, steps, 1))
-        if not (is_over := np.abs(weights).sum(axis=0) > _LARGEST_ROW).any():
-            break
-        steps[is_over] *= 1.1
-    fractions, exponents = np.frexp(steps * input_scale * 2.0**sum_bits)  # from 0.5 to 1
-    bits = np.where(steps > 0, -1 - exponents, 1)
-    multipliers = np.rint(fractions * 32768).clip(max=LARGEST) * (bits <= 30)
-    scales = np.column_stack([multipliers, bits.clip(-28, 30)])
-    return integers.Matrix(np.ascontiguousarray(weights.T, np.int8), scales.astype(np.int16))
+def _shift_between(bits: int, wanted: int) -> int:
+    return min(max(bits - wanted, -28), 30)
 
 
-def _bias(bias: Floats, sum_bits: Array | int) -> Array:
-    limit = integers.LARGEST_TERM
-    return np.asarray(np.rint(bias.astype(float) * 2.0**sum_bits).clip(-limit, limit), np.int32)
+def _dense(work: _Work, layer: Dense, fed: _Signal) -> Made:
+    y = work.checked(layer.apply(fed.x))
+    sums, bits = _bits_around(layer.activation, y)
+    kernel, bias = work.product(layer.kernel, fed, sums), _centred_bias(layer, fed.format, sums)
+    return [integers.Dense(*kernel, bias, layer.activation)], _Signal(y, Format.of_bits(bits))
 
 
-Made = tuple[IntegerLayer, dict[str, int]]  # with the fraction bits of its h, and of any c
+def _convolution(work: _Work, layer: Conv1D, fed: _Signal) -> Made:
+    dense = Dense(layer.kernel.reshape(-1, layer.units), layer.bias, layer.activation)
+    [made], given = _dense(work, dense, fed._replace(x=layer.windows(fed.x)))
+    assert isinstance(made, integers.Dense)
+    window = len(layer.kernel), layer.stride, layer.dilation, layer.padding
+    return [integers.Conv1D(made, *window)], given
 
 
-def _dense(layer: Dense, scale: float, largest: Ranges, _: int) -> Made:
-    sums, h = _formats(layer.activation, largest["h"])
-    kernel, bias = _matrix(layer.kernel, scale, sums), _bias(layer.bias, sums)
-    return integers.Dense(kernel, bias, layer.activation), {"h": h}
-
-
-def _scale(layer: Scale, scale: float, largest: Ranges, _: int) -> Made:
-    h, gain = _bits(largest["h"]), layer.scale.astype(float)
-    factors, offsets = gain * scale * 2.0**h, (layer.offset - layer.mean * gain) * 2.0**h
+def _in_fixed_point(factors: Array, offsets: Array) -> tuple[Array, Array, int]:
+    """For (x * multipliers + offsets) >> bits, in 64 bits."""
+    factors = factors.clip(-_LARGEST_FACTOR, _LARGEST_FACTOR)
     room = (30 - math.frexp(np.abs(factors).max())[1], 60 - math.frexp(np.abs(offsets).max())[1])
     if (bits := min(*room, 40)) < 1:
         raise Error("its scaling does not fit in 16 bits; calibrate on readings that vary")
     multipliers, offsets = np.rint(factors * 2.0**bits), np.rint((offsets + 0.5) * 2.0**bits)
-    return integers.Scale(multipliers.astype(np.int32), offsets.astype(np.int64), bits), {"h": h}
+    return multipliers.astype(np.int32), offsets.astype(np.int64), bits
 
 
-def _activation(layer: Activation, scale: float, _: Ranges, width: int) -> Made:
-    bits = -round(math.log2(scale))
-    sums, h = (SUM_BITS, UNIT_BITS) if layer.activation in BOUNDED else (bits, bits)
-    return integers.Activation(width, min(max(bits - sums, -28), 30), layer.activation), {"h": h}
+def _scale(work: _Work, layer: Scale, fed: _Signal) -> Made:
+    y = work.checked(layer.apply(fed.x))
+    gives, (scale, centre) = Format.of_bits(bits_for(y)), fed.format.by_feature(len(layer.mean))
+    numbers = _in_fixed_point(layer.scale * scale / gives.scale, layer.apply(centre) / gives.scale)
+    return [integers.Scale(*numbers)], _Signal(y, gives)
 
 
-def _lstm(layer: LSTM, scale: float, largest: Ranges, _: int) -> Made:
-    g_sums, g = _formats(layer.candidate_activation, largest["g"])
-    c = min(max(_bits(largest["c"]), g - UNIT_BITS), g)
-    c_sums, h = (SUM_BITS, UNIT_BITS) if layer.cell_activation in BOUNDED else (c, c)
+def _input_skip(work: _Work, layer: InputSkip, fed: _Signal) -> Made:
+    layers, inner = work.chain(layer.layers, fed)
+    skipped = fed.x if fed.x.ndim == inner.x.ndim else fed.x[..., -1, :]
+    y = layer.add(inner.x, skipped[..., layer.features])
+    gives, width = Format.of_bits(bits_for(y)), y.shape[-1]
+    own = inner.format.by_feature(width)
+    added = [np.resize(x[layer.features], width) for x in fed.format.by_feature(fed.x.shape[-1])]
+    factors, offsets = np.stack([own[0], added[0]]), own[1] + added[1]
+    (first, second), offsets, bits = _in_fixed_point(factors / gives.scale, offsets / gives.scale)
+    numbers: Any = {"multipliers": first, "skipped_multipliers": second, "offsets": offsets}
+    made = integers.InputSkip(tuple(layers), layer.feature, bits=bits, **numbers)
+    return [made], _Signal(y, gives)
+
+
+def _activation(work: _Work, layer: Activation, fed: _Signal) -> Made:
+    before: Sequence[Layer] = []
+    if not fed.format.is_shared or math.frexp(float(fed.format.scale))[0] != 0.5:
+        zeros = np.zeros(fed.x.shape[-1])  # the model's own input, which no shift can scale
+        before, fed = _scale(work, Scale(zeros, zeros + 1, zeros), fed)
+    bits = -round(math.log2(fed.format.scale))
+    sums, gives = (SUM_BITS, UNIT_BITS) if layer.activation in BOUNDED else (bits, bits)
+    made = integers.Activation(_shift_between(bits, sums), layer.activation)
+    return [*before, made], _Signal(layer.apply(fed.x), Format.of_bits(gives))
+
+
+def _run(work: _Work, layer: Recurrent, x: Floats) -> tuple[Floats, dict[str, int]]:
+    """Its h, and the fraction bits that each of its values needs if that is not bounded."""
+    h, now = np.empty((*x.shape[:-1], layer.units), np.float32), layer.zero_state()
+    largest = dict.fromkeys(layer.MEANINGS, 0.0)
+    for step in range(x.shape[-2]):
+        now = layer.step(x[..., step, :], now)
+        h[..., step, :] = now["h"]
+        largest = {name: max(size, np.abs(now[name]).max()) for name, size in largest.items()}
+    work.checked(h)
+    return h, {name: fraction_bits(HEADROOM * size) for name, size in largest.items()}
+
+
+def _lstm(work: _Work, layer: LSTM, fed: _Signal) -> Made:
+    h, bits = _run(work, layer, fed.x)
+    bounded = SUM_BITS, UNIT_BITS
+    g_sums, g = bounded if layer.candidate_activation in BOUNDED else (bits["g"],) * 2
+    c_sums, h_bits = bounded if layer.cell_activation in BOUNDED else (bits["c"],) * 2
     sums = np.repeat([SUM_BITS, SUM_BITS, g_sums, SUM_BITS], layer.units)
-    kernels = _matrix(layer.kernel, scale, sums), _matrix(layer.recurrent_kernel, 2.0**-h, sums)
-    shifts = UNIT_BITS + g - c, min(max(c - c_sums, -28), 30)
-    made = integers.LSTM(*kernels, _bias(layer.bias, sums), layer.activations, *shifts)
-    return made, {"h": h, "c": c}
+    gives = _Signal(h, Format.of_bits(h_bits))
+    made = integers.LSTM(
+        *work.product(layer.kernel, fed, sums),
+        *work.product(layer.recurrent_kernel, gives, sums),
+        _centred_bias(layer, fed.format, sums),
+        layer.activations,
+        _shift_between(g, c_sums),
+    )
+    work.state_scales.append({"h": 2.0**-h_bits, "c": 2.0**-g})
+    return [made], gives
 
 
-def _gru(layer: GRU, scale: float, largest: Ranges, _: int) -> Made:
-    n_sums, h = _formats(layer.candidate_activation, largest["n"])
+def _gru(work: _Work, layer: GRU, fed: _Signal) -> Made:
+    h, bits = _run(work, layer, fed.x)
+    is_bounded = layer.candidate_activation in BOUNDED
+    n_sums, h_bits = (SUM_BITS, UNIT_BITS) if is_bounded else (bits["n"],) * 2
     sums = np.repeat([SUM_BITS, SUM_BITS, n_sums], layer.units)
     for_gates, for_candidate = np.hsplit(layer.recurrent_kernel, [2 * layer.units])
+    gives = _Signal(h, Format.of_bits(h_bits))
     made = integers.GRU(
-        _matrix(layer.kernel, scale, sums),
-        _matrix(for_gates, 2.0**-h, SUM_BITS),
-        _matrix(for_candidate, 2.0**-h, n_sums),
-        _bias(layer.bias, sums),
-        _bias(layer.recurrent_bias, n_sums),
+        *work.product(layer.kernel, fed, sums),
+        *work.product(for_gates, gives, SUM_BITS),
+        _centred_bias(layer, fed.format, sums),
         layer.activations,
+        *work.product(for_candidate, gives, n_sums),
+        _bias(layer.recurrent_bias, n_sums),
         layer.reset_after,
     )
-    return made, {"h": h}
+    work.state_scales.append({"h": 2.0**-h_bits})
+    return [made], gives
 
 
-# Each takes the layer, its input's scale, its own ranges, and its input's width.
-_QUANTISERS: dict[type[Layer], Callable[[Any, float, Ranges, int], Made]] = {
+def _bidirectional(work: _Work, layer: Bidirectional, fed: _Signal) -> Made:
+    [forward], first = _QUANTISERS[type(layer.forward)](work, layer.forward, fed)
+    turned = fed._replace(x=fed.x[..., ::-1, :])
+    [backward], second = _QUANTISERS[type(layer.backward)](work, layer.backward, turned)
+    if first.format != second.format:
+        raise Error("--int8 cannot take two directions of different ranges; leave it out")
+    assert isinstance(forward, Recurrent)
+    assert isinstance(backward, Recurrent)
+    y = np.concatenate([first.x, second.x[..., ::-1, :]], axis=-1)
+    return [Bidirectional(forward, backward)], first._replace(x=y)
+
+
+def _sub_windows(work: _Work, layer: SubWindows, fed: _Signal) -> Made:
+    layers, given = work.chain(layer.layers, fed._replace(x=layer.cut(fed.x)))
+    return [SubWindows(tuple(layers), layer.window)], given
+
+
+def _as_it_is(work: _Work, layer: Layer, fed: _Signal) -> Made:
+    return [layer], fed._replace(x=layer.apply(fed.x))
+
+
+def _last_step(work: _Work, layer: LastStep, fed: _Signal) -> Made:
+    """Where the C gives its outputs after any step, every step counts towards their ranges."""
+    return ([layer], fed) if can_run_by_step(work.model) else _as_it_is(work, layer, fed)
+
+
+def _average_pool(work: _Work, layer: AveragePool1D, fed: _Signal) -> Made:
+    return [integers.AveragePool1D(**layer.settings)], _as_it_is(work, layer, fed)[1]
+
+
+def _mean(work: _Work, layer: MeanOfSteps, fed: _Signal) -> Made:
+    return [integers.MeanOfSteps()], _as_it_is(work, layer, fed)[1]
+
+
+_QUANTISERS: dict[type[Layer], Callable[[_Work, Any, _Signal], Made]] = {
     Activation: _activation,
+    AveragePool1D: _average_pool,
+    Bidirectional: _bidirectional,
+    Conv1D: _convolution,
     Dense: _dense,
     GRU: _gru,
+    InputSkip: _input_skip,
+    LastStep: _last_step,
     LSTM: _lstm,
+    MeanOfSteps: _mean,
     Scale: _scale,
+    SubWindows: _sub_windows,
+    **dict.fromkeys([FinalStates, Flatten, MaxOfSteps, MaxPool1D, Repeat, Reverse], _as_it_is),
 }

@@ -1,15 +1,17 @@
-"""What a Keras model's config says: its layers, their links and their activations."""
+"""What a Keras model's config says: its layers, their settings and their activations."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from lstmcli.porting.importers.draft import Array
 from lstmcli.porting.importers.limits import MAX_LAYERS, check_count
-from lstmcli.porting.importers.obstacles import EXPORT_FROM_KERAS, Obstacles, unsupported
+from lstmcli.porting.importers.obstacles import EXPORT_FROM_KERAS, unsupported
 
 Config = dict[str, Any]
+RECURRENT = {"LSTM", "CuDNNLSTM", "GRU", "CuDNNGRU", "RNN"}
+SLICES = {"GetItem", "SlicingOpLambda"}
+WHOLE = slice(None)
 _KERAS_PACKAGES = ("keras", "keras_core", "tf_keras", "tensorflow")
 # Keras 3 once wrote "builtins" as the module of every function.
 _LIBRARY_PACKAGES = (*_KERAS_PACKAGES, "jax", "torch", "builtins")
@@ -26,8 +28,7 @@ def is_custom(saved: Config, packages: tuple[str, ...] = _KERAS_PACKAGES) -> boo
     return package not in packages or ">" in (saved.get("registered_name") or "")
 
 
-def layers_of(model: Config, version: str, obstacles: Obstacles) -> list[Config]:
-    """The layers in order. It is an obstacle unless each just feeds the next."""
+def layers_of(model: Config, version: str) -> list[Config]:
     if version.startswith(("0.", "1.")):
         raise unsupported(f"Keras {version}", "load and save the model with Keras 2")
     config = model["config"]
@@ -35,11 +36,6 @@ def layers_of(model: Config, version: str, obstacles: Obstacles) -> list[Config]
     check_count(len(layers), MAX_LAYERS, "layers")
     if not layers or (is_subclass(model) and not _is_whole_graph(config, layers)):
         raise unsupported(f"the subclassed model {model['class_name']}", EXPORT_FROM_KERAS)
-    if "output_layers" in config:
-        readers = [*(layer["inbound_nodes"] for layer in layers[1:]), config["output_layers"]]
-        for layer, reader in zip(layers, readers, strict=True):
-            with obstacles.collect():
-                _follow_link(layer, reader)
     return layers
 
 
@@ -55,32 +51,6 @@ def _is_whole_graph(config: Config, layers: list[Config]) -> bool:
     return isinstance(config, list) or "output_layers" in config or bool(input_shape(layers[0]))
 
 
-def _follow_link(layer: Config, reader: Any) -> None:
-    sources = list(_sources(reader))
-    if [name for name, _ in sources] != [layer["config"]["name"]]:
-        raise unsupported(f"a model that branches or loops at {title(layer)}")
-    # With return_state, an LSTM gives its output, its last h and its last c.
-    if sources[0][1] and layer["class_name"] == "Bidirectional":
-        raise unsupported(f"reading one direction's state of {title(layer)}")
-    if sources[0][1] > 1:
-        raise unsupported(f"reading the cell state of {title(layer)}")
-    if sources[0][1] == 1:
-        layer["config"]["return_sequences"] = False
-
-
-def _sources(node: Any) -> Iterator[tuple[str, int]]:
-    """Each [layer, call, output] in a functional model's links, as (layer, output)."""
-    match node:
-        case [str(name), int(), int(output), *keywords]:
-            yield name, output
-            yield from _sources(keywords)
-        case {"training": True}:
-            raise unsupported("a layer called with training=True", "save the model without it")
-        case list() | dict():
-            for inner in node.values() if isinstance(node, dict) else node:
-                yield from _sources(inner)
-
-
 def input_shape(first: Config) -> list[int | None] | None:
     """That of one sample, if a model's first layer records it."""
     config = first["config"]
@@ -94,14 +64,27 @@ def numbers(saved: Any) -> Array:
     return np.asarray(saved["config"]["value"] if isinstance(saved, dict) else saved, float)
 
 
-def takes_last_step(layer: Config) -> bool:
-    """Whether the layer is `x[:, -1]` or `x[:, -1, :]`."""
-    match layer["inbound_nodes"]:
-        case [{"args": [_, [first, -1, *rest]]}] | [[_, _, _, {"slice_spec": [first, -1, *rest]}]]:
-            whole = dict.fromkeys(["start", "stop", "step"])
-            spellings = whole, {"class_name": "__slice__", "config": whole}  # Keras 2's and 3's
-            return all(part in spellings for part in [first, *rest])
-    return False
+def subscripts(layer: Config, axes: int) -> list[Any]:
+    """What a layer such as `x[:, -1]` takes of each axis, as Python's numbers and slices."""
+    match layer["inbound_nodes"]:  # as Keras 3 and Keras 2 write it
+        case [{"args": [_, list(saved)]}] | [[_, _, _, {"slice_spec": list(saved)}]]:
+            parts = [_subscript(part) for part in saved]
+        case _:
+            return []
+    place = parts.index(...) if ... in parts else len(parts)
+    before, after = parts[:place], parts[place + 1 :]
+    return [*before, *[WHOLE] * (axes - len(before) - len(after)), *after]
+
+
+def _subscript(saved: Any) -> Any:
+    match saved:
+        case {"class_name": "__ellipsis__"}:
+            return ...
+        case {"class_name": "__slice__", "config": ends}:
+            return _subscript(ends)
+        case {"start": int() | None as start, "stop": int() | None as stop, "step": None | 1}:
+            return slice(start or None, stop)
+    return saved
 
 
 def activation(given: Any, version: str) -> str:

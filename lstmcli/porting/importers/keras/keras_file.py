@@ -14,11 +14,11 @@ import h5py
 
 from lstmcli.errors import Error
 from lstmcli.network.model import MAX_WEIGHT_BYTES, check_size
-from lstmcli.porting.importers.choices import Choices
 from lstmcli.porting.importers.draft import ADVICE, Array, Draft
-from lstmcli.porting.importers.keras import keras_config, keras_layers, keras_weights
+from lstmcli.porting.importers.keras import keras_config, keras_graph, keras_layers, keras_obstacles
 from lstmcli.porting.importers.keras.keras_config import Config
-from lstmcli.porting.importers.keras.keras_weights import class_and_number, snake_case
+from lstmcli.porting.importers.keras.keras_graph import Graph
+from lstmcli.porting.importers.keras.keras_weights import KerasWeights, class_and_number, snake_case
 from lstmcli.porting.importers.limits import MAX_LAYERS, check_count, memory_limit
 from lstmcli.porting.importers.number_types import BFLOAT16, decode
 from lstmcli.porting.importers.obstacles import EXPORT_FROM_KERAS, Obstacles, unsupported
@@ -28,7 +28,7 @@ _VARIABLE = re.compile(r"(?:layers|_layer_checkpoint_dependencies)/([^/]+)(/.*)?
 Datasets = dict[str, list[Any]]  # each layer's, in the order kernel, recurrent kernel, bias
 
 
-def read_h5(path: Path, choices: Choices) -> Draft:
+def read_h5(path: Path) -> Draft | KerasWeights:
     with memory_limit():
         file = h5py.File(path, "r", locking=False)
     with file:
@@ -38,7 +38,7 @@ def read_h5(path: Path, choices: Choices) -> Draft:
             legacy = any(name.startswith("layer_names") for name in file.attrs)
             if has_config := "model_config" in file.attrs:
                 model = json.loads(_text(file.attrs["model_config"]))
-                layers = _layers(model, version)
+                graph = _graph(model, version)
                 datasets = _by_name(objects, "model_weights/")
             else:
                 datasets = _by_name(objects, "") if legacy else _by_class(objects)
@@ -46,15 +46,15 @@ def read_h5(path: Path, choices: Choices) -> Draft:
                 _check_no_weights_of_its_own(objects)
         weights = _load(datasets)
     if not has_config:
-        return keras_weights.read(weights, version, legacy, choices)
-    groups = [layer["config"]["name"] for layer in layers]
-    return _note_subclass(model, _build(layers, groups, weights, version))
+        return KerasWeights(weights, version, legacy)
+    groups = [layer["config"]["name"] for layer in graph.layers]
+    return _note_subclass(model, _build(graph, groups, weights, version))
 
 
 def read_archive(archive: zipfile.ZipFile) -> Draft:
     version = _json(archive, "metadata.json")["keras_version"]
     model = _json(archive, "config.json")
-    layers = _layers(model, version)
+    graph = _graph(model, version)
     size = archive.getinfo("model.weights.h5").file_size
     if size > 4 * MAX_WEIGHT_BYTES:  # an optimizer keeps up to three more copies of each weight
         check_size(size)
@@ -74,8 +74,8 @@ def read_archive(archive: zipfile.ZipFile) -> Draft:
     by_class: defaultdict[str, list[str]] = defaultdict(list)
     for group in sorted(weights, key=class_and_number, reverse=True):
         by_class[class_and_number(group)[0]].append(group)
-    groups = [(by_class[snake_case(layer["class_name"])] or [""]).pop() for layer in layers]
-    return _note_subclass(model, _build(layers, groups, weights, version))
+    groups = [(by_class[snake_case(layer["class_name"])] or [""]).pop() for layer in graph.layers]
+    return _note_subclass(model, _build(graph, groups, weights, version))
 
 
 def _note_subclass(model: Config, draft: Draft) -> Draft:
@@ -87,22 +87,21 @@ def _note_subclass(model: Config, draft: Draft) -> Draft:
     )
 
 
-def _layers(model: Config, version: str) -> list[Config]:
+def _graph(model: Config, version: str) -> Graph:
     obstacles = Obstacles()
-    layers = keras_config.layers_of(model, version, obstacles)
-    keras_layers.check(layers, version, obstacles)
+    graph = keras_graph.read(model, version, obstacles)
+    layers = [graph.layers[place] for place in graph.path if place not in graph.skips]
+    keras_obstacles.check(layers, version, obstacles)
     obstacles.raise_any()
-    return layers
+    return graph
 
 
-def _build(
-    layers: list[Config], groups: list[str], weights: dict[str, list[Array]], version: str
-) -> Draft:
+def _build(graph: Graph, groups: list[str], weights: dict[str, list[Array]], version: str) -> Draft:
     if spare := [group for group, arrays in weights.items() if arrays and group not in groups]:
         raise Error(
             f"the weights in {', '.join(spare[:20])} belong to none of its layers; {ADVICE}"
         )
-    return keras_layers.build(layers, [weights.get(group, []) for group in groups], version)
+    return keras_layers.build(graph, [weights.get(group, []) for group in groups], version)
 
 
 def _json(archive: zipfile.ZipFile, name: str) -> Any:

@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 from lstmcli.errors import Error
 from lstmcli.porting.importers.cells import Cell
 from lstmcli.porting.importers.choices import Choices
-from lstmcli.porting.importers.draft import Array, Draft
+from lstmcli.porting.importers.draft import JOINTS, Array, Draft
 from lstmcli.porting.importers.keras import keras_layers
 from lstmcli.porting.importers.layer_order import (
     READ_OUT_WORDS,
     Part,
     check_names,
     check_places,
+    only_flatten_fits,
     running_order,
     unflatten,
 )
@@ -40,11 +42,23 @@ _WEIGHTLESS = {
     *map(snake_case, keras_layers.IDENTITY_AT_INFERENCE | keras_layers.RESHAPES),
 }
 _WEIGHTED = {"lstm", "gru", "rnn", "bidirectional", "dense", "time_distributed"}
+# Layers with no weights that --check can account for, by the names that Keras 2 and 3 give them.
+_SKIPS = {"add", "tf.__operators__.add", "tf.math.add", "tf.__operators__.getitem"}
+_REPEAT = "repeat_vector"
 
 
-def read(weights: dict[str, list[Array]], version: str, in_order: bool, choices: Choices) -> Draft:
-    """`in_order` is for the legacy layout, which lists the layers by name as they run. The newer
-    one names each for its class, and keeps the order only within a class."""
+class KerasWeights(NamedTuple):
+    arrays: dict[str, list[Array]]  # of each layer
+    version: str
+    # The legacy layout lists the layers by name as they run. The newer one names each for its
+    # class, and keeps the order only within a class.
+    in_order: bool
+
+
+def read(saved: KerasWeights, choices: Choices) -> Draft:
+    weights, version, in_order = saved
+    weightless = _WEIGHTLESS | (_SKIPS if choices.is_checked or choices.skip is not None else set())
+    weightless |= {_REPEAT} if choices.is_checked else set()
     obstacles = Obstacles()
     parts: list[Part] = []
     arrays_of: dict[str, list[Array]] = {}
@@ -54,9 +68,9 @@ def read(weights: dict[str, list[Array]], version: str, in_order: bool, choices:
         if part and (in_order or kind in _WEIGHTED):
             parts.append(part)
             arrays_of[part.name] = arrays
-        elif arrays or not (kind in _WEIGHTLESS or name.endswith("_input")):
+        elif arrays or not (kind in weightless or name.endswith("_input")):
             obstacles.add(f"the layer {name!r}, in a file of weights alone,", SAVE_WHOLE)
-        if part and kind == "time_distributed" and not choices.readout:
+        if part and kind == "time_distributed" and not (choices.readout or choices.is_checked):
             advice = (
                 f"if it gives an output at every step, add --readout every-step; or {SAVE_WHOLE}"
             )
@@ -68,8 +82,10 @@ def read(weights: dict[str, list[Array]], version: str, in_order: bool, choices:
     kinds = [class_and_number(name)[0] for name in weights]
     unflattened, steps = unflatten(parts)
     read_out = choices.readout or _read_out(kinds, can_flatten=bool(steps))
+    if choices.is_checked and not choices.readout and only_flatten_fits(parts, in_order):
+        read_out = "flatten"
     parts, steps = (unflattened, steps) if read_out == "flatten" else (parts, None)
-    check_names(parts, obstacles, SAVE_WHOLE)
+    check_names(parts, choices, obstacles, SAVE_WHOLE)
     if not (in_order or obstacles.found):
         parts = running_order(parts, False, SAVE_WHOLE)
     if in_order or not obstacles.found:
@@ -88,8 +104,9 @@ def read(weights: dict[str, list[Array]], version: str, in_order: bool, choices:
         draft = draft.read_out(read_out) if part == last_recurrent else draft
     if "softmax" in kinds[-1 if in_order else 0 :]:
         draft = draft.activate("softmax")
-    draft = replace(draft, guessed=frozenset({"gate", "cell", "hidden", "output"}))
-    if version == "2.2.4-tf":
+    absent = set() if _ACTIVATIONS & set(kinds) else {"after"}  # it would be a layer of its own
+    draft = replace(draft, guessed=(JOINTS | {"gate", "cell"}) - absent)
+    if version == "2.2.4-tf" and not choices.gate_activation:
         draft = draft.note(
             "TensorFlow 2.0 or 2.1 saved it; 1.13 to 1.15 write the same version, and need "
             "--gate-activation hard_sigmoid_keras2"

@@ -29,7 +29,6 @@ Branch = list[Node]  # of an If, whose output is that of its last node
 
 
 class Graph(NamedTuple):
-    producer: str
     opset: int
     nodes: list[Node]
     constants: dict[str, Array]
@@ -58,7 +57,7 @@ def load(path: Path) -> Graph:
     }
     opset = {entry.domain or "ai.onnx": entry.version for entry in model.opset_import}["ai.onnx"]
     outputs = [output.name for output in graph.output]
-    return Graph(model.producer_name, opset, nodes, constants, inputs, outputs)
+    return Graph(opset, nodes, constants, inputs, outputs)
 
 
 def _node(node: onnx.NodeProto, folder: Path) -> Node:

@@ -10,13 +10,12 @@ import numpy as np
 
 from lstmcli.network.layers import Bidirectional, Recurrent
 from lstmcli.network.layers.base import walk
-from lstmcli.porting.exporters.onnx_export import PRODUCER
 from lstmcli.porting.importers.draft import Array, Draft
 from lstmcli.porting.importers.obstacles import RETRAIN, Obstacles, Unsupported, unsupported
 from lstmcli.porting.importers.onnx import onnx_file, onnx_layers, onnx_recurrent
 from lstmcli.porting.importers.onnx.onnx_file import Graph, Node
 from lstmcli.porting.importers.onnx.onnx_shapes import check_tensor_size
-from lstmcli.porting.importers.onnx.onnx_tags import Run, is_data
+from lstmcli.porting.importers.onnx.onnx_tags import FIRST_STATE, TAG, Run, is_data
 
 # For two runs: the length of a free first axis, and those of later ones. No graph has them built
 # in by chance. Windows shorten a sequence, so they need longer ones.
@@ -51,24 +50,40 @@ def read(path: Path) -> Draft:
     graph = onnx_file.load(path)
     obstacles = Obstacles()
     _check_nodes(graph, obstacles)
-    if len(graph.inputs) != 1:
-        what = f"a graph of {len(graph.inputs)} inputs ({', '.join(graph.inputs)})"
-        obstacles.add(what, "export it with the sequence alone, and a zero initial state")
-        obstacles.raise_any()
-    [shape] = graph.inputs.values()
+    name = _sequence_input(graph, obstacles)
+    shape = graph.inputs[name]
     has_windows = any(node.operator.endswith(("Conv", "Pool")) for node in graph.nodes)
     is_long = has_windows or max(shape[1:2], default=0) > _MANY_STEPS
     first, second = (
         [length or free[axis] for axis, length in enumerate(shape)]
         for free in (_FREE_LENGTHS_FOR_WINDOWS if is_long else _FREE_LENGTHS)
     )
-    draft = _follow_some_layout(graph, first, obstacles)
-    if first == second:
-        return draft
-    other = _follow_some_layout(graph, second, obstacles)
-    if _contents(draft) != _contents(other):
-        raise unsupported("arithmetic with the number of steps or samples")
-    return draft if draft.steps == other.steps else replace(draft, steps=None)
+    draft = _follow_some_layout(graph, name, first, obstacles)
+    if first != second:
+        other = _follow_some_layout(graph, name, second, obstacles)
+        if _contents(draft) != _contents(other):
+            what = "arithmetic with the number of steps or samples"
+            raise unsupported(what, "export it with a fixed number of steps")
+        draft = draft if draft.steps == other.steps else replace(draft, steps=None)
+    return draft.as_stream() if len(graph.inputs) > 1 else draft
+
+
+def _sequence_input(graph: Graph, obstacles: Obstacles) -> str:
+    """The one that feeds the first recurrent node. Any others must be states, and come back."""
+    sources = {name: {name} for name in graph.inputs}
+    fed = set(graph.inputs)
+    for node in graph.nodes:
+        if node.operator in onnx_recurrent.TITLES and len(fed) > 1:
+            fed = sources.get(node.inputs[0], set())
+            break
+        inputs = node.inputs * (node.operator != "Shape")
+        behind = set().union(*(sources.get(name, ()) for name in inputs))
+        sources |= dict.fromkeys(node.outputs, behind)
+    if len(fed) != 1 or (len(graph.inputs) > 1 and len(graph.outputs) == 1):
+        what = f"a graph of {len(graph.inputs)} inputs ({', '.join(graph.inputs)})"
+        obstacles.add(what, "export it with the sequence alone, or give its states back as outputs")
+        obstacles.raise_any()
+    return fed.pop()
 
 
 def _check_nodes(graph: Graph, obstacles: Obstacles) -> None:
@@ -118,24 +133,38 @@ def _layouts(graph: Graph, shape: list[int]) -> Iterator[_Layout]:
         yield _Layout((first, rows[1], rows[0]), (0, 2, 1), note)
 
 
-def _follow_some_layout(graph: Graph, shape: list[int], known: Obstacles) -> Draft:
+def _follow_some_layout(graph: Graph, name: str, shape: list[int], known: Obstacles) -> Draft:
     """If none fits, the obstacles are those of the one that went furthest."""
     failures = []
     for layout in _layouts(graph, shape):
         samples, steps, features = layout.lengths
-        start = Draft("ONNX", (), features, steps, is_our_export=graph.producer == PRODUCER)
-        run = Run(start.note(layout.note) if layout.note else start, samples, graph.opset)
+        start = Draft("ONNX", (), features, steps)
+        start = start.note(layout.note) if layout.note else start
+        run = Run(start, samples, graph.opset, is_stream=len(graph.inputs) > 1)
+        inputs = {
+            each: run.tags(0).transpose(layout.axes).reshape(shape)
+            if each == name
+            else _first_state([length or samples for length in lengths])
+            for each, lengths in graph.inputs.items()
+        }
         try:
-            return _follow(graph, run, run.tags(0).transpose(layout.axes).reshape(shape), known)
+            return _follow(graph, run, inputs, known)
         except Unsupported as error:
             failures.append((len(run.stages), error))
     raise max(failures, key=lambda failure: failure[0])[1]
 
 
-def _follow(graph: Graph, run: Run, x: Array, known: Obstacles) -> Draft:
+def _first_state(shape: list[int]) -> Array:
+    check_tensor_size(math.prod(shape) * TAG.itemsize)
+    tags = np.zeros(shape, TAG)
+    tags["stage"] = FIRST_STATE
+    return tags
+
+
+def _follow(graph: Graph, run: Run, inputs: dict[str, Array], known: Obstacles) -> Draft:
     obstacles = Obstacles()
     obstacles.found += known.found
-    values = graph.constants | dict.fromkeys(graph.inputs, x)
+    values = graph.constants | inputs
     unknown: set[str] = set()  # the values beyond an obstacle
     made = 0
     for node in graph.nodes:
@@ -168,16 +197,23 @@ def _apply(run: Run, node: Node, values: dict[str, Array]) -> list[Array]:
     return results
 
 
-def _finish(run: Run, output: Array, *others: Array) -> Draft:
+def _is_state(run: Run, value: Array) -> bool:
+    stages = (run.stages[index] for index in np.unique(value["stage"]) if index >= 0)
+    return all(isinstance(stage.last, Recurrent | Bidirectional) for stage in stages)
+
+
+def _finish(run: Run, *outputs: Array) -> Draft:
+    if run.is_stream:  # whose states may come first
+        outputs = (*sorted(outputs, key=lambda each: not is_data(each) or _is_state(run, each)),)
+    output, *others = outputs
     if not is_data(output):
         return run.stages[0]  # which has no recurrent layer, as the caller will say
     draft = run.output(output)
     for other in filter(is_data, others):
-        for stage in (run.stages[index] for index in np.unique(other["stage"]) if index >= 0):
-            is_later = len(stage.recurrent_layers) > len(draft.recurrent_layers)
-            if is_later or not isinstance(stage.last, Recurrent | Bidirectional):
-                raise unsupported("a second output that is not a recurrent layer's state")
-    if others:
+        latest = run.stages[max(0, other["stage"].max())]
+        if len(latest.recurrent_layers) > len(draft.recurrent_layers) or not _is_state(run, other):
+            raise unsupported("a second output that is not a recurrent layer's state")
+    if others and not run.is_stream:
         draft = draft.note("its outputs after the first, which are states, are left out")
     if max(stage.parameters for stage in run.stages) > draft.parameters:
         draft = draft.note("the layers that its output does not depend on are left out")

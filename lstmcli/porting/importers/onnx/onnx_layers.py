@@ -1,11 +1,13 @@
 """From an ONNX node, and the tags and constants that reach it, to the tags that it gives."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto
 
+from lstmcli.errors import Error
 from lstmcli.network.activations import SOFTMAXES
 from lstmcli.porting.importers.draft import Array
 from lstmcli.porting.importers.obstacles import LOOK_UP_OUTSIDE, Unsupported, unsupported
@@ -39,14 +41,13 @@ def apply(run: Run, node: Node, inputs: list[Any]) -> list[Array]:
 
 
 def _merge(run: Run, operator: str, left: Array, right: Array) -> Array:
-    refusal = unsupported(f"the ONNX operator {operator}, joining two branches,")
-    try:
-        merged = run.merge(left, right, _MERGES[operator])
-    except Unsupported as error:
-        raise refusal from error
-    if merged is None:
-        raise refusal
-    return merged
+    with suppress(Unsupported):
+        if (merged := run.merge(left, right, _MERGES[operator])) is not None:
+            return merged
+    with suppress(Error):
+        if operator == "Add" and (added := run.skip(left, right)) is not None:
+            return added
+    raise unsupported(f"the ONNX operator {operator}, joining two branches,")
 
 
 def _dense(run: Run, node: Node, x: Array, kernel: Array, bias: Any = None) -> list[Array]:

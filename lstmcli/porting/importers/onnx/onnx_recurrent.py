@@ -7,13 +7,14 @@ import numpy as np
 
 from lstmcli.network.activations import HARD_SIGMOID_SLOPES
 from lstmcli.network.layers.lstm import reorder_gates
+from lstmcli.network.layers.repeat import Repeat
 from lstmcli.porting.exporters.onnx_export import ACTIVATION_OPERATORS, GATE_ORDER
 from lstmcli.porting.importers import cells
 from lstmcli.porting.importers.cells import Cell
 from lstmcli.porting.importers.draft import Array
 from lstmcli.porting.importers.obstacles import RETRAIN, Obstacles, Unsupported, unsupported
 from lstmcli.porting.importers.onnx.onnx_file import Node
-from lstmcli.porting.importers.onnx.onnx_tags import CELL_STATE, Run, is_data
+from lstmcli.porting.importers.onnx.onnx_tags import CELL_STATE, Run, is_data, is_first_state
 
 ACTIVATIONS = {operator: name for name, operator in ACTIVATION_OPERATORS.items()}
 TITLES = {"LSTM": "an LSTM", "GRU": "a GRU"}
@@ -72,8 +73,9 @@ def _cells(node: Node, w: Array, r: Array, b: Array | None) -> list[Cell]:
 
 def recurrent(run: Run, node: Node, x: Array, w: Array, r: Array, *rest: Any) -> list[Array]:
     b, lengths, h, c, peepholes = [*rest, *[None] * 5][:5]
+    h, c = (None if is_first_state(state) else state for state in (h, c))
     title, batch_first = TITLES[node.operator], node.attributes.get("layout", 0)
-    if not is_data(x) or any(map(is_data, (w, r, *rest))):
+    if not is_data(x) or any(map(is_data, (w, r, b, lengths, h, c, peepholes))):
         raise unsupported(f"{title} whose weights or initial state are computed")
     x = x if batch_first else x.swapaxes(0, 1)
     refused = {
@@ -87,6 +89,8 @@ def recurrent(run: Run, node: Node, x: Array, w: Array, r: Array, *rest: Any) ->
     if len(w) != {"forward": 1, "reverse": 1, "bidirectional": 2}[direction]:
         raise ValueError(f"{title} that is {direction} has weights for {len(w)} direction(s)")
     draft = run.sequences(x[:, ::-1] if direction == "reverse" else x, title)
+    if direction == "reverse" and isinstance(draft.last, Repeat):  # whose tags show no direction
+        draft = draft.reverse()
     y = run.add(draft.recurrent(*_cells(node, w, r, b)))
     y = y.reshape(*y.shape[:2], len(w), -1)  # (samples, steps, directions, units)
     y_h = np.concatenate([y[:, -1, :1], y[:, 0, 1:]], axis=1)

@@ -4,6 +4,7 @@ Exporters wrap a layer in any number of reshapes, slices and transposes. In plac
 patterns, we run the graph on tags. The operators that move values move the tags, and each layer
 checks that the tags reach it in the right places."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,22 +12,28 @@ import numpy as np
 
 from lstmcli.network.layers import Bidirectional, Recurrent
 from lstmcli.network.layers.final_states import FinalStates
+from lstmcli.network.layers.repeat import Repeat
 from lstmcli.porting.importers.draft import Array, Draft
-from lstmcli.porting.importers.obstacles import unsupported
+from lstmcli.porting.importers.obstacles import Unsupported, unsupported
 from lstmcli.porting.importers.onnx.onnx_shapes import check_tensor_size
 
 # `stage` is an index into Run.stages: the layers that the value has been through. After a
 # read-out, `step` is 0.
 TAG = np.dtype([("stage", "i4"), ("sample", "i4"), ("step", "i4"), ("unit", "i4")])
-CELL_STATE, PADDING = -1, -2  # in place of a stage
+CELL_STATE, PADDING, FIRST_STATE = -1, -2, -3  # in place of a stage
 _NOT_VALUES = {
     CELL_STATE: "reading an LSTM's cell state",
     PADDING: "Pad, other than before a Conv,",
+    FIRST_STATE: "a second input, other than as a recurrent layer's initial state,",
 }
 
 
 def is_data(value: Array | None) -> bool:
     return value is not None and value.dtype == TAG
+
+
+def is_first_state(value: Array | None) -> bool:
+    return value is not None and is_data(value) and bool((value["stage"] == FIRST_STATE).all())
 
 
 def _varies(values: Array, axis: int = -1) -> bool:
@@ -36,9 +43,11 @@ def _varies(values: Array, axis: int = -1) -> bool:
 class Run:
     """The stages that one run of a graph has reached."""
 
-    def __init__(self, start: Draft, samples: int, opset: int) -> None:
+    def __init__(self, start: Draft, samples: int, opset: int, is_stream: bool) -> None:
         self.stages, self.samples, self.opset = [start], samples, opset
+        self.is_stream = is_stream  # the graph's states are inputs and outputs
         self._joined: dict[tuple[int, int], Draft | None] = {}  # so that each pair makes one layer
+        self._repeated: dict[tuple[bytes, int], Draft] = {}  # and each vector, for both directions
 
     def tags(self, stage: int) -> Array:
         """All that a stage gives, as (samples, steps, units)."""
@@ -78,13 +87,19 @@ class Run:
         raise unsupported("joining the values of several layers")
 
     def sequences(self, x: Array, what: str) -> Draft:
-        """Check that `x` (samples, steps, features) is all of a stage, from either end."""
+        """Check that `x` (samples, steps, features) is all of a stage, from either end, or copies
+        of one vector."""
         x, draft = self.source(x)
         whole = self.tags(x["stage"].flat[0])
         if draft.has_steps and np.array_equal(x, whole):
             return draft
         if draft.has_steps and np.array_equal(x, whole[:, ::-1]):
             return draft.reverse()
+        if x.shape[1] > 1 and not _varies(x, 1):
+            with suppress(Unsupported):
+                if not (vector := self.output(x[:, 0])).has_steps:
+                    key = x[0, 0].tobytes(), x.shape[1]
+                    return self._repeated.setdefault(key, vector.add(Repeat(x.shape[1])))
         raise unsupported(f"{what} on input that is cut, transposed or regrouped by a Reshape")
 
     def rows(self, x: Array, what: str) -> tuple[Array, Draft, Array]:
@@ -132,6 +147,25 @@ class Run:
                 return self.advance(x[..., : left.shape[-1]], draft.change_last(merge=merge))
         return None
 
+    def skip(self, left: Array, right: Array) -> Array | None:
+        """The sum of a stage and an earlier one that led to it, if that is what it is."""
+        check_tensor_size(np.broadcast(left, right).size * TAG.itemsize)
+        sides = map(self.source, np.broadcast_arrays(left, right))
+        (x, start), (y, draft) = sorted(sides, key=lambda side: side[1].parameters)
+        is_unit_by_unit = (x["unit"] == y["unit"]).all() and start.width == draft.width
+        if (x["sample"] != y["sample"]).any() or not (is_unit_by_unit or np.ptp(x["unit"]) == 0):
+            return None
+        y = y.copy()
+        if draft.has_steps and draft.shape[0] != start.shape[0]:  # then only their ends can meet
+            if (y["step"] != draft.shape[0] - 1).any():
+                return None
+            draft, y["step"] = draft.read_out("last-step"), 0
+        reads_out = start.has_steps and not draft.has_steps
+        if (x["step"] != (start.shape[0] - 1 if reads_out else y["step"])).any():
+            return None
+        feature = None if is_unit_by_unit else int(x["unit"].flat[0])
+        return self.advance(y, draft.skip(start, feature))
+
     def output(self, y: Array) -> Draft:
         """The draft whose outputs are `y`, with the read-out that its tags show."""
         y, draft = self.source(y)
@@ -147,6 +181,8 @@ class Run:
                 (whole[:, ::-1], draft.reverse()),
                 (whole.swapaxes(0, 1), draft),
             ]
+        if draft.has_steps and whole.shape[1] == 1 and y.ndim == 3 and self.is_stream:
+            forms.insert(0, (whole, draft))  # a call's one step keeps its axis
         if draft.has_steps and (both := draft.last_bidirectional):
             split = both.forward.units
             finals = np.hstack([whole[:, -1, :split], whole[:, 0, split:]])

@@ -1,5 +1,6 @@
 """ONNX's operators that slide a window along the steps, or pool all of them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -51,11 +52,26 @@ class _Window:
         before, after = int(is_padding.argmin()), int(is_padding[::-1].argmin())
         self.zeros = before, after  # from a Pad node
         self.pads: tuple[int, int] = tuple(pads[:, self._axis].tolist())
-        self.draft = run.sequences(x[:, before : len(is_padding) - after], node.operator)
         auto_pad = given.get("auto_pad", b"NOTSET").decode()
         self.is_same = auto_pad == "SAME_UPPER"
         if auto_pad == "SAME_LOWER" or (self.is_same and any(self.zeros)):
             raise unsupported(f"the ONNX operator {node.operator} with auto_pad={auto_pad}")
+        x = x[:, before : len(is_padding) - after]
+        self.draft = run.sequences(self._with_unread_steps(x) if self.is_same else x, node.operator)
+
+    def _with_unread_steps(self, x: Array) -> Array:
+        """The steps after the last window must be cut off, as in our own export, since runtimes
+        differ on where the windows lie if there are several."""
+        steps, span = x.shape[1], (self.size - 1) * self.dilation + 1
+        unread = (steps - 1) % self.stride + 1 - span
+        if unread > 1:
+            what = "auto_pad=SAME_UPPER, with a stride longer than its window,"
+            raise unsupported(what, "export it with fixed pads, or import the Keras file")
+        x, _ = self._run.source(x)
+        whole = self._run.tags(x["stage"].flat[0])
+        has_every_window = math.ceil(whole.shape[1] / self.stride) == math.ceil(steps / self.stride)
+        is_cut = unread == 0 and has_every_window and np.array_equal(x, whole[:, :steps])
+        return whole if is_cut else x
 
     def padding(self, more_after: int = 0) -> Padding:
         before, after = self.zeros[0] + self.pads[0], self.zeros[1] + self.pads[1]

@@ -14,12 +14,13 @@ from lstmcli.network.layers.scale import Scale
 from lstmcli.porting.importers import cells
 from lstmcli.porting.importers.cells import Cell
 from lstmcli.porting.importers.choices import Choices
-from lstmcli.porting.importers.draft import Array, Draft
+from lstmcli.porting.importers.draft import JOINTS, Array, Draft
 from lstmcli.porting.importers.layer_order import (
     READ_OUT_WORDS,
     Part,
     check_names,
     check_places,
+    only_flatten_fits,
     running_order,
     unflatten,
     words,
@@ -114,16 +115,18 @@ def read(state: StateDict, choices: Choices) -> Draft:
             obstacles.add(
                 f"{kind} ({name})" if kind else f"the tensor {name}", _WAYS_ROUND.get(kind, RETRAIN)
             )
-    check_names(parts, obstacles, EXPORT_FROM_TORCH)
+    check_names(parts, choices, obstacles, EXPORT_FROM_TORCH)
     _check_repeats({part.name: modules[part.name] for part in parts}, obstacles)
     for name in weightless:
         own = words(name.rpartition(".")[2]) & _WEIGHTLESS_LAYERS
-        if own - (_POOLING if choices.readout in ("mean", "max") else set()):
+        if own - (_POOLING if choices.is_checked or choices.readout in ("mean", "max") else set()):
             obstacles.add(f"{name}, a layer with no weights,", EXPORT_FROM_TORCH)
     read_out = choices.readout or "last-step"
     for name, weights in modules.items():
-        if _is_bidirectional(weights) and not choices.readout:
+        if _is_bidirectional(weights) and not (choices.readout or choices.is_checked):
             obstacles.add(f"a bidirectional layer ({name}) with no word of its read-out", _READ_OUT)
+    if choices.is_checked and not choices.readout and only_flatten_fits(parts, state.is_declared):
+        read_out = "flatten"
     parts, steps = unflatten(parts) if read_out == "flatten" else (parts, None)
     if not obstacles.found:  # a layer that we cannot size would make the others seem not to fit
         with obstacles.collect():
@@ -133,8 +136,7 @@ def read(state: StateDict, choices: Choices) -> Draft:
     _check_loose(state, parts, obstacles)
     obstacles.raise_any()
 
-    guessed = frozenset({"hidden", "output"})
-    draft = Draft(state.format, steps=steps or choices.steps, guessed=guessed)
+    draft = Draft(state.format, steps=steps or choices.steps, guessed=JOINTS)
     last_recurrent = [part for part in parts if part.recurrent][-1]
     for part in parts:
         draft = _LAYERS[kinds[part.name]](draft, modules[part.name])
@@ -147,7 +149,8 @@ def read(state: StateDict, choices: Choices) -> Draft:
     )
     if state.is_declared and [part.name for part in parts] != list(modules):
         draft = draft.note("that order comes from the shapes, as the file's own could not run")
-    if named := [name for name in weightless if words(name) & _WEIGHTLESS_ACTIVATIONS]:
+    named = [name for name in weightless if words(name) & _WEIGHTLESS_ACTIVATIONS]
+    if named and not choices.is_checked:
         draft = draft.note(
             f"its modules with no weights ({', '.join(named)}) add nothing to the activations "
             "above (--hidden-activation, --output-activation)"
