@@ -1,5 +1,7 @@
 """From a picture to its lines of writing, looking again where once was not enough."""
 
+import numpy as np
+
 from lstmcli.page.geometry import Box
 from lstmcli.page.ink import AREA, completed, find_ink
 from lstmcli.page.marks import Line, find_lines
@@ -7,6 +9,7 @@ from lstmcli.page.picture import Picture
 
 _FINER = 16  # times the usual area, for a large picture that seems blank
 _BLOB = 13  # pixels high, in the network's view
+_FROM_AFAR = 68 * 68  # pixels for a mark and its surroundings, which leave it about 20 high
 
 
 def locate(picture: Picture, ink: str, least_height: int) -> list[Line]:
@@ -25,6 +28,17 @@ def locate(picture: Picture, ink: str, least_height: int) -> list[Line]:
         if lines := [line for line in lines if not line.is_dust]:
             break
     return lines
+
+
+def chance_from_afar(picture: Picture, line: Line) -> float:
+    """That the likeliest pixel of `line` is writing, in a coarse view. Writing stays as sure as
+    it was, and most creases, grain and scraps of a box that passed for writing do not."""
+    near = line.box.grown(1.5 * line.height, line.height).within(Box(0, 0, *picture.size))
+    area = _FROM_AFAR * max(1, line.box.width / line.height)
+    writing = find_ink(picture, near, area=int(area)).writing
+    y, x = len(writing) / near.height, writing.shape[1] / near.width
+    left, top, right, bottom = np.subtract(line.box, near[:2] * 2) * [x, y, x, y]
+    return float(writing[int(top) : int(bottom) + 1, int(left) : int(right) + 1].max())
 
 
 def _surroundings(picture: Picture, line: Line) -> Box:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lstmcli.engine import tuned
+from lstmcli.layout.locate import chance_from_afar
 from lstmcli.layout.regions import Crop
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import OTHER, Model
@@ -16,6 +17,7 @@ from lstmcli.page.preview import Preview, preview_of
 from lstmcli.recognise.transcript import Transcript, finite_scores, transcribe_main_line
 
 _FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
+_PLAIN_INK = 0.95  # the ink finder's chance, below which a mark may be no writing
 _CERTAIN = 0.993  # the digit model's score, past which a plain mark needs no second opinion
 
 
@@ -29,6 +31,8 @@ class DigitTranscript:
     opinions: tuple[Transcript, ...] = ()  # the number reader's: of this mark, then of its rivals
     has_stray_mark: bool = False  # as in `Writing`
     preview: Preview | None = None
+    is_agreed: bool = False  # both models plainly see the same one digit
+    from_afar: float = 1.0  # the chance that it is writing at all, where that was in question
 
 
 def run_digit_model(model: Model, image: Floats, line: Line | None = None) -> DigitTranscript:
@@ -47,7 +51,17 @@ def transcribe_digit(model: Model, crop: Crop, previews: bool) -> DigitTranscrip
         if (line := writing.lines[0].line) is not largest:
             seen = replace(run_digit_model(model, fit(line.body), line), largest=largest)
         seen = replace(seen, opinions=tuple(writing.lines), has_stray_mark=writing.has_stray_mark)
+        seen = replace(seen, is_agreed=_is_agreed(model, seen))
+        if not seen.is_agreed or line.ink.max() < _PLAIN_INK:
+            from_afar = max(chance_from_afar(crop.picture, each) for each in crop.lines)
+            seen = replace(seen, from_afar=from_afar)
     return replace(seen, preview=preview_of(crop.picture, line)) if previews else seen
+
+
+def _is_agreed(model: Model, seen: DigitTranscript) -> bool:
+    (opinion, *rivals), digit = seen.opinions, int(seen.scores[:OTHER].argmax())
+    is_sure = seen.scores[digit] >= model.min_confidence and opinion.numbers[str(digit)] > 0.5
+    return bool(is_sure) and not (rivals or opinion.line.may_be_a_border)
 
 
 def _needs_opinion(model: Model, scores: Floats, line: Line) -> bool:

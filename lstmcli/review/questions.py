@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lstmcli.errors import Error
 from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.fingerprints import fingerprint
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.network.model import DIGITS
 from lstmcli.notation import is_number, tidied
-from lstmcli.page.geometry import Box
+from lstmcli.page.geometry import Box, Quad
 from lstmcli.results import Cell, Entry, PageResult, Reading, Result, Table
 from lstmcli.review.answers import Place
 from lstmcli.review.matching import is_whole_page
@@ -36,6 +38,7 @@ class Question(NamedTuple):
     name: str = ""  # of its field, or its row and column as the page calls them
     group: object = None  # its column or field, which is the same on every page
     picture: bytes | None = None  # straightened, to be shown in place of the page's pixels
+    outline: Quad | None = None  # of its cell on the page, to straighten it by
     captions: tuple[Box, ...] = ()  # where its row's name and its heading are written
     check: str = ""  # that it fails
     terms: tuple[Term, ...] = ()  # of that check, in order
@@ -120,8 +123,17 @@ def _in_table(question: Question, cell: Cell, table: Table) -> Question:
         title=f"{question.title}{number}, row {cell.row}, column {cell.column}",
         name=", ".join(filter(None, (each.words or each.text for each in names))),
         group=(cell.table, cell.column, len(row)),
+        outline=_outline_on_page(cell),
         captions=tuple(Box(*each.box) for each in names if each.box),
     )
+
+
+def _outline_on_page(cell: Cell) -> Quad | None:
+    """The outline is in the part that was read, and the box is around it on the page."""
+    if cell.outline is None or cell.box is None:
+        return None
+    shares = (cell.outline - cell.outline.min(axis=0)) / np.ptp(cell.outline, axis=0).clip(1)
+    return np.asarray(cell.box[:2] + shares * np.subtract(cell.box[2:], cell.box[:2]))
 
 
 def typed_label(typed: str, question: Question) -> str:

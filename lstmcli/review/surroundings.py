@@ -10,7 +10,7 @@ from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.pages import Page
 from lstmcli.network.activations import Floats
 from lstmcli.page.filters import quantile
-from lstmcli.page.geometry import Box
+from lstmcli.page.geometry import Box, Quad
 from lstmcli.page.ink import find_ink
 from lstmcli.page.picture import Picture, open_picture, picture_of
 from lstmcli.review.questions import Question
@@ -21,6 +21,7 @@ _AROUND_INK = 0.15  # of its height, and three times that at its sides, where a 
 _LEAST_INK = 12  # pixels high; a dash is not magnified as if it were a digit
 _FAINTEST = 24.0  # of 255; fainter marks are not magnified any further
 _STRIP, _GAP = 0.22, 8  # the small pictures' share of the height, and the pixels between them
+_FLAT = 200  # pixels high, that a cell is straightened at
 _MARK = (220, 90, 0)
 
 Size = tuple[int, int]
@@ -75,8 +76,32 @@ def _small(page: Picture, jpeg: bytes | None, crop: TypedBox | None, room: Size)
 def _asked(page: Picture, question: Question, zoom: float, size: Size) -> Surroundings:
     if question.picture and zoom <= ZOOMS[1]:
         return surroundings(_opened(question.picture), None, None, zoom, size)
+    if question.outline is not None and zoom <= ZOOMS[1]:
+        return surroundings(*_straightened(page, question.outline), None, zoom, size)
     writing = question.writing and TypedBox(question.writing)
     return surroundings(page, question.place.box, writing, zoom, size)
+
+
+def _straightened(page: Picture, outline: Quad) -> tuple[Picture, TypedBox]:
+    """A cell with its neighbours' edges, and where it lies there. On a slanted photo the upright
+    box around a cell holds other rows too."""
+    quad = outline * page.size / page.page_size
+    across, down = quad[[1, 2]] - quad[[0, 3]], quad[[3, 2]] - quad[[0, 1]]
+    width, height = (max(2.0, np.linalg.norm(each, axis=1).mean()) for each in (across, down))
+    x, y = across.mean(axis=0) * height / width / 2, down.mean(axis=0) / 2
+    quad = quad + np.array([-x - y, x - y, x + y, -x + y])
+    around, scale = Box.around(quad, page.size), min(_FLAT / height, 10 * _FLAT / width)
+    sides = max(1, round(around.width * scale)), max(1, round(around.height * scale))
+    corners = (quad - around[:2]) * sides / (around.width, around.height)
+    margin, right, bottom = (round(scale * each) for each in (height / 2, width, height))
+    flat = page.resized(around, sides).transform(
+        (right + 2 * margin, bottom + 2 * margin),
+        Image.Transform.QUAD,
+        tuple(corners[[0, 3, 2, 1]].ravel().tolist()),
+        Image.Resampling.BICUBIC,
+        fillcolor="white",
+    )
+    return picture_of(flat), TypedBox((margin, margin, margin + right, margin + bottom))
 
 
 def _in_picture(box: TypedBox | None, picture: Picture) -> Box:

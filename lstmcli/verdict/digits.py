@@ -22,6 +22,8 @@ _SURELY = 0.97  # the number reader must be this sure of several digits to overr
 # The number reader's chances at which a sure LSTM is doubted. A thin line across a digit fades
 # from its 28×28, but leaves it wider than it is high.
 _MAY_BE_LONGER, _MAY_BE_STRUCK = 0.15, 0.1
+# The ink finder's chances from afar, below which a doubtful mark and a plain digit are no mark.
+_STILL_WRITING, _STILL_A_DIGIT = 0.8, 0.4
 _LEAST_OPINION = 1e-3  # neither model's veto is absolute
 _DIGIT_WEIGHT, _OPINION_WEIGHT = 0.66, 0.62  # under 1 each, since they err on the same marks
 
@@ -29,7 +31,7 @@ _DIGIT_WEIGHT, _OPINION_WEIGHT = 0.66, 0.62  # under 1 each, since they err on t
 def judge_digit(model: Model, seen: DigitTranscript | None, threshold: float) -> Result:
     """The number reader tells one digit from a longer number for any model, but has a say in
     which digit only if the model asks."""
-    if seen is None:
+    if seen is None or seen.from_afar < (_STILL_A_DIGIT if seen.is_agreed else _STILL_WRITING):
         return Result(status="blank", reasons=(reasons.NO_MARK,))
     result = Result(status="ok", image=seen.image, preview=seen.preview)
     if seen.line is None and seen.image.min() == seen.image.max():

@@ -13,6 +13,7 @@ _CLEAR = 0.8  # and with a higher one, it is worth checking even among words
 _MOSTLY_WORDS, _SOME_WORDS = 0.75, 0.25  # of a column's written cells
 _FEWEST_WORDS = 2  # one alone may be a number that was crossed out
 _LIKE_A_SYMBOL = re.compile("0|[1/]+")  # as a box, a ring or the strokes of a tally would read
+_NO_NUMBER_IN_IT = 0.02  # a caption is passed unasked, so it must be far from a number
 _MOST_HEADING_ROWS = 3
 _PLAIN_WORDS = re.compile("[^0-9]{3,}")  # such as Total or n/a, which hide no number
 
@@ -54,6 +55,13 @@ def _heading_rows(written: list[Cell]) -> set[int]:
     return rows
 
 
+def _is_caption(cell: Cell, written_in_row: Counter[int | None], columns: int) -> bool:
+    """Plain words across several cells, or at the start of a row that is otherwise empty."""
+    is_alone = cell.column == 1 and written_in_row[cell.row] == 1 and columns > 2
+    is_plain = reasons.NO_NUMBER in cell.reasons or reasons.WORDS in cell.reasons
+    return (cell.is_merged or is_alone) and is_plain and cell.number_chance < _NO_NUMBER_IN_IT
+
+
 def with_words_marked(cells: list[Cell]) -> list[Cell]:
     """Nothing in a column of words is `ok`, and in one that has some words or ticks, nothing that
     looks like a symbol is."""
@@ -62,12 +70,14 @@ def with_words_marked(cells: list[Cell]) -> list[Cell]:
     body = [cell for cell in written if cell.row not in rows]
     mixed = _word_columns(body, _SOME_WORDS)
     columns = mixed & _word_columns([cell for cell in body if not _may_be_symbol(cell)])
+    in_row, width = Counter(cell.row for cell in written), len({cell.column for cell in cells})
 
     def marked(cell: Cell) -> Cell:
         cell = replace(cell, is_heading=True) if cell.row in rows else cell
         if cell.status == "blank" or (cell.is_heading and cell.status == "ok"):
             return cell
-        if cell.is_heading or cell.column in columns or _PLAIN_WORDS.fullmatch(cell.words or ""):
+        is_text = _PLAIN_WORDS.fullmatch(cell.words or "") or _is_caption(cell, in_row, width)
+        if cell.is_heading or cell.column in columns or is_text:
             if _is_words(cell):
                 why = reasons.WORDS, *cell.reasons
                 cell = replace(cell, text=None, confidence=None, reasons=why)

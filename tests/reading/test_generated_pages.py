@@ -48,7 +48,7 @@ def test_empty_form_boxes_are_blank():
 
 def test_pages_with_only_stamps_creases_and_scraps_are_mostly_blank_and_seldom_ok():
     statuses = [lstmcli.predict(page.image).status for page in pages("empty", 60)]
-    assert statuses.count("blank") >= 45
+    assert statuses.count("blank") >= 55
     assert statuses.count("ok") <= 1
 
 

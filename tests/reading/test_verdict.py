@@ -85,3 +85,9 @@ def test_a_reader_that_sees_only_a_ruled_line_agrees_only_with_a_one_on_bare_pap
     assert (verdict(*one, is_alone=True).status, verdict(*one).status) == ("ok", "unsure")
     other = verdict({3: 0.99, 1: 0.01}, {"": 0.99, "3": 0.01}, is_alone=True)
     assert (other.status, other.digit) == ("unsure", 3)
+
+
+@pytest.mark.parametrize(("from_afar", "status"), [(0.3, "blank"), (0.95, "unsure")])
+def test_a_doubtful_mark_that_is_gone_from_afar_is_no_mark(from_afar, status):
+    seen = DigitTranscript(np.eye(28), np.full(11, 1 / 11), {}, from_afar=from_afar)
+    assert judge_digit(BUNDLED, seen, 0.97).status == status

@@ -66,7 +66,8 @@ def terminal(*arguments, cwd, size=(80, 24)):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
     streams = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.PIPE}
-    env = ENV | {"TERM": "xterm-256color"}
+    env = {name: value for name, value in ENV.items() if name not in ("TMUX", "STY")}
+    env |= {"TERM": "xterm-256color", "TERM_PROGRAM": ""}
     with subprocess.Popen([LSTMCLI, *arguments], **streams, env=env, cwd=cwd) as process:
         os.close(theirs)
         try:

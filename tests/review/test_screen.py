@@ -216,3 +216,14 @@ def test_no_answer_is_saved_for_a_picture_that_was_replaced_meanwhile(folder):
     with pytest.raises(Error, match="has changed since it was read"):
         at.answer("")
     assert not (folder / "answers.csv").exists()
+
+
+def test_a_slanted_cell_is_shown_level():
+    page = Image.new("L", (400, 300), 255)
+    ImageDraw.Draw(page).line((120, 180, 280, 100), 0, 5)  # along the middle of the cell
+    page.save("slanted.png")
+    outline = np.array([(90, 170), (290, 70), (310, 110), (110, 210)], float)
+    place = Place("slanted.png", 1, 0, TypedBox((90, 70, 310, 210)))
+    seen = view_of(Question(place, "", None, None, None, None, outline=outline), 1, (200, 40))
+    rows = np.flatnonzero((seen.brightness < 0.5).any(axis=1))
+    assert 16 <= rows.min() <= rows.max() <= 24

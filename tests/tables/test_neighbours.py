@@ -2,6 +2,7 @@
 
 import pytest
 
+from lstmcli.reasons import NO_NUMBER, STRUCK_OUT
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results import Cell
 from lstmcli.verdict.columns import weighed_by_form
@@ -59,3 +60,23 @@ def test_among_ticks_a_box_or_a_tally_is_not_taken_for_a_number():
     column = ["5", "w", "0", "w", "111", "8", "w", "7"]
     assert marked(*column) == ["5", "?", "?", "?", "?", "8", "?", "7"]
     assert marked("5", "0", "111", "w", "8") == ["5", "0", "111", "?", "8"]
+
+
+@pytest.mark.parametrize(
+    ("place", "is_asked"),
+    [
+        ({"column": 1}, False),
+        ({"column": 2, "is_merged": True}, False),
+        ({"column": 2}, True),
+        ({"column": 1, "number_chance": 0.1}, True),
+        ({"column": 1, "reasons": (STRUCK_OUT,)}, True),
+    ],
+)
+def test_a_caption_under_the_numbers_needs_no_checking(place, is_asked):
+    numbers = [
+        Cell(status="ok", row=row, column=column, text="5", number_chance=1.0)
+        for row in range(1, 6)
+        for column in range(1, 4)
+    ]
+    caption = Cell(status="unsure", row=6, **{"reasons": (NO_NUMBER,), **place})
+    assert with_words_marked([*numbers, caption])[-1].needs_checking == is_asked

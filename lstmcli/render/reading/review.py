@@ -49,7 +49,7 @@ def keys(at: Sitting) -> str:
         return " enter save  b blank  # not a number  up back  down skip  tab zoom  esc end"
     out = "take in" if at.is_left_out(at.current) else "leave out"
     kind = "field" if at.current.group == at.current.name else "column"
-    return f" enter save  b blank  # no number  up/down  tab zoom  x {out} {kind}  esc end"
+    return f"enter save  b blank  # no number  up/down  tab zoom  x {out} {kind}  esc end"
 
 
 def _place(at: Sitting, width: int) -> Text:
