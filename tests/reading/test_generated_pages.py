@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import lstmcli
 from benchmarks.pages import form_box
@@ -10,6 +11,7 @@ from lstmcli.page.ink import find_ink
 from lstmcli.page.picture import open_picture
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.pages import make_page
+from tests.helpers import FIXTURES
 
 
 def pages(kind, count, shape=(128, 128)):
@@ -47,7 +49,10 @@ def test_empty_form_boxes_are_blank():
 
 
 def test_pages_with_only_stamps_creases_and_scraps_are_mostly_blank_and_seldom_ok():
-    statuses = [lstmcli.predict(page.image).status for page in pages("empty", 60)]
+    """These are `pages("empty", 60)` of 0.1.0. They are stored, since any change to the generator
+    would draw 60 others, and the count would move by chance."""
+    stored = np.asarray(Image.open(FIXTURES / "empty-pages.webp")).reshape(60, 128, 128, 3)
+    statuses = [lstmcli.predict(page).status for page in stored]
     assert statuses.count("blank") >= 55
     assert statuses.count("ok") <= 1
 
