@@ -81,5 +81,6 @@ GRID_IN_DOUBT = Reason(
 # A page.
 NO_TABLE = Reason("no table and no writing found", "if there is some, crop closer to it")
 TURNED = Reason("the page was turned {} degrees clockwise to be read")
+TOO_SMALL = Reason("the writing is a very small part of the page", "crop closer to it with --crop")
 OTHER_PAGES = Reason("only the first page was read", "add --pages all to read the others")
 OTHER_FRAMES = Reason("only the first page was read", "split the file to read the others")

@@ -12,6 +12,7 @@ from lstmcli.results import Cell, PageResult
 from lstmcli.verdict.columns import weighed_by_form, with_habits
 from lstmcli.verdict.fit import doubt_about
 from lstmcli.verdict.numbers import Context, judge_entry
+from lstmcli.verdict.scale import notes_on_scale
 from lstmcli.verdict.status import doubted
 from lstmcli.verdict.words import with_words_marked
 
@@ -44,7 +45,9 @@ def judge_tables(
             for cell in _row_by_row(layout, index, cells)
         ]
     return PageResult(
-        readings or [Cell(status="blank", reasons=(reasons.NO_TABLE,))], doubts=doubts
+        readings or [Cell(status="blank", reasons=(reasons.NO_TABLE,))],
+        notes=notes_on_scale(readings, layout.size),
+        doubts=doubts,
     )
 
 

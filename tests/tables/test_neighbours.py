@@ -2,10 +2,11 @@
 
 import pytest
 
-from lstmcli.reasons import NO_NUMBER, STRUCK_OUT
+from lstmcli.reasons import NO_NUMBER, STRUCK_OUT, TOO_SMALL
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results import Cell
 from lstmcli.verdict.columns import weighed_by_form
+from lstmcli.verdict.scale import notes_on_scale
 from lstmcli.verdict.words import with_words_marked
 
 
@@ -80,3 +81,11 @@ def test_a_caption_under_the_numbers_needs_no_checking(place, is_asked):
     ]
     caption = Cell(status="unsure", row=6, **{"reasons": (NO_NUMBER,), **place})
     assert with_words_marked([*numbers, caption])[-1].needs_checking == is_asked
+
+
+@pytest.mark.parametrize(
+    ("status", "side", "notes"),
+    [("unsure", 500, (TOO_SMALL,)), ("ok", 500, ()), ("unsure", 3000, ())],
+)
+def test_a_speck_of_doubtful_writing_on_a_large_page_gets_a_note(status, side, notes):
+    assert notes_on_scale([Cell(status=status, box=[0, 0, side, side])], (9362, 6622)) == notes
