@@ -161,6 +161,12 @@ def spreadsheet(path: Path) -> None:
     save_small(both, path)
 
 
+def form_fields(path: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        capture(["form", "init", "samples/forms/pages", "-o", f"{folder}/count.toml"])
+        save_small(ImageOps.contain(Image.open(f"{folder}/count-fields.png"), (800, 800)), path)
+
+
 def handwritten(digits: str, path: Path) -> None:
     page, rng, left = Image.new("L", (330, 150), 245), np.random.default_rng(0), 40
     for digit in digits:
@@ -185,6 +191,7 @@ def main() -> None:
     screenshot(["predict", SEVEN], IMAGES / "predict.png")
     screenshot(["table", SHEET], IMAGES / "table.png")
     spreadsheet(IMAGES / "spreadsheet.png")
+    form_fields(IMAGES / "form-fields.png")
     screenshot(["trace", SEVEN], IMAGES / "trace.png")
     stepping(IMAGES / "interactive.png")
     reviewing(IMAGES / "review.png")

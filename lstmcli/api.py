@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lstmcli.batch import read_all
+from lstmcli.batch import read_all, read_pages
 from lstmcli.engine import tuned
-from lstmcli.errors import Error
+from lstmcli.errors import Error, require
 from lstmcli.inputs.pages import ALL_PAGES, TURNS, Page, PageNumbers, Selection
 from lstmcli.inputs.sources import Source
 from lstmcli.network.activations import Floats
@@ -20,14 +20,17 @@ from lstmcli.pipeline import read_page
 from lstmcli.quantities import Convention
 from lstmcli.readers.digits import DigitReader
 from lstmcli.readers.numbers import NumberReader
-from lstmcli.results import Cell, Character, Number, Result, Table
+from lstmcli.results import Cell, Character, Check, Field, Form, Number, Result, Table
 from lstmcli.tracing.values import VALUES_BY_TYPE, GRUValues, LSTMValues
 from lstmcli.verdict.pattern import compile_pattern
 
 __all__ = [
     "Cell",
     "Character",
+    "Check",
     "Error",
+    "Field",
+    "Form",
     "GRUValues",
     "LSTMValues",
     "Model",
@@ -39,6 +42,7 @@ __all__ = [
     "predict",
     "predict_many",
     "read",
+    "read_forms",
     "read_many",
     "read_tables",
     "trace",
@@ -185,6 +189,31 @@ def read_tables(
     )
     chosen = Selection(PageNumbers.parse(str(pages)), rotate or 0).pages([source])
     return (table for page in chosen for table in read_page(reader, page).tables)
+
+
+def read_forms(
+    template: str | os.PathLike[str],
+    paths: Iterable[Source],
+    model: ModelOrName = None,
+    jobs: int = 1,
+    *,
+    decimal: str | None = None,
+    brackets: str | None = None,
+    min_confidence: float | None = None,
+) -> Iterator[Form]:
+    """One result for every page of each image, in order and as each is ready, from `jobs`
+    processes. A page that cannot be read, or is another form, has the status "error".
+
+    Raises `lstmcli.Error` at once for a bad template, or without the extra `forms`."""
+    _check_jobs(jobs)
+    _check_several(paths, "read_forms")
+    require("cv2", "forms", "read_forms")
+    from lstmcli.readers.forms import FormReader
+    from lstmcli.verdict.forms import form_of
+
+    settings = {"min_confidence": min_confidence, "convention": Convention(decimal, brackets)}
+    reader = FormReader.of(template, _resolve(model, "numbers"), **settings)
+    return (form_of(page) for page in read_pages(reader, Selection(ALL_PAGES).pages(paths), jobs))
 
 
 def trace(

@@ -3,7 +3,7 @@
 import importlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -32,6 +32,13 @@ def samples_advice(missing: object) -> str:
     """The examples in --help name files that exist only in a clone, or once they are written."""
     is_a_sample = os.path.normpath(str(missing)).split(os.sep)[0] == "samples"
     return ", or write the bundled samples with `lstmcli samples`" if is_a_sample else ""
+
+
+def near_miss(typed: str, known: Iterable[str]) -> str:
+    """Advice for what may be a slip of the keys, or else nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f"; did you mean {each}?" for each in get_close_matches(typed.lower(), known, 1))
 
 
 def describe(error: OSError) -> str:

@@ -21,6 +21,7 @@ Answer = TypeVar("Answer")
 _IN_HAND_PER_WORKER = 16  # so that one slow item does not idle the other workers
 _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
     "PYTHONSAFEPATH": "1",  # a random.py among the user's files is not the standard library's
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a worker restarted for its size would lack `_function`
 }

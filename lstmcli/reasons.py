@@ -78,6 +78,22 @@ GRID_IN_DOUBT = Reason(
     "the grid is in doubt, since {}", "check its rows and columns with --overlay"
 )
 
+# A form's field.
+OUTSIDE = Reason("the field is outside the picture, or partly so", "take the page again, whole")
+HIDDEN = Reason("the form's print is missing around the field, so it may be covered", _CHECK)
+CROSSED_THROUGH = Reason("its boxes are crossed through")
+MAY_BE_CROSSED = Reason("its boxes may be only crossed through", _CHECK)
+FAINT_TICK = Reason("there is a mark here, which may be a tick or not", _CHECK)
+UNSURE_FIELDS = Reason("unsure of {}", "settle that with --review")
+
+# A check.
+SETTLED = Reason("the check {} changed its best guess from {}")
+CHECK_FAILS = Reason("the check {} fails, with {} against {}", "compare its numbers with the page")
+CHECK_UNREAD = Reason("the check {} has a number with no value", "see the page")
+CHECK_UNFIT = Reason(
+    "the check {} fits no row or column of numbers", "see --overlay for their places"
+)
+
 # A page.
 NO_TABLE = Reason("no table and no writing found", "if there is some, crop closer to it")
 TURNED = Reason("the page was turned {} degrees clockwise to be read")

@@ -1,9 +1,10 @@
 """What reading a page gives: a `PageResult`, with a reading for each of its regions."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import groupby
-from typing import Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from lstmcli.network.activations import Floats
 from lstmcli.page.geometry import Box, Quad
@@ -88,6 +89,9 @@ class Entry(Reading):
     picture: bytes | None = field(default=None, repr=False, compare=False)
     words: str | None = None  # printed text that is not one number
     convention: Convention = field(default=UNKNOWN_CONVENTION, repr=False, compare=False)
+    # Its other likely texts, with their chances; and its verdict before any check.
+    rivals: tuple[tuple[str, float], ...] = field(default=(), repr=False, compare=False)
+    unchecked: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
     value: float | None = field(init=False)  # if `text` is one quantity, and can mean nothing else
     unit: str | None = field(init=False)
 
@@ -175,7 +179,52 @@ class Check:
 
     text: str
     holds: bool | None  # None if one of them is unread
-    members: tuple[int, ...]  # their indexes in the page's `readings`
+    members: tuple[int, ...] = field(repr=False)  # their indexes in the page's `readings`
+    sides: tuple[str, ...] = ()  # what the two come to
+
+    @property
+    def check(self) -> str:
+        """As its record has it."""
+        return self.text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Entry):
+    """One field of a form. A tick's text is 1 or 0, and a picture has none."""
+
+    kind: str = "number"
+    is_comb: bool = field(default=False, repr=False, compare=False)
+    outline: Quad | None = field(default=None, repr=False, compare=False)  # in the picture
+
+    @property
+    def quantity(self) -> Quantity:
+        """People fill a comb's unused boxes with zeros."""
+        text = re.sub("^0+(?=[0-9])", "", self.text or "") if self.is_comb else self.text
+        return quantity_of(text, self.convention)
+
+    @property
+    def is_words(self) -> bool:
+        """Its writing is kept only as a picture."""
+        return self.kind == "picture" and self.status == "ok"
+
+    @property
+    def passes_strict(self) -> bool:
+        return self.status in ("ok", "blank")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form(Reading):
+    """One page of a stack. If it is not the template's form, it has no fields or checks."""
+
+    fields: Mapping[str, Field] = field(default_factory=dict)  # in the template's order
+    checks: list[Check] = field(default_factory=list)
+
+    @property
+    def reason(self) -> str | None:
+        return (
+            "; ".join([*(why.cause for why in self.reasons[:-1]), *map(str, self.reasons[-1:])])
+            or None
+        )
 
 
 R = TypeVar("R", bound=Reading)
@@ -203,7 +252,8 @@ class PageResult(Generic[R]):
 
     @property
     def passes_strict(self) -> bool:
-        return all(each.passes_strict for each in self.readings) and not self.failed_checks
+        are_sure = all(each.passes_strict for each in self.readings)
+        return are_sure and all(check.holds for check in self.checks)
 
     @property
     def tables(self) -> list[Table]:

@@ -118,6 +118,16 @@ class Batch:
         return Outcome(statuses, code, alone)
 
 
+def page_numbers(default: str | None) -> Callable[[options.Command], options.Command]:
+    return click.option(
+        "--pages",
+        default=default,
+        callback=options.parsed_by(_page_numbers),
+        metavar="all|1,3-5",
+        help=f"The pages of each PDF or TIFF. [default: {default or 'the first'}]",
+    )
+
+
 def batch_options(
     default_pages: str | None, strict: str = "every status is ok"
 ) -> Callable[[Callable[..., None]], Any]:
@@ -133,13 +143,7 @@ def batch_options(
         click.option(
             "-0", "--null", is_flag=True, help="The list's paths end in NUL, as -print0 makes."
         ),
-        click.option(
-            "--pages",
-            default=default_pages,
-            callback=options.parsed_by(_page_numbers),
-            metavar="all|1,3-5",
-            help=f"The pages of each PDF or TIFF. [default: {default_pages or 'the first'}]",
-        ),
+        page_numbers(default_pages),
         click.option(
             "--rotate",
             type=click.Choice([0, 90, 180, 270]),

@@ -17,6 +17,7 @@ from lstmcli import __version__
 from lstmcli.cli import (
     draw,
     export,
+    form,
     import_,
     info,
     predict,
@@ -42,7 +43,14 @@ class _Signalled(BaseException):
 
 # --help lists the commands by whom they are for.
 _SECTIONS = {
-    "Reading": [predict.command, read.command, table.command, eval_.command, train.command],
+    "Reading": [
+        predict.command,
+        read.command,
+        table.command,
+        form.command,
+        eval_.command,
+        train.command,
+    ],
     "Learning": [trace.command, draw.command, info.command, samples.command],
     "Porting": [import_.command, run_.command, export.command, verify.command],
 }
@@ -145,6 +153,7 @@ def run() -> None:
     # For the processes that we start: a random.py among the user's files is not the standard
     # library's, and those that clean up after a killed run need not say so.
     os.environ.update(PYTHONSAFEPATH="1", PYTHONWARNINGS="ignore")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # pages are what is shared among cores
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
     if not isinstance(sys.stdout, io.TextIOWrapper):
         _fail(Error("cannot write the output: stdout is closed"))

@@ -13,6 +13,7 @@ from lstmcli.text import printable
 _TO_TRY = (
     "predict {}/7-ruled.jpg",
     "table {}/tables/marks.jpg -o marks.xlsx",
+    "form read {}/forms/traffic.toml {}/forms/pages",
     "read {}/numbers/date.jpg",
     "trace {}/7-ruled.jpg --interactive",
     "trace {}/4-squared.jpg --why",

@@ -13,10 +13,12 @@ from lstmcli.cli import options
 from lstmcli.cli.batch import Batch, batch_options, record_printer
 from lstmcli.cli.output import console, emit, report
 from lstmcli.cli.saving import Document, check_output, saving
+from lstmcli.errors import Error
 
 if TYPE_CHECKING:
     import re
 
+    from lstmcli.inputs.checks import Rule
     from lstmcli.inputs.pages import PageNumbers
     from lstmcli.results import Cell, PageResult
 
@@ -28,6 +30,18 @@ def _columns(text: str) -> "PageNumbers":
     from lstmcli.readers.tables import parse_columns  # here, since --help loads no NumPy
 
     return parse_columns(text)
+
+
+def _checks(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> object:
+    from lstmcli.inputs.checks import parse_table_check
+
+    rules = []
+    for text in dict.fromkeys(texts):
+        try:
+            rules.append(parse_table_check(text))
+        except Error as error:
+            raise click.BadParameter(f"'{text[:80]}': {error.reason}.") from None
+    return tuple(rules)
 
 
 @click.command("table", short_help="Read every cell of each page's tables.")
@@ -52,7 +66,18 @@ def _columns(text: str) -> "PageNumbers":
     metavar="2-8,10",
     help="Read only these columns, counted from 1.",
 )
-@batch_options(default_pages="all", strict="every cell is ok, blank or words")
+@click.option(
+    "--check",
+    "checks",
+    multiple=True,
+    callback=_checks,
+    metavar="EXPRESSION",
+    help="A sum that must hold in each row, as 'sum(c2:c10) = c11', or in each column, as "
+    "'sum(r2:r13) = r14'. May be given several times.",
+)
+@batch_options(
+    default_pages="all", strict="every cell is ok, blank or words, and every check holds"
+)
 @options.pattern
 @options.decimal
 @options.brackets
@@ -66,6 +91,7 @@ def command(
     output: Path | None,
     overlay: Path | None,
     columns: "PageNumbers | None",
+    checks: "tuple[Rule, ...]",
     pattern: "re.Pattern[str] | None",
     decimal: str | None,
     brackets: str | None,
@@ -101,6 +127,7 @@ def command(
         pattern,
         columns,
         convention=Convention(decimal, brackets),
+        checks=checks,
         may_turn=rotate_source is click.core.ParameterSource.DEFAULT,
         keeps_pictures=output is not None and output.suffix.lower() == ".xlsx",
         keeps_photo=overlay is not None,
@@ -127,10 +154,13 @@ def command(
 
 def _print_notes(page: "PageResult[Cell]") -> None:
     """What a grid cannot show goes to stderr, whatever the format."""
-    from lstmcli.reasons import GRID_IN_DOUBT, NO_TABLE
+    from lstmcli.reasons import CHECK_FAILS, CHECK_UNFIT, GRID_IN_DOUBT, NO_TABLE
 
     for note in (*page.notes, *(why for why in page.readings[0].reasons if why == NO_TABLE)):
         report(f"{page.place}: {note}")
+    for check in page.failed_checks:
+        why = CHECK_FAILS(check.text, *check.sides) if check.members else CHECK_UNFIT(check.text)
+        report(f"{page.place}: {why}")
     for number, doubt in page.doubts.items():
         report(f"{page.place}, table {number}: {GRID_IN_DOUBT(doubt)}")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from lstmcli import reasons
 from lstmcli.errors import Error
+from lstmcli.inputs.checks import Rule
 from lstmcli.inputs.pages import PageNumbers
 from lstmcli.layout.regions import Crop
 from lstmcli.layout.rules.finding import layout_of_writing, ruled_layout
@@ -18,6 +19,7 @@ from lstmcli.readers.upright import is_plainly_upright, turn_needed
 from lstmcli.recognise.cells import transcribe_cells
 from lstmcli.recognise.transcript import Writing
 from lstmcli.results import Cell, PageResult
+from lstmcli.verdict.checks import checked_tables
 from lstmcli.verdict.tables import judge_tables
 
 
@@ -33,6 +35,7 @@ def parse_columns(text: str) -> PageNumbers:
 class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
     columns: PageNumbers | None = None  # None for all
     may_turn: bool = True
+    checks: tuple[Rule, ...] = ()
     keeps_pictures: bool = False  # of the cells that are not `ok`
     keeps_photo: bool = False
 
@@ -51,6 +54,9 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
     def judge(self, layout: TableLayout, transcripts: list[Writing]) -> PageResult[Cell]:
         return judge_tables(layout, transcripts, self.context)
 
+    def rejudge(self, result: PageResult[Cell]) -> PageResult[Cell]:
+        return checked_tables(result, self.checks, self.context.threshold)
+
     def read_picture(self, picture: Picture) -> PageResult[Cell]:
         """Most pages are upright and ruled, so that is tried first. If its whole result is poor,
         the page is turned, or is laid out by its lines of writing."""
@@ -66,7 +72,7 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
             widths += [grid.shape[1] for grid in layout.grids]
             if layout.grids and holds_the_writing(layout, result):
                 break
-        result = most_legible(results)
+        result = self.rejudge(most_legible(results))
         if widths and not result.tables:
             count = max(widths)
             raise Error(f"its table has {count} column{'s' * (count > 1)}, and none of --columns")

@@ -13,7 +13,7 @@ from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.network.model import DIGITS
 from lstmcli.notation import is_number, tidied
 from lstmcli.page.geometry import Box, Quad
-from lstmcli.results import Cell, Entry, PageResult, Reading, Result, Table
+from lstmcli.results import Cell, Entry, Field, PageResult, Reading, Result, Table
 from lstmcli.review.answers import Place
 from lstmcli.review.matching import is_whole_page
 
@@ -80,7 +80,9 @@ def questions_about(page: PageResult[Any], crop: TypedBox | None) -> Iterator[Qu
 
 
 def _is_open(reading: Reading) -> bool:
-    return reading.needs_checking and not reading.is_answered
+    """An answer is found again by its box, which a field that is outside the picture lacks."""
+    has_a_place = bool(reading.box) or not isinstance(reading, Field)
+    return reading.needs_checking and has_a_place and not reading.is_answered
 
 
 def open_count(page: PageResult[Any]) -> int:

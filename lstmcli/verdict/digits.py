@@ -77,9 +77,17 @@ def _with_second_opinion(result: Result, opinion: Transcript, model: Model) -> R
         theirs[1] += opinion.numbers[""]
     if max(result.scores) >= model.min_confidence and theirs[result.digit or 0] > 0.5:
         return result
-    both = np.array([[*result.scores, result.not_a_digit], [*theirs, max(0, 1 - sum(theirs))]])
-    merged = ((both + _LEAST_OPINION) ** [[_DIGIT_WEIGHT], [_OPINION_WEIGHT]]).prod(axis=0)
-    return replace(_with_scores(result, merged / merged.sum()), first_guess=result.digit)
+    ours = np.array([*result.scores, result.not_a_digit])
+    merged = multiplied(ours, np.array([*theirs, max(0, 1 - sum(theirs))]))
+    return replace(_with_scores(result, merged), first_guess=result.digit)
+
+
+def multiplied(digit_model: Floats, number_reader: Floats) -> Floats:
+    """One set of scores from two: for 0 to 9, and for what is no digit."""
+    both = np.array([digit_model, number_reader]) + _LEAST_OPINION
+    merged: Floats = (both ** [[_DIGIT_WEIGHT], [_OPINION_WEIGHT]]).prod(axis=0)
+    merged /= merged.sum()
+    return merged
 
 
 def _doubts(

@@ -33,6 +33,7 @@ E = TypeVar("E", bound=Entry)
 _SURELY_NO_NUMBER = 0.8  # past this chance, the writing gets no best guess
 _AGAINST_THE_PATTERN = 0.5  # the weight that a reading keeps if it does not match
 _FAR_LIKELIER = 3  # times the best reading that matches; no pattern overrules so likely a one
+_MOST_RIVALS = 8
 _WIDE_GAP = 1.4  # heights of the writing
 _SURE_OF_WORDS = 0.8
 _MOST_LINES_OF_WORDS = 2  # more may be only the part of a longer text that was read
@@ -159,9 +160,20 @@ def _judge_line(kind: Callable[..., E], transcript: Transcript, context: Context
         text=as_shown(text),
         confidence=round(min(confidence, 1.0), 7),
         number_chance=number_chance,
+        rivals=_rivals(matching if fits else ranked, text, confidence, chance),
         convention=context.convention._replace(decimal=context.convention.decimal or habit),
     )
     return doubted(entry, *doubts)
+
+
+def _rivals(
+    ranked: list[str], text: str, confidence: float, chance: Callable[[str], float]
+) -> tuple[tuple[str, float], ...]:
+    """For a check to choose among, on the scale of `confidence`."""
+    others = {same_number(each): each for each in reversed(ranked[:_MOST_RIVALS])}
+    others.pop(same_number(text), None)
+    scale = confidence / chance(text)
+    return tuple((as_shown(each), scale * chance(each)) for each in others.values())
 
 
 def _without_the_struck(transcript: Transcript) -> Transcript:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from lstmcli.render.reading.records import csv_field
-from lstmcli.results import Cell, PageResult, Table
+from lstmcli.results import Cell, Field, PageResult, Table
 
 
-def cell_text(cell: Cell) -> str:
+def cell_text(cell: Cell | Field) -> str:
     """`12` if it is ok, `12?` if it is unsure, printed words, `?` for other writing, or nothing."""
     if cell.status in ("ok", "blank"):
         return cell.text or ""

@@ -1,7 +1,10 @@
 """A number as a spreadsheet stores it, with a format that shows it as it was written."""
 
+import re
+from collections.abc import Sequence
+
 from lstmcli.notation import NUMBER
-from lstmcli.results import Entry, Table
+from lstmcli.results import Entry
 
 _LONGEST_GENERAL = 10  # digits; General shows a longer number with an exponent
 _CHOICES = {
@@ -25,7 +28,7 @@ def stored_number(entry: Entry) -> tuple[float, str] | None:
     value = float(quantity.value / 100 if is_percentage else quantity.value)
     places = -int(quantity.value.as_tuple().exponent)
     if parts.string.removeprefix("-").isdecimal() and len(parts.string) <= _LONGEST_GENERAL:
-        return value, "General"
+        return value, "0" * len(parts.string) if re.match("0.", parts.string) else "General"
     figure = "#,##0" if quantity.is_grouped else "0"
     if places:  # with room for a correction to show as it is typed
         figure += "." + "0" * places + "######" * entry.needs_checking
@@ -40,9 +43,9 @@ def stored_number(entry: Entry) -> tuple[float, str] | None:
     return value, f"{positive};{negative}" if positive != shown else shown
 
 
-def notes_on_text(table: Table) -> dict[str, str]:
+def notes_on_text(entries: Sequence[Entry]) -> dict[str, str]:
     """A note for each option that would turn some of its text into numbers."""
-    examples = {cell.quantity.open_choice: cell.text for cell in reversed(table.cells)}
+    examples = {cell.quantity.open_choice: cell.text for cell in reversed(entries)}
     return {
         choice: f"{examples[choice]} is stored as text, since {why}; {option} would settle it."
         for choice, (why, option) in _CHOICES.items()

@@ -2,12 +2,13 @@
 
 import functools
 import math
+from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.page.geometry import Quad
 from lstmcli.render.reading.grid_text import cell_text
-from lstmcli.results import Cell, PageResult
+from lstmcli.results import Cell, Field, PageResult
 
 _LEAST_CELL = 44  # pixels; a page with smaller cells is enlarged, so that the labels can be read
 _LARGEST_SIDE = 3200
@@ -20,12 +21,13 @@ def _shorter_side(outline: Quad) -> float:
     return min(math.dist(outline[0], outline[1]), math.dist(outline[0], outline[3]))
 
 
-def overlay(result: PageResult[Cell]) -> Image.Image | None:
+def overlay(result: PageResult[Cell] | PageResult[Field]) -> Image.Image | None:
     """None if the page could not be read."""
     if result.photo is None:
         return None
     photo, size = result.photo
-    drawn = [(c, c.outline * photo.size / size) for c in result.readings if c.outline is not None]
+    cells: Sequence[Cell | Field] = result.readings
+    drawn = [(c, c.outline * photo.size / size) for c in cells if c.outline is not None]
     sides = sorted(_shorter_side(outline) for _, outline in drawn) or [_LEAST_CELL]
     side = max(1, sides[len(sides) // 2])
     scale = max(1, min(_LEAST_CELL / side, _LARGEST_SIDE / max(photo.size)))
@@ -46,7 +48,11 @@ def overlay(result: PageResult[Cell]) -> Image.Image | None:
                 "la",
             )
         )
-        if cell.row == 1 and cell is next(each for each, _ in drawn if each.table == cell.table):
+        if isinstance(cell, Field):
+            labels.append((corners[0], cell.name or "", (0, 0, 0), "ld"))
+        elif cell.row == 1 and cell is next(
+            c for c in result.readings if isinstance(c, Cell) and c.table == cell.table
+        ):
             labels.append((corners[0], f"table {cell.table}", (0, 0, 0), "ld"))
     for (x, y), text, colour, anchor in labels:
         pen.text((x + 2, y), text, colour, font, anchor, stroke_width=2, stroke_fill="white")

@@ -35,7 +35,7 @@ def _encodable(text: str, encoding: str) -> str:
     )
 
 
-def _tsv_field(text: str, encoding: str) -> str:
+def tsv_field(text: str, encoding: str) -> str:
     return _encodable(printable(text.replace("\\", "\\\\")), encoding) or "-"
 
 
@@ -62,5 +62,5 @@ def format_record(result: Reading, form: str, fields: Sequence[str], encoding: s
         return json.dumps(values, default=_as_json)
     texts = {name: _as_text(value) for name, value in values.items()}
     if form == "tsv":
-        return "\t".join(_tsv_field(text, encoding) for text in texts.values())
+        return "\t".join(tsv_field(text, encoding) for text in texts.values())
     return ",".join(csv_field(text, encoding, name == "path") for name, text in texts.items())

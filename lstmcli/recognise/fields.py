@@ -1,0 +1,62 @@
+"""Transcribing a form's fields. A comb is read as a whole and box by box, since people do not
+always keep to one digit in each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lstmcli.layout.regions import Crop, FieldCrop, Marking
+from lstmcli.network.activations import Floats
+from lstmcli.network.model import Model
+from lstmcli.network.modelfile import bundled_model
+from lstmcli.page.fit import fit
+from lstmcli.page.lines import Framing
+from lstmcli.page.marks import Line
+from lstmcli.recognise.cells import transcribe_cells
+from lstmcli.recognise.digits import run_digit_model
+from lstmcli.recognise.transcript import Transcript, Writing, transcribe
+
+_ONE_DIGIT = 1.3  # width over height; a wider mark is not shown to the digit model
+
+
+class Opinions(NamedTuple):
+    """Of a mark that may be one digit."""
+
+    texts: dict[str, float]  # the number reader's
+    digits: Floats | None  # the digit model's scores
+
+
+class FieldWriting(NamedTuple):
+    writing: Writing
+    as_printed: Transcript | None  # its main line, with the form's own lines left in
+    digits: Floats | None  # the digit model's scores for that line
+    boxes: list[Opinions | None]  # of a comb
+    may_be_print: Sequence[bool]
+    marking: Marking
+
+
+def _digit_scores(model: Model, line: Line) -> Floats | None:
+    """A reader that someone tuned to their own hand is not second-guessed."""
+    if model.name != "numbers" or line.may_be_a_border or line.box.width > _ONE_DIGIT * line.height:
+        return None
+    return run_digit_model(bundled_model("default"), fit(line.body)).scores
+
+
+def transcribe_fields(model: Model, crops: Sequence[Crop]) -> list[FieldWriting]:
+    fields = [crop for crop in crops if isinstance(crop, FieldCrop)]
+    with_lines = [(crop.as_printed, crop.lines[0]) for crop in fields if crop.as_printed]
+    in_boxes = [(crop.picture, box) for crop in fields if crop.picture for box in crop.boxes if box]
+    printed, boxes = (iter(transcribe(model, lines, Framing())) for lines in (with_lines, in_boxes))
+    return [
+        FieldWriting(
+            writing,
+            next(printed) if crop.as_printed else None,
+            _digit_scores(model, crop.lines[0]) if crop.lines and not crop.boxes else None,
+            [
+                Opinions(next(boxes).texts, _digit_scores(model, box)) if box else None
+                for box in crop.boxes
+            ],
+            crop.may_be_print,
+            crop.marking,
+        )
+        for crop, writing in zip(fields, transcribe_cells(model, fields), strict=True)
+    ]

@@ -1,0 +1,265 @@
+"""What checks make of a page's numbers. They settle close calls, and never overrule plain writing.
+
+Each number has a few options, with their chances. A check tells each of its numbers how likely it
+is to hold, given each option and the others' chances. That is passed round a few times, since
+checks share numbers (belief propagation)."""
+
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lstmcli import reasons
+from lstmcli.inputs.checks import Rule
+from lstmcli.quantities import quantity_of
+from lstmcli.reasons import Reason
+from lstmcli.results import Cell, Check, Entry, PageResult
+from lstmcli.verdict.status import doubted
+
+E = TypeVar("E", bound=Entry)
+Chances = NDArray[np.float64]  # for each of a number's options, and last for any other reading
+
+# How much likelier it is that a paper adds up than that it is out by just what a misreading gives.
+_ADDS_UP = 300
+_CLOSE_CALL = 1 / 30  # of the best guess's chance; a less likely reading never takes its place
+_COMBINATIONS = 300  # of a check's options, the likeliest first
+_ROUNDS = 3
+_ANY_OTHER = Decimal("1.37")  # added to a best guess, it stands for a reading that is no option
+_EXPLAINS_A_FAILURE = 0.5  # a number with a lower confidence is likelier misread than not
+
+
+class Placed(NamedTuple):
+    """A rule, and the readings that its names stand for."""
+
+    rule: Rule
+    members: tuple[int, ...]
+    text: str
+
+
+class _Option(NamedTuple):
+    text: str  # empty for a blank
+    values: tuple[Decimal, Decimal]  # if the decimal mark is a point, and if it is a comma
+
+
+def _option(text: str, entry: Entry) -> _Option | None:
+    """None for what has no value, such as a time. Leading zeros are no obstacle to a sum."""
+    bare = re.sub(r"^([-+]?)0+(?=[0-9])", r"\1", text) or "0"
+    marks = [entry.convention.decimal or mark for mark in ".,"]
+    point, comma = (quantity_of(bare, entry.convention._replace(decimal=m)).value for m in marks)
+    return None if point is None or comma is None else _Option(text, (point, comma))
+
+
+def _is_open(entry: Entry) -> bool:
+    """Whether it is unsure only for its confidence, which is all that a check can speak to."""
+    doubts = {reasons.LOW_CONFIDENCE, reasons.MAY_BE_CROSSED}
+    return entry.status == "unsure" and not entry.is_answered and doubts.issuperset(entry.reasons)
+
+
+def _options(entry: Entry) -> tuple[list[_Option], Chances]:
+    """The best guess comes first. There are none if it is unread."""
+    if entry.status == "blank":
+        texts = [("", 1.0)]
+    elif entry.text:
+        texts = [(entry.text, entry.confidence or 0), *entry.rivals]
+    else:
+        texts = list(entry.rivals) * (reasons.MAY_BE_CROSSED in entry.reasons)
+    found = [(_option(text, entry), chance) for text, chance in texts]
+    if not (found and found[0][0]):
+        return [], np.ones(1)
+    least = _CLOSE_CALL * found[0][1] if entry.needs_checking else np.inf
+    kept = [(option, p) for n, (option, p) in enumerate(found) if option and (not n or p >= least)]
+    chances = np.array([max(p, 1e-6) for _, p in kept])
+    return [option for option, _ in kept], np.append(chances, max(1 - chances.sum(), 1e-6))
+
+
+def _holds(rule: Rule, options: Sequence[_Option]) -> bool:
+    point, comma = zip(*(option.values for option in options), strict=True)
+    return rule.holds(point) or (comma != point and rule.holds(comma))
+
+
+def _likeliest(chances: Sequence[Chances]) -> list[tuple[int, ...]]:
+    """Combinations of an option for each member."""
+    beam: list[tuple[float, tuple[int, ...]]] = [(1.0, ())]
+    for own in chances:
+        longer = (
+            (p * q, (*picks, n)) for p, picks in beam for n, q in enumerate(own[:-1].tolist())
+        )
+        beam = heapq.nlargest(_COMBINATIONS, longer)
+    return [picks for _, picks in beam]
+
+
+class _Factor:
+    """One check, and the combinations of its members' options that satisfy it."""
+
+    def __init__(self, placed: Placed, options: list[list[_Option]], chances: list[Chances]):
+        self.members, self.is_equation = placed.members, placed.rule.sign == "="
+        self.messages: list[Chances] = [np.ones(len(each)) for each in chances]
+
+        def chosen(picks: Sequence[int]) -> list[_Option]:
+            return [own[pick] for own, pick in zip(options, picks, strict=True)]
+
+        found = [picks for picks in _likeliest(chances) if _holds(placed.rule, chosen(picks))]
+        self._satisfying = np.array(found, int).reshape(-1, len(options))
+        # It says nothing of a number that could be anything, as one that is multiplied by 0.
+        self._matters = [True] * len(options)
+        for index in range(len(options)) if found and self.is_equation else ():
+            others = chosen(found[0])
+            point, comma = others[index].values
+            others[index] = _Option("", (point + _ANY_OTHER, comma + _ANY_OTHER))
+            self._matters[index] = not _holds(placed.rule, others)
+
+    def update(self, beliefs: list[Chances]) -> None:
+        """`beliefs` are its members', with its own last messages in them."""
+        if not len(self._satisfying):
+            return
+        without = [belief / own for belief, own in zip(beliefs, self.messages, strict=True)]
+        picked = np.array(
+            [
+                each[picks] / each.sum()
+                for each, picks in zip(without, self._satisfying.T, strict=True)
+            ]
+        )
+        for index, picks in enumerate(self._satisfying.T):
+            others = np.delete(picked, index, axis=0).prod(axis=0)
+            holding: Chances = np.bincount(picks, others, len(without[index])).astype(float)
+            if not self.is_equation:
+                holding = np.append(holding[:-1] > 0, True).astype(float)
+            if self._matters[index]:
+                self.messages[index] = 1 + (_ADDS_UP - 1) * holding
+
+
+def _beliefs(priors: dict[int, Chances], factors: Sequence[_Factor]) -> dict[int, Chances]:
+    beliefs = dict(priors)
+    for factor in factors:
+        for member, message in zip(factor.members, factor.messages, strict=True):
+            beliefs[member] = beliefs[member] * message / (beliefs[member] * message).sum()
+    return beliefs
+
+
+def _settled(entry: E, option: _Option, confidence: float, threshold: float, by: str) -> E:
+    is_changed = option.text != (entry.text or "")
+    said = [reasons.SETTLED(by, entry.text or "blank")] * is_changed
+    if _is_open(entry) and confidence >= threshold:
+        entry = replace(entry, status="ok" if option.text else "blank", reasons=())
+    elif not option.text:
+        return entry
+    text, sureness = option.text or None, round(confidence, 7) if option.text else None
+    return replace(entry, text=text, confidence=sureness, reasons=(*said, *entry.reasons))
+
+
+def _weighed(readings: list[E], checks: Sequence[Placed], threshold: float) -> list[E]:
+    """Each of `checks` has all its numbers read."""
+    found = {n: _options(readings[n]) for check in checks for n in check.members}
+    priors = {n: chances for n, (_, chances) in found.items()}
+    factors = [
+        _Factor(c, [found[n][0] for n in c.members], [priors[n] for n in c.members]) for c in checks
+    ]
+    for _ in range(_ROUNDS):
+        beliefs = _beliefs(priors, factors)
+        for factor in factors:
+            factor.update([beliefs[n] for n in factor.members])
+    beliefs, by_equations = (
+        _beliefs(priors, each) for each in (factors, [f for f in factors if f.is_equation])
+    )
+    readings = list(readings)
+    for n, (options, _) in found.items():
+        if readings[n].status != "blank" and not readings[n].is_answered:
+            best = int(beliefs[n][:-1].argmax())
+            # The other signs can rule a reading out, but make none surer.
+            confidence = float(min(beliefs[n][best], by_equations[n][best]))
+            said = [
+                (f.messages[f.members.index(n)], c.text)
+                for f, c in zip(factors, checks, strict=True)
+                if n in f.members
+            ]
+            _, by = max(said, key=lambda pair: pair[0][best] / pair[0][0])
+            readings[n] = _settled(readings[n], options[best], confidence, threshold, by)
+    return readings
+
+
+def _shown(value: Decimal) -> str:
+    return f"{value:f}" if len(f"{value:f}") < 20 else f"{float(value):.10g}"
+
+
+def _outcome(check: Placed, readings: Sequence[Entry]) -> Check:
+    options = [_options(readings[n])[0][:1] for n in check.members]
+    if not all(options):
+        return Check(check.text, None, check.members)
+    best = [option for [option] in options]
+    sides = check.rule.sides([option.values[0] for option in best])
+    shown = (_shown(sides[0]), _shown(sides[1])) if sides else ("a division by 0", "the other side")
+    return Check(check.text, _holds(check.rule, best), check.members, shown)
+
+
+def _failing(readings: list[E], check: Check, why: Reason) -> Iterator[tuple[int, E]]:
+    """Where a doubtful number is the likely cause, the plain ones beside it are not blamed."""
+    numbers = {
+        n: readings[n] for n in check.members if readings[n].text and not readings[n].is_answered
+    }
+    has_cause = any((each.confidence or 0) < _EXPLAINS_A_FAILURE for each in numbers.values())
+    for n, entry in numbers.items():
+        if entry.needs_checking or not has_cause:
+            yield n, replace(doubted(entry, why), reasons=(why, *entry.reasons))
+
+
+def checked(page: PageResult[E], checks: Sequence[Placed], threshold: float) -> PageResult[E]:
+    """It may be applied again after a review, since each reading keeps what it was without."""
+    before = [
+        replace(each, **each.unchecked) if each.unchecked and not each.is_answered else each
+        for each in page.readings
+    ]
+    usable = [check for check in checks if _outcome(check, before).holds is not None]
+    readings = _weighed(before, usable, threshold)
+    outcomes = [_outcome(check, readings) for check in checks]
+    for outcome in outcomes:
+        if outcome.holds is False:
+            for n, entry in _failing(
+                readings, outcome, reasons.CHECK_FAILS(outcome.text, *outcome.sides)
+            ):
+                readings[n] = entry
+    for n in {n for check in usable for n in check.members}:
+        kept = {
+            name: getattr(before[n], name) for name in ("status", "text", "confidence", "reasons")
+        }
+        readings[n] = replace(readings[n], unchecked=kept)
+    return replace(page, readings=readings, checks=tuple(outcomes))
+
+
+def in_form(rules: Sequence[Rule], readings: Sequence[Entry]) -> list[Placed]:
+    index = {reading.name: n for n, reading in enumerate(readings)}
+    return [Placed(rule, tuple(index[name] for name in rule.names), rule.text) for rule in rules]
+
+
+def in_tables(rule: Rule, cells: Sequence[Cell]) -> Iterator[Placed]:
+    """For each row or column that has numbers at the rule's places, and no words."""
+    by_row = rule.names[0].startswith("c")
+    lines: dict[tuple[int | None, int | None], dict[str, int]] = {}
+    for n, cell in enumerate(cells):
+        line, name = (cell.row, f"c{cell.column}") if by_row else (cell.column, f"r{cell.row}")
+        lines.setdefault((cell.table, line), {})[name] = n
+    for (_, line), index in lines.items():
+        if set(rule.names) <= set(index):
+            members = tuple(index[name] for name in rule.names)
+            has_words = any(
+                cells[n].is_words or cells[n].words or cells[n].is_heading for n in members
+            )
+            if any(cells[n].text for n in members) and not has_words:
+                yield Placed(
+                    rule, members, f"{rule.text} in {'row' if by_row else 'column'} {line}"
+                )
+
+
+def checked_tables(
+    page: PageResult[Cell], rules: Sequence[Rule], threshold: float
+) -> PageResult[Cell]:
+    """A rule that fits no row or column of the page has failed, lest a slip in it pass unseen."""
+    placed = {rule: list(in_tables(rule, page.readings)) for rule in rules}
+    page = checked(page, [each for own in placed.values() for each in own], threshold)
+    has_numbers = any(cell.text for cell in page.readings)
+    unfit = [Check(rule.text, False, ()) for rule, own in placed.items() if has_numbers and not own]
+    return replace(page, checks=(*page.checks, *unfit))
