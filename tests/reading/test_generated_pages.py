@@ -22,7 +22,7 @@ def pages(kind, count, shape=(128, 128)):
 
 def test_the_ink_finder_marks_the_writing():
     overlaps = []
-    for page in pages("digit", 40):
+    for page in pages("digit", 200):  # the median of fewer moves by chance
         with open_picture(page.image, page.ink.size) as picture:
             found = find_ink(picture, Box(0, 0, 128, 128)).writing
         overlaps.append(2 * (found * page.ink).sum() / (found**2 + page.ink**2).sum())
