@@ -25,7 +25,7 @@ from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.sources import load_glyphs
 
 # Steps, and the highest learning rate.
-SCHEDULES = {"ink": (50_000, 4e-3), "numbers": (26_000, 2.5e-3), "default": (32_000, 3e-3)}
+SCHEDULES = {"ink": (50_000, 4e-3), "numbers": (22_000, 2.5e-3), "default": (32_000, 3e-3)}
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
 NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.95}
 
