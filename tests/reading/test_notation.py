@@ -103,7 +103,7 @@ def one_row(*cells):
 
 
 def test_a_note_names_the_option_that_would_make_text_a_number():
-    notes = notes_on_text(one_row(cell("30.000"), cell("1,250"), cell("(4)"), cell("8:30")))
+    notes = notes_on_text(one_row(cell("30.000"), cell("1,250"), cell("(4)"), cell("8:30")).cells)
     assert [("30.000" in note, "--decimal" in note) for note in notes.values()] == [
         (True, True),
         (False, False),
