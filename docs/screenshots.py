@@ -130,7 +130,7 @@ def stepping(path: Path) -> None:
 def reviewing(path: Path) -> None:
     """The review, at the least sure number of the sample mark sheet."""
     name = "samples/tables/marks.jpg"
-    page = read_page(TableReader(lstmcli.load_model("numbers"), min_confidence=0.99), Page(name))
+    page = read_page(TableReader(lstmcli.load_model("numbers"), min_confidence=1), Page(name))
     asked = [each for each in questions_about(page, None) if each.guess]
     at = Sitting(asked, Answers(Path("no-answers.csv")))
     heading = review.heading(at, 80)

@@ -6,7 +6,8 @@ from typing import Any
 
 
 def picture_widget() -> Any:
-    """A widget with an `image`, or None. It asks the terminal, so call it before an app runs."""
+    """The class of a widget for an image, or None. It asks the terminal, so call it before an
+    app runs."""
     if os.environ.get("NO_COLOR") or os.environ.get("LSTMCLI_PICTURES") == "0":
         return None
     if {"TMUX", "STY"} & set(os.environ) or os.environ.get("TERM_PROGRAM") == "Apple_Terminal":
@@ -18,4 +19,4 @@ def picture_widget() -> Any:
         return None
     from textual_image.widget import Image
 
-    return Image(id="photo")
+    return Image

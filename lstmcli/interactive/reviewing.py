@@ -29,13 +29,13 @@ class ReviewScreen(Screen[None]):
     DEFAULT_CSS = """
     ReviewScreen #picture { height: 1fr; }
     ReviewScreen #frame { height: 1fr; align: center middle; }
-    ReviewScreen #photo { width: auto; height: auto; }
+    ReviewScreen #frame > * { width: auto; height: auto; }
     ReviewScreen #prompt { height: 3; }
     """
 
-    def __init__(self, sitting: Sitting, photo: Any) -> None:
+    def __init__(self, sitting: Sitting, photo_widget: Any) -> None:
         super().__init__()
-        self.sitting, self._photo = sitting, photo
+        self.sitting, self._photo_widget = sitting, photo_widget
         self._typed = self._problem = ""
         self._zoom = 0
         self._drawn: object = None
@@ -43,10 +43,10 @@ class ReviewScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading", markup=False)
-        if self._photo is None:
+        if self._photo_widget is None:
             yield Static(id="picture", markup=False)
         else:
-            yield Container(self._photo, id="frame")
+            yield Container(id="frame")
         yield Static(id="prompt", markup=False)
         yield Static(id="keys", markup=False)
 
@@ -67,22 +67,31 @@ class ReviewScreen(Screen[None]):
 
     def _draw(self, question: Question, width: int, lines: int) -> None:
         # A real picture has pixels enough for the whole cell, and a page's one number is cut close.
-        zooms = ZOOMS[self._photo is not None or question.group is None :]
+        zooms = ZOOMS[self._photo_widget is not None or question.group is None :]
         zoom, columns, lines = zooms[self._zoom % len(zooms)], max(8, width - 2), max(2, lines)
         has_greys = not self.app.no_color and self.app.console.color_system in ("256", "truecolor")
         try:
             with errors_for_path(question.place.path):
-                if self._photo is None:
+                if self._photo_widget is None:
                     seen = view_of(question, zoom, (columns, 2 * lines))
                     self.query_one("#picture", Static).update(view.picture(seen, width, has_greys))
                 else:
                     size = columns * _PHOTO_CELL[0], lines * _PHOTO_CELL[1]
-                    self._photo.image = photo_of(question, zoom, size)
+                    self._put(photo_of(question, zoom, size))
         except Error as error:  # the file has changed since it was read
-            if self._photo is None:
+            if self._photo_widget is None:
                 self.query_one("#picture", Static).update(f"\n{printable(str(error))}")
             else:
-                self._photo.image, self._problem = None, str(error)
+                self._put(None)
+                self._problem = str(error)
+
+    def _put(self, image: object) -> None:
+        """In a new widget, since one that is given another image keeps its old size."""
+        frame = self.query_one("#frame")
+        for old in frame.query_children(self._photo_widget):
+            old.image = None  # which frees it in the terminal
+        frame.remove_children()
+        frame.mount(self._photo_widget(image))
 
     def _type(self, text: str) -> None:
         self._typed = (self._typed + printable(text))[:_LONGEST_ANSWER]
@@ -133,13 +142,13 @@ class ReviewApp(FullScreenApp, inherit_bindings=False):
 
     def __init__(self, sitting: Sitting) -> None:
         super().__init__()
-        self.sitting, self.is_interrupted, self._photo = sitting, False, None
+        self.sitting, self.is_interrupted, self._photo_widget = sitting, False, None
 
     def ask_terminal(self) -> None:
-        self._photo = picture_widget()
+        self._photo_widget = picture_widget()
 
     def get_default_screen(self) -> ReviewScreen:
-        return ReviewScreen(self.sitting, self._photo)
+        return ReviewScreen(self.sitting, self._photo_widget)
 
     def action_interrupt(self) -> None:
         self.is_interrupted = True

@@ -136,16 +136,20 @@ def test_answers_are_not_applied_to_another_picture_of_the_same_name(folder):
 
 
 @pytest.mark.parametrize(
-    ("reply", "drawn"),
-    [("\x1b[?62;4c", "\x1bP"), ("\x1b[?62;22c", "▀")],
-    ids=["sixel", "characters"],
+    ("replies", "drawn"),
+    [
+        ("\x1b[?62;4c", "\x1bP"),
+        ("\x1b[?62c\x1b_Gi=1;OK\x1b\\", "f=100"),
+        ("\x1b[?62;22c", "▀"),
+    ],
+    ids=["sixel", "kitty", "characters"],
 )
-def test_a_terminal_that_can_draw_pictures_gets_one(folder, reply, drawn):
-    arguments = "predict", "photos/a.png", "--min-confidence", "1", "--review", "answers.csv"
-    with terminal(*arguments, cwd=folder) as screen:
-        screen.wait_for("\x1b[c")
-        screen.type(reply)
-        screen.wait_for(drawn)
-        screen.type("1\r")
-        screen.wait_for("1 answered")
+def test_a_terminal_that_can_draw_pictures_gets_one_for_each_question(folder, replies, drawn):
+    arguments = "photos/a.png", "photos/b.png", "--min-confidence", "1", "--review", "answers.csv"
+    with terminal("predict", *arguments, cwd=folder) as screen:
+        screen.type(replies)  # ahead of the questions, which wait only a moment
+        for _ in range(2):
+            screen.wait_for(drawn)
+            screen.type("1\r")
+        screen.wait_for("2 answered")
         assert b"\x1b" not in screen.process.stdout.read()
