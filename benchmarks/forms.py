@@ -170,10 +170,10 @@ def speed(data: Path) -> None:
     print(f"A page takes {whole:.2f} s, which is {whole / alone:.2f} times its alignment alone.")
 
 
-def memory(data: Path) -> None:
+def memory(data: Path, counts: tuple[int, ...] = (50, 500)) -> None:
     folder = data / "stacks" / "tally"
     pages = sorted((folder / "pages").iterdir())
-    for count in 50, 500:
+    for count in counts:
         with tempfile.TemporaryDirectory() as scratch:
             command = [sys.executable, "-m", "lstmcli", "form", "read", folder / "form.toml"]
             command += [*pages * (count // len(pages)), "-j", "1", "-o", f"{scratch}/forms.xlsx"]

@@ -11,10 +11,11 @@ from lstmcli.network.modelfile import bundled_model
 from lstmcli.page.fit import fit
 from lstmcli.page.lines import Framing
 from lstmcli.page.marks import Line
-from lstmcli.recognise.cells import transcribe_cells
 from lstmcli.recognise.digits import run_digit_model
 from lstmcli.recognise.transcript import Transcript, Writing, transcribe
 
+# With the lines rubbed out, wide sides cost nothing, and show a point that the ink finder missed.
+_RUBBED_OUT, _AS_PRINTED, _IN_A_BOX = Framing(0.1, 1.25, 0.8), Framing(0.15, 1.25, 0.45), Framing()
 _ONE_DIGIT = 1.3  # width over height; a wider mark is not shown to the digit model
 
 
@@ -43,12 +44,18 @@ def _digit_scores(model: Model, line: Line) -> Floats | None:
 
 def transcribe_fields(model: Model, crops: Sequence[Crop]) -> list[FieldWriting]:
     fields = [crop for crop in crops if isinstance(crop, FieldCrop)]
-    with_lines = [(crop.as_printed, crop.lines[0]) for crop in fields if crop.as_printed]
-    in_boxes = [(crop.picture, box) for crop in fields if crop.picture for box in crop.boxes if box]
-    printed, boxes = (iter(transcribe(model, lines, Framing())) for lines in (with_lines, in_boxes))
+    written = [(crop.picture, crop) for crop in fields if crop.picture]
+    lines, printed, boxes = (
+        iter(transcribe(model, placed, framing))
+        for placed, framing in [
+            ([(picture, line) for picture, crop in written for line in crop.lines], _RUBBED_OUT),
+            ([(crop.as_printed, crop.lines[0]) for crop in fields if crop.as_printed], _AS_PRINTED),
+            ([(picture, box) for picture, crop in written for box in crop.boxes if box], _IN_A_BOX),
+        ]
+    )
     return [
         FieldWriting(
-            writing,
+            Writing.of(crop, [next(lines) for _ in crop.lines]),
             next(printed) if crop.as_printed else None,
             _digit_scores(model, crop.lines[0]) if crop.lines and not crop.boxes else None,
             [
@@ -58,5 +65,5 @@ def transcribe_fields(model: Model, crops: Sequence[Crop]) -> list[FieldWriting]
             crop.may_be_print,
             crop.marking,
         )
-        for crop, writing in zip(fields, transcribe_cells(model, fields), strict=True)
+        for crop in fields
     ]

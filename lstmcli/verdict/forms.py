@@ -9,7 +9,9 @@ from lstmcli.inputs.templates import FieldSpec
 from lstmcli.layout.regions import Marking
 from lstmcli.reasons import Reason
 from lstmcli.recognise.fields import FieldWriting
+from lstmcli.recognise.transcript import Transcript
 from lstmcli.results import Field, Form, PageResult, Status
+from lstmcli.verdict.columns import weighed_by_form
 from lstmcli.verdict.combs import texts_of
 from lstmcli.verdict.numbers import Context, judge_entry
 from lstmcli.verdict.pattern import matches
@@ -21,6 +23,7 @@ _SPECK, _TICK = 0.006, 0.025
 _NAME = 0.003  # in a field for a picture, which is far larger than its writing
 _MISSED = 0.02  # so much is no dirt, even where the ink finder sees no writing
 _FILLED_IN = 0.5  # of the middle of a tick's box
+_IN_LINE = 0.25  # of its width; a field's sides may lie so far from those of the one above it
 _MOST_NAMED = 4  # fields, in a page's reason
 
 
@@ -44,6 +47,42 @@ def _picture(marking: Marking, is_the_templates_own: bool) -> Field:
     return Field(status="ok" if is_written else "blank")
 
 
+def _merged(field: FieldWriting, pattern: re.Pattern[str] | None) -> FieldWriting:
+    """With all its readings in its main line."""
+    if not field.writing.lines:
+        return field
+    keeps_minus = bool(pattern and any(matches(pattern, f"-{'1' * n}") for n in range(1, 9)))
+    main = replace(field.writing.lines[0], texts=texts_of(field, keeps_minus))
+    if field.boxes:  # its digits stand apart by design, so no gap is to be found
+        main = replace(main, line=replace(main.line, body=main.line.body[:, :1]))
+    return _with_main_line(field, main)
+
+
+def _with_main_line(field: FieldWriting, line: Transcript) -> FieldWriting:
+    return field._replace(writing=replace(field.writing, lines=[line, *field.writing.lines[1:]]))
+
+
+def _weighed_in_columns(specs: Sequence[FieldSpec], fields: list[FieldWriting]) -> list[FieldWriting]:
+    """Fields of one size that stand above each other mostly hold numbers of one form."""
+    columns: list[list[int]] = []
+    for index, (spec, field) in enumerate(zip(specs, fields, strict=True)):
+        if field.writing.lines and not (spec.comb or spec.pattern):
+            left, _, right, _ = spec.box
+            for column in columns:
+                other_left, _, other_right, _ = specs[column[-1]].box
+                if max(abs(left - other_left), abs(right - other_right)) < _IN_LINE * (right - left):
+                    column.append(index)
+                    break
+            else:
+                columns.append([index])
+    weighed = list(fields)
+    for column in columns:
+        lines = weighed_by_form([fields[index].writing.lines[0] for index in column])
+        for index, line in zip(column, lines, strict=True):
+            weighed[index] = _with_main_line(fields[index], line)
+    return weighed
+
+
 def _number(field: FieldWriting, context: Context) -> Field:
     writing = field.writing
     if not writing.lines:
@@ -53,13 +92,7 @@ def _number(field: FieldWriting, context: Context) -> Field:
             if is_marked
             else Field(status="blank")
         )
-    keeps_minus = bool(
-        context.pattern and any(matches(context.pattern, f"-{'1' * n}") for n in range(1, 9))
-    )
-    main = replace(writing.lines[0], texts=texts_of(field, keeps_minus))
-    if field.boxes:  # its digits stand apart by design
-        main = replace(main, line=replace(main.line, body=main.line.body[:, :1]))
-    lines = list(zip([main, *writing.lines[1:]], field.may_be_print, strict=True))
+    main, lines = writing.lines[0], list(zip(writing.lines, field.may_be_print, strict=True))
     written = [line for line, is_print in lines if not is_print]
     written = written or [line for line, _ in lines if line.number_chance > 0.5]
     crossed = main.texts.get("", 0) if field.boxes else 0
@@ -77,6 +110,7 @@ def judge_fields(
     context: Context,
 ) -> list[Field]:
     is_the_templates_own = all(field.marking.new <= _NAME for field in fields)
+    fields = _weighed_in_columns(specs, list(map(_merged, fields, patterns)))
     readings = []
     for spec, pattern, field in zip(specs, patterns, fields, strict=True):
         region = field.writing.region

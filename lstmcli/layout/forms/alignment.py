@@ -28,7 +28,7 @@ _CORRELATION = 0.5  # of a tile that is the same on both
 _ENOUGH_WORDS = 0.45  # the share of its tiles of words that must be the same
 _SLANT = 0.6  # a page that does not match is tried again as if seen from this steeply
 # Of `_overall_fit`, which is 1 if all of the form's print is found in its place.
-_GOOD_FIT, _LEAST_FIT = 0.85, 0.6
+_GOOD_FIT, _LEAST_FIT = 0.85, 0.45
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ _BATCH = 64  # fields
 _WRITING = 0.3  # the ink finder's chance
 _FAINTEST, _FAINTER = 0.06, 0.25  # the darkness of writing; and as a share of its darkest
 # Shares of a piece of ink that lies in the field.
-_OWN, _ASTRIDE = 0.5, 0.25
+_WHOLLY_OWN, _MOSTLY_OWN, _OWN, _ASTRIDE = 0.95, 0.62, 0.5, 0.25
 _ON_THE_FORM = 0.85  # of its pixels; a piece that the form has too may be print
 # Shares of the writing's height.
 _NEXT_CHARACTER = 0.7
@@ -78,7 +78,7 @@ def _straight(picture: Picture, places: Array) -> Array:
 def _marking(photo: Array, frame: Frame) -> Marking:
     left, top, right, bottom = inner = frame.inner
     dark = darkness(photo, min(inner.width, inner.height, 100))  # a ring may be filled in
-    is_ink = dark > max(1.5 * FAINT_INK, 0.4 * dark[top:bottom, left:right].max())
+    is_ink = dark > np.maximum(1.5 * FAINT_INK, 0.4 * grown(dark, 3))  # pencil, but no halo
     is_new = is_ink & ~grown(frame.dark > FAINT_INK, 2)
     middle = inner.grown(-inner.width / 4, -inner.height / 4)
     _, labels, facts, _ = cv2.connectedComponentsWithStats(is_ink.astype(np.uint8))
@@ -95,7 +95,7 @@ def _traces_of_lines(writing: Array, clean: Array, frame: Frame) -> Array:
     labels, boxes, areas = pieces_of(writing > _WRITING)
     peaks = np.zeros(len(boxes) + 1, np.float32)
     np.maximum.at(peaks, labels[labels > 0], darkness(clean, 2 * STROKE)[labels > 0])
-    is_trace = peaks < max(_FAINTEST, _FAINTER * part(peaks[labels], frame.inner).max())
+    is_trace = peaks < np.clip(_FAINTER * part(peaks[labels], frame.inner).max(), _FAINTEST, FAINT_INK)
     is_ruled = np.zeros(labels.shape, bool)
     for line in frame.uprights:
         is_ruled[:, max(0, line.start - 3) : line.end + 3] = True
@@ -111,24 +111,23 @@ def _traces_of_lines(writing: Array, clean: Array, frame: Frame) -> Array:
 
 
 def _own_pieces(pieces: _Pieces, frame: Frame, is_taken: Array) -> Array:
-    """Those that lie in the field, and those that carry its number on past an open side.
-    `is_taken` marks where the crop shows other fields."""
+    """Those that lie in the field, and the rest of their number: what hangs over its top or
+    bottom, or runs on past an open side. `is_taken` marks where the crop shows other fields."""
     own: Array = pieces.inside >= _OWN
     if not own.any() or frame.spec.comb:
         return own
-    tallest = np.argmax(pieces.heights * own)
-    height = pieces.heights[tallest]
-    level = np.minimum(pieces.bottoms, pieces.bottoms[tallest]) - np.maximum(
-        pieces.tops, pieces.tops[tallest]
-    )
-    is_free = (
-        (level > 0.5 * pieces.heights)
-        & (pieces.on_form < _OWN)
-        & (pieces.share_in(is_taken) < _OWN)
-    )
-    middles, centre = pieces.lefts + pieces.widths / 2, (frame.inner.left + frame.inner.right) / 2
+    left, top, right, bottom = frame.inner
+    off_centre = np.abs(pieces.tops + pieces.bottoms - top - bottom) / (bottom - top)
+    main = np.argmax(own * pieces.areas * (1.05 - off_centre.clip(0, 1)) ** 2)
+    height = pieces.heights[main]
+    level = np.minimum(pieces.bottoms, pieces.bottoms[main]) - np.maximum(pieces.tops, pieces.tops[main])
+    own &= (level > 0) | (pieces.inside > _WHOLLY_OWN)  # and not a tail from the row above
+    middles = pieces.lefts + pieces.widths / 2
+    is_free = (pieces.on_form < _OWN) & (pieces.share_in(is_taken) < _OWN)
     for line in frame.uprights:
-        is_free &= (middles < line.start) == (centre < line.start)
+        is_free &= (middles < line.start) == ((left + right) / 2 < line.start)
+    is_free |= (middles > left) & (middles < right) & (pieces.widths < 2 * height)
+    is_free &= level > 0.35 * np.minimum(pieces.heights, height)
     while True:
         gaps = np.maximum(
             pieces.lefts - pieces.rights[own].max(), pieces.lefts[own].min() - pieces.rights
@@ -145,7 +144,10 @@ def _is_astride(pieces: _Pieces, own: Array, lines: Sequence[Line]) -> bool:
         (pieces.heights > 0.6 * height) & (pieces.widths > 2) & (pieces.on_form < _ON_THE_FORM)
     )
     is_cut = own & ((pieces.lefts == 0) | (pieces.rights == pieces.labels.shape[1]))
-    return bool((is_large & (is_cut | (~own & (pieces.inside > _ASTRIDE)))).any())
+    is_half_in = own.any() and np.average(pieces.inside[own], weights=pieces.areas[own]) < _MOSTLY_OWN
+    is_beside = (pieces.tops < lines[0].box.bottom) & (pieces.bottoms > lines[0].box.top) if lines else True
+    is_shared = ~own & (pieces.inside > _ASTRIDE) & is_beside
+    return bool(is_half_in or (is_large & (is_cut | is_shared)).any())
 
 
 def _are_dirt(pieces: _Pieces, own: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -192,10 +193,13 @@ def without_lines(photo: Array, frame: Frame) -> Array:
     dark, clean = darkness(photo, STROKE), photo.copy()
     paper = paper_under(photo, STROKE)
     left, top, right, bottom = frame.inner
-    for line in frame.levels:
-        _without(clean, paper, _on_page(line, dark[:, left:right]))
-    for line in frame.uprights:
-        _without(
-            clean.transpose(1, 0, 2), paper.transpose(1, 0, 2), _on_page(line, dark[top:bottom].T)
-        )
+    levels = [_on_page(line, dark[:, left:right]) for line in frame.levels]
+    uprights = [_on_page(line, dark[top:bottom].T) for line in frame.uprights]
+    for line in levels:
+        _without(clean, paper, line)
+    for line in uprights:
+        _without(clean.transpose(1, 0, 2), paper.transpose(1, 0, 2), line)
+    for level, upright in product(levels, uprights):  # each took the other for a stroke
+        rows, columns = (slice(max(0, a - (b - a) // 2), b + (b - a) // 2 + 1) for a, b in (level, upright))
+        clean[rows, columns] = paper[rows, columns]
     return clean
