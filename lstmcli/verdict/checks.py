@@ -30,6 +30,7 @@ _CLOSE_CALL = 1 / 30  # of the best guess's chance; a less likely reading never 
 _COMBINATIONS = 300  # of a check's options, the likeliest first
 _ROUNDS = 3
 _ANY_OTHER = Decimal("1.37")  # added to a best guess, it stands for a reading that is no option
+_LONG_SUM = 6  # numbers; in a longer one, any doubtful number is a likelier cause than a plain one
 _EXPLAINS_A_FAILURE = 0.5  # a number with a lower confidence is likelier misread than not
 
 
@@ -202,6 +203,8 @@ def _failing(readings: list[E], check: Check, why: Reason) -> Iterator[tuple[int
         n: readings[n] for n in check.members if readings[n].text and not readings[n].is_answered
     }
     has_cause = any((each.confidence or 0) < _EXPLAINS_A_FAILURE for each in numbers.values())
+    if len(numbers) > _LONG_SUM:
+        has_cause = any(each.needs_checking for each in numbers.values())
     for n, entry in numbers.items():
         if entry.needs_checking or not has_cause:
             yield n, replace(doubted(entry, why), reasons=(why, *entry.reasons))

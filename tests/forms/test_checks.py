@@ -127,6 +127,12 @@ def test_a_likely_misreading_takes_the_blame_for_a_failure():
     assert shown(form("a + b = total", a="12", b={"36": 0.3}, total="47")) == ["12", "36?", "47"]
 
 
+def test_in_a_long_sum_any_doubtful_number_takes_the_blame():
+    ones = {f"n{index}": "1" for index in range(6)}
+    assert shown(form("sum(n0:n5) = total", **ones, total={"7": 0.8})) == [*"111111", "7?"]
+    assert shown(form("sum(n0:n5) = total", **ones, total="7")) == [*["1?"] * 6, "7?"]
+
+
 def test_other_signs_only_rule_out():
     assert shown(form("a <= 50", a={"71": 0.6, "21": 0.39})) == ["21?"]
     [a] = form("a <= 50", a={"21": 0.6, "71": 0.39}).readings

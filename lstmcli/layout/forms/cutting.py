@@ -239,7 +239,8 @@ def _number_crop(crop: FieldCrop, photo: Array, frame: Frame, is_taken: Array) -
 def _may_be_print(line: Line, frame: Frame) -> bool:
     left, top, right, bottom = line.box
     on_form = grown(frame.dark > FAINT_INK, 1)[top:bottom, left:right][line.ink > _WRITING]
-    return bool(line.height < 0.5 * frame.inner.height and on_form.mean() > _ON_THE_FORM)
+    is_small = line.height < min(frame.inner.height, line.box.width / 0.75) / 2
+    return bool(is_small and on_form.mean() > _ON_THE_FORM)
 
 
 def _jpeg(photo: Array, frame: Frame) -> bytes:
