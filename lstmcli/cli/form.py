@@ -147,19 +147,8 @@ def _stacked(pages: "Iterator[Page]") -> "tuple[Stack, int]":
 @click.argument("template", type=options.PATH)
 @options.number_model
 @options.formats("csv", "tsv", "jsonl")
-@click.option(
-    "--output",
-    "-o",
-    type=options.OUTPUT_PATH,
-    metavar="FILE",
-    help="Write the rows to FILE.xlsx or FILE.csv.",
-)
-@click.option(
-    "--overlay",
-    type=options.OUTPUT_PATH,
-    metavar="DIR",
-    help="Save each page as a new PNG in DIR, with its fields and readings drawn on it.",
-)
+@options.sheet
+@options.overlay
 @batch_options(default_pages="all", strict="every page is ok or blank")
 @options.decimal
 @options.brackets

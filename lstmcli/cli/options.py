@@ -98,6 +98,19 @@ jobs = click.option(
     metavar="N",
     help="Processes to read with. [default: every usable core, once the list proves long]",
 )
+sheet = click.option(
+    "--output",
+    "-o",
+    type=OUTPUT_PATH,
+    metavar="FILE",
+    help="Write what was read to FILE.xlsx or FILE.csv.",
+)
+overlay = click.option(
+    "--overlay",
+    type=OUTPUT_PATH,
+    metavar="DIR",
+    help="Save each page as a new PNG in DIR, with its readings drawn on it.",
+)
 force = click.option("--force", is_flag=True, help="Replace files that already exist.")
 
 

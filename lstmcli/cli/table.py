@@ -47,19 +47,8 @@ def _checks(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) 
 @click.command("table", short_help="Read every cell of each page's tables.")
 @options.number_model
 @options.formats("csv", "tsv", "jsonl")
-@click.option(
-    "--output",
-    "-o",
-    type=options.OUTPUT_PATH,
-    metavar="FILE",
-    help="Write the grids to FILE.xlsx or FILE.csv.",
-)
-@click.option(
-    "--overlay",
-    type=options.OUTPUT_PATH,
-    metavar="DIR",
-    help="Save each page as a new PNG in DIR, with its cells and readings drawn on it.",
-)
+@options.sheet
+@options.overlay
 @click.option(
     "--columns",
     callback=options.parsed_by(_columns),

@@ -62,7 +62,9 @@ def _with_main_line(field: FieldWriting, line: Transcript) -> FieldWriting:
     return field._replace(writing=replace(field.writing, lines=[line, *field.writing.lines[1:]]))
 
 
-def _weighed_in_columns(specs: Sequence[FieldSpec], fields: list[FieldWriting]) -> list[FieldWriting]:
+def _weighed_in_columns(
+    specs: Sequence[FieldSpec], fields: list[FieldWriting]
+) -> list[FieldWriting]:
     """Fields of one size that stand above each other mostly hold numbers of one form."""
     columns: list[list[int]] = []
     for index, (spec, field) in enumerate(zip(specs, fields, strict=True)):
@@ -70,7 +72,9 @@ def _weighed_in_columns(specs: Sequence[FieldSpec], fields: list[FieldWriting]) 
             left, _, right, _ = spec.box
             for column in columns:
                 other_left, _, other_right, _ = specs[column[-1]].box
-                if max(abs(left - other_left), abs(right - other_right)) < _IN_LINE * (right - left):
+                if max(abs(left - other_left), abs(right - other_right)) < _IN_LINE * (
+                    right - left
+                ):
                     column.append(index)
                     break
             else:

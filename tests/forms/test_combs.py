@@ -63,6 +63,21 @@ def test_a_bare_stroke_is_a_1_if_the_digit_model_is_sure():
     assert verdict("", digits=np.eye(11)[1]) == ("ok", "1", 1)
 
 
+def test_a_faint_point_is_found_among_numbers_that_have_one():
+    def second(left):
+        texts = [{"12.345": 1.0}, {"13706": 0.55, "13.706": 0.45}, {"14.020": 1.0}, {"11.900": 1.0}]
+        boxes = [Box(x, 30 * n, x + 90, 30 * n + 30) for n, x in enumerate([0, left, 0, 0])]
+        fields = [
+            FieldWriting(Writing(Region(box), True, [line]), line, None, [], [False], Marking())
+            for box, line in zip(boxes, map(opinion, texts), strict=True)
+        ]
+        return judge_fields(
+            [FieldSpec("a", box) for box in boxes], [None] * 4, fields, Context(0.9)
+        )[1].text
+
+    assert (second(left=0), second(left=200)) == ("13.706", "13706")
+
+
 def test_what_the_form_has_too_is_print_unless_it_is_a_number():
     assert verdict("points", is_print=True)[0] == "blank"
     assert verdict("12", is_print=True) == ("ok", "12", 12)

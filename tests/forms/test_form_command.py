@@ -9,6 +9,7 @@ import pytest
 import lstmcli
 from lstmcli_samples import make_forms
 from tests.helpers import SAMPLES, SEVEN, json_lines, run
+from tests.review.support import terminal
 
 TEMPLATE, PAGES = SAMPLES / "forms/traffic.toml", sorted((SAMPLES / "forms/pages").iterdir())
 NAMES = list(make_forms.FIELDS)
@@ -51,22 +52,19 @@ def test_the_records_the_workbook_and_the_overlay(tmp_path):
     assert [path.name for path in (tmp_path / "seen").iterdir()] == ["2.png"]
 
 
-def test_an_answer_mends_a_sum(tmp_path):
-    [form] = lstmcli.read_forms(TEMPLATE, PAGES[3:4])
-    with open(tmp_path / "answers.csv", "w", newline="") as file:
-        rows = [["path", "label", "box"], [PAGES[3], "526", form.fields["total"].box]]
-        csv.writer(file).writerows(rows)
-    done = read(PAGES[3], "--review", tmp_path / "answers.csv", "--strict")
-    assert done.stdout.splitlines()[1].split()[:8] == [
-        "ok",
-        "abc",
-        "4",
-        "1",
-        "35",
-        "462",
-        "29",
-        "526",
-    ]
+def test_a_review_shows_a_failed_check_and_an_answer_mends_it(tmp_path):
+    arguments = PAGES[3], "--review", "answers.csv", "--strict", "-f", "tsv"
+    with terminal("form", "read", TEMPLATE, *arguments, cwd=tmp_path, size=(120, 40)) as screen:
+        for left, answer in (4, "35"), (3, "462"), (2, "29"), (1, "526"):
+            screen.wait_for(f"{left} left")
+            if left == 4:
+                screen.wait_for(make_forms.CHECK)
+            screen.type(f"{answer}\r")
+        screen.wait_for("4 answered")
+        row = screen.process.stdout.read().decode()
+        assert screen.process.wait() == 0
+    assert row.split("\t")[2:10] == ["ok", "?", "4", "1", "35", "462", "29", "526"]
+    assert read(*arguments, cwd=tmp_path).stdout == row
 
 
 @pytest.mark.parametrize("command", [["read", TEMPLATE], ["init", "-o", "a.toml"]])

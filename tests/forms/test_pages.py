@@ -111,6 +111,17 @@ def test_a_field_gets_all_its_own_writing_and_none_of_the_forms_lines(reader_of)
     assert [boxes[name] for name in ("bicycles", "cars", "lorries")] == [[], [1, 0, 1], [1, 0, 0]]
 
 
+def test_a_number_that_is_half_out_of_its_box_is_doubted(tmp_path):
+    blank().save(tmp_path / "a.png")
+    (tmp_path / "a.toml").write_text('page = "a.png"\nfields.a.box = [400, 250, 760, 306]')
+    reader, picture = (
+        FormReader.of(tmp_path / "a.toml", always("7")),
+        picture_of(written(counter="23456")),
+    )
+    [[crop]] = reader.cut(picture, reader.find_layout(picture))
+    assert crop.region.doubts == (reasons.ASTRIDE,)
+
+
 def test_a_number_that_runs_past_an_open_side_is_read_whole(tmp_path):
     blank().save(tmp_path / "a.png")
     (tmp_path / "a.toml").write_text('page = "a.png"\nfields.a.box = [480, 270, 610, 340]')

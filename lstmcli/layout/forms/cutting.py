@@ -95,7 +95,9 @@ def _traces_of_lines(writing: Array, clean: Array, frame: Frame) -> Array:
     labels, boxes, areas = pieces_of(writing > _WRITING)
     peaks = np.zeros(len(boxes) + 1, np.float32)
     np.maximum.at(peaks, labels[labels > 0], darkness(clean, 2 * STROKE)[labels > 0])
-    is_trace = peaks < np.clip(_FAINTER * part(peaks[labels], frame.inner).max(), _FAINTEST, FAINT_INK)
+    is_trace = peaks < np.clip(
+        _FAINTER * part(peaks[labels], frame.inner).max(), _FAINTEST, FAINT_INK
+    )
     is_ruled = np.zeros(labels.shape, bool)
     for line in frame.uprights:
         is_ruled[:, max(0, line.start - 3) : line.end + 3] = True
@@ -120,7 +122,9 @@ def _own_pieces(pieces: _Pieces, frame: Frame, is_taken: Array) -> Array:
     off_centre = np.abs(pieces.tops + pieces.bottoms - top - bottom) / (bottom - top)
     main = np.argmax(own * pieces.areas * (1.05 - off_centre.clip(0, 1)) ** 2)
     height = pieces.heights[main]
-    level = np.minimum(pieces.bottoms, pieces.bottoms[main]) - np.maximum(pieces.tops, pieces.tops[main])
+    level = np.minimum(pieces.bottoms, pieces.bottoms[main]) - np.maximum(
+        pieces.tops, pieces.tops[main]
+    )
     own &= (level > 0) | (pieces.inside > _WHOLLY_OWN)  # and not a tail from the row above
     middles = pieces.lefts + pieces.widths / 2
     is_free = (pieces.on_form < _OWN) & (pieces.share_in(is_taken) < _OWN)
@@ -144,8 +148,12 @@ def _is_astride(pieces: _Pieces, own: Array, lines: Sequence[Line]) -> bool:
         (pieces.heights > 0.6 * height) & (pieces.widths > 2) & (pieces.on_form < _ON_THE_FORM)
     )
     is_cut = own & ((pieces.lefts == 0) | (pieces.rights == pieces.labels.shape[1]))
-    is_half_in = own.any() and np.average(pieces.inside[own], weights=pieces.areas[own]) < _MOSTLY_OWN
-    is_beside = (pieces.tops < lines[0].box.bottom) & (pieces.bottoms > lines[0].box.top) if lines else True
+    is_half_in = (
+        own.any() and np.average(pieces.inside[own], weights=pieces.areas[own]) < _MOSTLY_OWN
+    )
+    is_beside = (
+        (pieces.tops < lines[0].box.bottom) & (pieces.bottoms > lines[0].box.top) if lines else True
+    )
     is_shared = ~own & (pieces.inside > _ASTRIDE) & is_beside
     return bool(is_half_in or (is_large & (is_cut | is_shared)).any())
 

@@ -200,6 +200,8 @@ def without_lines(photo: Array, frame: Frame) -> Array:
     for line in uprights:
         _without(clean.transpose(1, 0, 2), paper.transpose(1, 0, 2), line)
     for level, upright in product(levels, uprights):  # each took the other for a stroke
-        rows, columns = (slice(max(0, a - (b - a) // 2), b + (b - a) // 2 + 1) for a, b in (level, upright))
+        rows, columns = (
+            slice(max(0, a - (b - a) // 2), b + (b - a) // 2 + 1) for a, b in (level, upright)
+        )
         clean[rows, columns] = paper[rows, columns]
     return clean
