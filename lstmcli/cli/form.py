@@ -149,7 +149,7 @@ def _stacked(pages: "Iterator[Page]") -> "tuple[Stack, int]":
 @options.formats("csv", "tsv", "jsonl")
 @options.sheet
 @options.overlay
-@batch_options(default_pages="all", strict="every page is ok or blank")
+@batch_options(default_pages="all", strict="every field is ok or blank, and every check holds")
 @options.decimal
 @options.brackets
 @options.min_confidence

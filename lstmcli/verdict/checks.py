@@ -1,58 +1,42 @@
-"""What checks make of a page's numbers. They settle close calls, and never overrule plain writing.
+"""What checks make of a page's numbers: they settle close calls, never plain writing."""
 
-Each number has a few options, with their chances. A check tells each of its numbers how likely it
-is to hold, given each option and the others' chances. That is passed round a few times, since
-checks share numbers (belief propagation)."""
-
-import heapq
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lstmcli import reasons
 from lstmcli.inputs.checks import Rule
 from lstmcli.quantities import quantity_of
 from lstmcli.reasons import Reason
 from lstmcli.results import Cell, Check, Entry, PageResult
+from lstmcli.verdict.beliefs import (
+    Chances,
+    Factor,
+    Option,
+    Placed,
+    beliefs_of,
+    holds_for,
+    propagate,
+)
 from lstmcli.verdict.status import doubted
 
 E = TypeVar("E", bound=Entry)
-Chances = NDArray[np.float64]  # for each of a number's options, and last for any other reading
 
-# How much likelier it is that a paper adds up than that it is out by just what a misreading gives.
-_ADDS_UP = 300
 _CLOSE_CALL = 1 / 30  # of the best guess's chance; a less likely reading never takes its place
-_COMBINATIONS = 300  # of a check's options, the likeliest first
-_ROUNDS = 3
-_ANY_OTHER = Decimal("1.37")  # added to a best guess, it stands for a reading that is no option
 _LONG_SUM = 6  # numbers; in a longer one, any doubtful number is a likelier cause than a plain one
 _EXPLAINS_A_FAILURE = 0.5  # a number with a lower confidence is likelier misread than not
 
 
-class Placed(NamedTuple):
-    """A rule, and the readings that its names stand for."""
-
-    rule: Rule
-    members: tuple[int, ...]
-    text: str
-
-
-class _Option(NamedTuple):
-    text: str  # empty for a blank
-    values: tuple[Decimal, Decimal]  # if the decimal mark is a point, and if it is a comma
-
-
-def _option(text: str, entry: Entry) -> _Option | None:
+def _option(text: str, entry: Entry) -> Option | None:
     """None for what has no value, such as a time. Leading zeros are no obstacle to a sum."""
     bare = re.sub(r"^([-+]?)0+(?=[0-9])", r"\1", text) or "0"
     marks = [entry.convention.decimal or mark for mark in ".,"]
     point, comma = (quantity_of(bare, entry.convention._replace(decimal=m)).value for m in marks)
-    return None if point is None or comma is None else _Option(text, (point, comma))
+    return None if point is None or comma is None else Option(text, (point, comma))
 
 
 def _is_open(entry: Entry) -> bool:
@@ -61,7 +45,7 @@ def _is_open(entry: Entry) -> bool:
     return entry.status == "unsure" and not entry.is_answered and doubts.issuperset(entry.reasons)
 
 
-def _options(entry: Entry) -> tuple[list[_Option], Chances]:
+def _options(entry: Entry) -> tuple[list[Option], Chances]:
     """The best guess comes first. There are none if it is unread."""
     if entry.status == "blank":
         texts = [("", 1.0)]
@@ -78,71 +62,7 @@ def _options(entry: Entry) -> tuple[list[_Option], Chances]:
     return [option for option, _ in kept], np.append(chances, max(1 - chances.sum(), 1e-6))
 
 
-def _holds(rule: Rule, options: Sequence[_Option]) -> bool:
-    point, comma = zip(*(option.values for option in options), strict=True)
-    return rule.holds(point) or (comma != point and rule.holds(comma))
-
-
-def _likeliest(chances: Sequence[Chances]) -> list[tuple[int, ...]]:
-    """Combinations of an option for each member."""
-    beam: list[tuple[float, tuple[int, ...]]] = [(1.0, ())]
-    for own in chances:
-        longer = (
-            (p * q, (*picks, n)) for p, picks in beam for n, q in enumerate(own[:-1].tolist())
-        )
-        beam = heapq.nlargest(_COMBINATIONS, longer)
-    return [picks for _, picks in beam]
-
-
-class _Factor:
-    """One check, and the combinations of its members' options that satisfy it."""
-
-    def __init__(self, placed: Placed, options: list[list[_Option]], chances: list[Chances]):
-        self.members, self.is_equation = placed.members, placed.rule.sign == "="
-        self.messages: list[Chances] = [np.ones(len(each)) for each in chances]
-
-        def chosen(picks: Sequence[int]) -> list[_Option]:
-            return [own[pick] for own, pick in zip(options, picks, strict=True)]
-
-        found = [picks for picks in _likeliest(chances) if _holds(placed.rule, chosen(picks))]
-        self._satisfying = np.array(found, int).reshape(-1, len(options))
-        # It says nothing of a number that could be anything, as one that is multiplied by 0.
-        self._matters = [True] * len(options)
-        for index in range(len(options)) if found and self.is_equation else ():
-            others = chosen(found[0])
-            point, comma = others[index].values
-            others[index] = _Option("", (point + _ANY_OTHER, comma + _ANY_OTHER))
-            self._matters[index] = not _holds(placed.rule, others)
-
-    def update(self, beliefs: list[Chances]) -> None:
-        """`beliefs` are its members', with its own last messages in them."""
-        if not len(self._satisfying):
-            return
-        without = [belief / own for belief, own in zip(beliefs, self.messages, strict=True)]
-        picked = np.array(
-            [
-                each[picks] / each.sum()
-                for each, picks in zip(without, self._satisfying.T, strict=True)
-            ]
-        )
-        for index, picks in enumerate(self._satisfying.T):
-            others = np.delete(picked, index, axis=0).prod(axis=0)
-            holding: Chances = np.bincount(picks, others, len(without[index])).astype(float)
-            if not self.is_equation:
-                holding = np.append(holding[:-1] > 0, True).astype(float)
-            if self._matters[index]:
-                self.messages[index] = 1 + (_ADDS_UP - 1) * holding
-
-
-def _beliefs(priors: dict[int, Chances], factors: Sequence[_Factor]) -> dict[int, Chances]:
-    beliefs = dict(priors)
-    for factor in factors:
-        for member, message in zip(factor.members, factor.messages, strict=True):
-            beliefs[member] = beliefs[member] * message / (beliefs[member] * message).sum()
-    return beliefs
-
-
-def _settled(entry: E, option: _Option, confidence: float, threshold: float, by: str) -> E:
+def _settled(entry: E, option: Option, confidence: float, threshold: float, by: str) -> E:
     is_changed = option.text != (entry.text or "")
     said = [reasons.SETTLED(by, entry.text or "blank")] * is_changed
     if _is_open(entry) and confidence >= threshold:
@@ -158,14 +78,11 @@ def _weighed(readings: list[E], checks: Sequence[Placed], threshold: float) -> l
     found = {n: _options(readings[n]) for check in checks for n in check.members}
     priors = {n: chances for n, (_, chances) in found.items()}
     factors = [
-        _Factor(c, [found[n][0] for n in c.members], [priors[n] for n in c.members]) for c in checks
+        Factor(c, [found[n][0] for n in c.members], [priors[n] for n in c.members]) for c in checks
     ]
-    for _ in range(_ROUNDS):
-        beliefs = _beliefs(priors, factors)
-        for factor in factors:
-            factor.update([beliefs[n] for n in factor.members])
+    propagate(priors, factors)
     beliefs, by_equations = (
-        _beliefs(priors, each) for each in (factors, [f for f in factors if f.is_equation])
+        beliefs_of(priors, each) for each in (factors, [f for f in factors if f.is_equation])
     )
     readings = list(readings)
     for n, (options, _) in found.items():
@@ -194,7 +111,7 @@ def _outcome(check: Placed, readings: Sequence[Entry]) -> Check:
     best = [option for [option] in options]
     sides = check.rule.sides([option.values[0] for option in best])
     shown = (_shown(sides[0]), _shown(sides[1])) if sides else ("a division by 0", "the other side")
-    return Check(check.text, _holds(check.rule, best), check.members, shown)
+    return Check(check.text, holds_for(check.rule, best), check.members, shown)
 
 
 def _failing(readings: list[E], check: Check, why: Reason) -> Iterator[tuple[int, E]]:

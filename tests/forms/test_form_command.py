@@ -53,13 +53,16 @@ def test_the_records_the_workbook_and_the_overlay(tmp_path):
 
 
 def test_a_review_shows_a_failed_check_and_an_answer_mends_it(tmp_path):
+    [form] = lstmcli.read_forms(TEMPLATE, PAGES[3:4])
+    answers = {"bicycles": "35", "cars": "462", "lorries": "29", "total": "526"}
+    least_sure_first = sorted(answers, key=lambda name: form.fields[name].confidence)
     arguments = PAGES[3], "--review", "answers.csv", "--strict", "-f", "tsv"
     with terminal("form", "read", TEMPLATE, *arguments, cwd=tmp_path, size=(120, 40)) as screen:
-        for left, answer in (4, "35"), (3, "462"), (2, "29"), (1, "526"):
+        for left, name in zip([4, 3, 2, 1], least_sure_first, strict=True):
             screen.wait_for(f"{left} left")
             if left == 4:
                 screen.wait_for(make_forms.CHECK)
-            screen.type(f"{answer}\r")
+            screen.type(f"{answers[name]}\r")
         screen.wait_for("4 answered")
         row = screen.process.stdout.read().decode()
         assert screen.process.wait() == 0

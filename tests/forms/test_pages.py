@@ -130,5 +130,10 @@ def test_a_number_that_runs_past_an_open_side_is_read_whole(tmp_path):
         picture_of(written(counter="23456")),
     )
     [[crop]] = reader.cut(picture, reader.find_layout(picture))
-    inner = reader.form.frames[0].inner
-    assert crop.lines[0].box.right > inner.right + 0.4 * inner.height
+    columns = np.flatnonzero(
+        np.min(written(counter="23456").crop((260, 270, 900, 335)), (0, 2)) < 128
+    )
+    assert 260 + columns[-1] > 610 + 20
+    assert crop.lines[0].box.width * reader.form.frames[0].to_form[0, 0] == pytest.approx(
+        np.ptp(columns), abs=5
+    )

@@ -9,14 +9,13 @@ import cv2
 import numpy as np
 
 from lstmcli.inputs.templates import FieldSpec
-from lstmcli.layout.forms.alignment import grid, sampled
-from lstmcli.layout.forms.shades import Array, darkness, grown, paper_under
+from lstmcli.layout.forms.shades import Array, darkness, grid, grown, paper_under, sampled
 from lstmcli.page.geometry import Box, Quad
 
 # Lengths are in the pixels of a field's crop.
 STROKE = 13  # what is wider is shading
 _HEIGHT, _TALLEST = 48, 80  # of a field; and of a tall one
-_MOST_AREA = 250_000
+_MOST_AREA, _LONGEST_SIDE = 250_000, 4000
 _MARGINS = (0.9, 0.4)  # across and down, in `_HEIGHT`s; writing spills over its box
 _NEAR = 0.25  # of a box's side; a line may lie so far from where the template has its edge
 _WHOLE_LINE = 0.7  # of its length must be dark
@@ -130,7 +129,7 @@ def _frame(
     sides = _size_within(box, axes)
     # A tall box may hold small writing, which must not be shrunk much.
     zoom = max(_HEIGHT / sides[1], min(_TALLEST / sides[1], 1.4 * page_zoom), 0.8 * page_zoom)
-    zoom = min(zoom, math.sqrt(_MOST_AREA / sides.prod()))
+    zoom = min(zoom, math.sqrt(_MOST_AREA / sides.prod()), _LONGEST_SIDE / sides.max())
     width, height = (max(1, round(side * zoom)) for side in sides)
     left, top = (round(margin * _HEIGHT) for margin in _MARGINS)
     # The ink finder takes multiples of 8.

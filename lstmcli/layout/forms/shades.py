@@ -67,3 +67,15 @@ def runs(mask: Array, across: float, down: float) -> Array:
     """The pixels that lie in a straight run of that size."""
     window = np.ones((round(down) | 1, round(across) | 1), np.uint8)
     return cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, window) > 0
+
+
+def grid(width: int, height: int) -> Array:
+    """(height, width, 2): each pixel's x and y."""
+    return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (width, height))))
+
+
+def sampled(image: Array, places: Array, outside: float | None = None) -> Array:
+    """Beyond the image lies `outside`, or else its edge."""
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    beyond = (outside or 0,) * 3
+    return cv2.remap(image, places[..., 0], places[..., 1], cv2.INTER_LINEAR, None, border, beyond)

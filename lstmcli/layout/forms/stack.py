@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lstmcli.layout.forms.alignment import grid, sampled
 from lstmcli.layout.forms.fields import align_picture, grey_view, reference_of
 from lstmcli.layout.forms.shades import (
     Array,
     darkness,
+    grid,
     grown,
     has_a_hole,
     paper_under,
@@ -18,6 +18,7 @@ from lstmcli.layout.forms.shades import (
     pieces_of,
     resized,
     runs,
+    sampled,
     scale_to,
 )
 from lstmcli.page.picture import Picture
