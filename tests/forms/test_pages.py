@@ -124,7 +124,7 @@ def test_a_number_that_is_half_out_of_its_box_is_doubted(tmp_path):
 
 def test_a_number_that_runs_past_an_open_side_is_read_whole(tmp_path):
     blank().save(tmp_path / "a.png")
-    (tmp_path / "a.toml").write_text('page = "a.png"\nfields.a.box = [480, 270, 610, 340]')
+    (tmp_path / "a.toml").write_text('page = "a.png"\nfields.a.box = [480, 270, 630, 340]')
     reader, picture = (
         FormReader.of(tmp_path / "a.toml", always("7")),
         picture_of(written(counter="23456")),
@@ -133,7 +133,7 @@ def test_a_number_that_runs_past_an_open_side_is_read_whole(tmp_path):
     columns = np.flatnonzero(
         np.min(written(counter="23456").crop((260, 270, 900, 335)), (0, 2)) < 128
     )
-    assert 260 + columns[-1] > 610 + 20
+    assert 260 + columns[-1] > 630 + 35  # a whole digit is outside
     assert crop.lines[0].box.width * reader.form.frames[0].to_form[0, 0] == pytest.approx(
         np.ptp(columns), abs=5
     )

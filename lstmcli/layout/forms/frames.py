@@ -16,7 +16,7 @@ from lstmcli.page.geometry import Box, Quad
 STROKE = 13  # what is wider is shading
 _HEIGHT, _TALLEST = 48, 80  # of a field; and of a tall one
 _MOST_AREA, _LONGEST_SIDE = 250_000, 4000
-_MARGINS = (0.9, 0.4)  # across and down, in `_HEIGHT`s; writing spills over its box
+_MARGINS = (1.0, 0.4)  # across and down, in heights of the field; writing spills over its box
 _NEAR = 0.25  # of a box's side; a line may lie so far from where the template has its edge
 _WHOLE_LINE = 0.7  # of its length must be dark
 _LINE_DARKNESS = 0.1
@@ -131,7 +131,8 @@ def _frame(
     zoom = max(_HEIGHT / sides[1], min(_TALLEST / sides[1], 1.4 * page_zoom), 0.8 * page_zoom)
     zoom = min(zoom, math.sqrt(_MOST_AREA / sides.prod()), _LONGEST_SIDE / sides.max())
     width, height = (max(1, round(side * zoom)) for side in sides)
-    left, top = (round(margin * _HEIGHT) for margin in _MARGINS)
+    unit = _HEIGHT if field.comb else np.clip(height, _HEIGHT, _TALLEST)
+    left, top = (round(margin * unit) for margin in _MARGINS)
     # The ink finder takes multiples of 8.
     whole = np.array([(width + 2 * left + 7) // 8 * 8, (height + 2 * top + 7) // 8 * 8])
     inner = Box(left, top, left + width, top + height)

@@ -101,7 +101,7 @@ def is_astride(pieces: Pieces, own: Array, lines: Sequence[Line]) -> bool:
     is_large = (
         (pieces.heights > 0.6 * height) & (pieces.widths > 2) & (pieces.on_form < _ON_THE_FORM)
     )
-    is_cut = own & ((pieces.lefts == 0) | (pieces.rights == pieces.labels.shape[1]))
+    is_cut = own & (np.minimum(pieces.lefts, pieces.labels.shape[1] - pieces.rights) < 0.1 * height)
     is_half_in = (
         own.any() and np.average(pieces.inside[own], weights=pieces.areas[own]) < _MOSTLY_OWN
     )
