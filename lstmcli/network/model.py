@@ -273,15 +273,6 @@ class Model:
                 self.name,
             )
 
-    def check_is_stack(self, command: str) -> None:
-        if not self.is_stack:
-            kinds = ", ".join(dict.fromkeys(layer.TYPE for layer in walk(self.layers)))
-            raise Error(
-                f"`{command}` needs recurrent layers, then Dense layers on the last step, and "
-                f"this model's layers are {kinds}; use another model",
-                self.name,
-            )
-
     def check_takes_sequences(self, command: str) -> None:
         """A digit's rows are a sequence too."""
         if len(self.takes.shape) != 2 or not self.recurrent_layers:

@@ -16,7 +16,8 @@ def stray_weight(layers: Iterable[Layer]) -> str | None:
     """The first, in words."""
     for layer in walk(layers):
         for name, array in layer.weights.items():
-            gap = _GAP_IN_A_KERNEL if array.ndim > 1 else _GAP_IN_A_VECTOR
+            is_kernel = array.ndim > 1 and array.size > 2 * _MOST_STRAYS
+            gap = _GAP_IN_A_KERNEL if is_kernel else _GAP_IN_A_VECTOR
             sizes = np.abs(array)
             others = float(sizes[sizes < gap].max(initial=1))
             if 0 < np.count_nonzero(sizes >= gap) <= _MOST_STRAYS and sizes.max() > gap * others:

@@ -95,6 +95,11 @@ def test_arrays_with_their_steps_first_as_in_pytorchs_default(tmp_path):
     np.testing.assert_allclose(lstmcli.forward(tmp_path / "m.npz", OTHER), expected, 0, 1e-5)
 
 
+def test_a_square_input_that_the_model_turns_is_not_passed(tmp_path):
+    net = Net(lambda m, x: m.rnn(x.transpose(1, 2))[0][:, -1], rnn=gru())
+    assert "Check failed" in checked(net, tmp_path, batch=BATCH[:, :3], code=3)
+
+
 def test_outputs_that_happen_to_be_positive_do_not_rule_out_a_relu(tmp_path):
     folder = FIXTURES / "sensors" / "weights-relu"
     options = "--check", folder / "input.npy", folder / "expected.npy", "-o", tmp_path / "m.npz"
@@ -118,6 +123,14 @@ def test_input_that_cannot_tell_is_refused(tmp_path, batch, named):
     said = checked(net, tmp_path, *options, batch=np.float32(batch), code=3)
     assert "would differ on other input" in said
     assert named in said
+
+
+def test_a_digits_blank_last_row_is_no_sign_of_a_skip(tmp_path):
+    images = np.pad(
+        np.random.default_rng(0).random((4, 20, 28), np.float32), [(0, 0), (4, 4), (0, 0)]
+    )
+    net = Net(lambda m, x: m.fc(m.rnn(x)[0][:, -1]), rnn=gru(28), fc=nn.Linear(4, 10))
+    assert "it reads the last step." in checked(net, tmp_path, batch=images)
 
 
 def test_an_unusual_model_is_refused(tmp_path):

@@ -191,7 +191,6 @@ def edited(tmp_path, name, change):
 @pytest.mark.parametrize(
     ("index", "settings", "named"),
     [
-        (1, {"stateful": True}, "stateful"),
         (1, {"time_major": True}, "time_major"),
         (1, {"activation": "selu"}, "selu"),
         (5, {"use_bias": False}, "2 arrays of weights, not 1"),
@@ -333,3 +332,21 @@ def test_other_files_and_huge_arrays_are_not_read(tmp_path, trick, named):
         else:
             group.create_dataset(name, (10**6, 10**6), "f4", chunks=True)
     assert named in refusal(path)
+
+
+def test_a_stateful_layer_beside_one_that_is_not(tmp_path):
+    path = edited(
+        tmp_path, "keras3-stacked.keras", lambda all: all[1]["config"].update(stateful=True)
+    )
+    assert "starts afresh at each call" in refusal(path)
+
+
+def test_an_initial_state_that_never_comes_back_is_no_stream(tmp_path):
+    def change(data):
+        model = json.loads(data)
+        del model["config"]["output_layers"][1:]
+        return json.dumps(model)
+
+    (tmp_path / "sensors" / "keras-state-io").mkdir(parents=True)
+    path = rezipped(tmp_path, "sensors/keras-state-io/model.keras", "config.json", change)
+    assert "gives no state back" in refusal(path)

@@ -13,9 +13,12 @@ from lstmcli.network.layers.conv1d import Conv1D
 from lstmcli.network.layers.final_states import FinalStates
 from lstmcli.network.layers.flatten import Flatten
 from lstmcli.network.layers.global_pool import MeanOfSteps
+from lstmcli.network.layers.input_skip import InputSkip
 from lstmcli.network.layers.pool1d import MaxPool1D
+from lstmcli.network.layers.repeat import Repeat
 from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.scale import Scale
+from lstmcli.network.layers.sub_windows import SubWindows
 from lstmcli.network.model import Input, Model
 from lstmcli.tracing import recording
 from tests.networks import RandomLayers
@@ -41,6 +44,9 @@ LAYERS = {
     ],
     "flatten": [make.gru(3, 2, False), make.dense(2, 3), Flatten(12), make.dense(36, 2)],
     "mixed": [make.gru(3, 5), MaxPool1D(2, 2), make.lstm(5, 2), LastStep()],
+    "skip": [InputSkip([make.lstm(3, 2), LastStep(), make.dense(2, 2)], 1), UNSCALING],
+    "decoder": [make.gru(3, 2), LastStep(), Repeat(4), make.lstm(2, 2)],
+    "sub-windows": [SubWindows([CONVOLUTION, Flatten(2)], 4), make.lstm(16, 2), LastStep()],
     "bare": [make.lstm(3, 2)],
 }
 MODELS = {name: Model(layers, Input.sequence(3)) for name, layers in LAYERS.items()}

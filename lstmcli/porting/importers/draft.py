@@ -168,7 +168,8 @@ class Draft:
         """Add to the values so far those that the draft gave at `start`."""
         count = len(start.layers)
         before, inner = self.layers[:count], self.layers[count:]
-        if before != start.layers or not inner:
+        has_same_input = (self.steps, self.features) == (start.steps, start.features)
+        if before != start.layers or not (inner and has_same_input):
             raise unsupported("a skip connection, where it stands,")
         if (self.mean, self.std) != (start.mean, start.std):  # the skip goes round that scaling
             ones, mean = np.ones(self.features), (self.mean - start.mean) / start.std

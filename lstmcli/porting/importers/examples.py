@@ -71,6 +71,7 @@ def _turnings(values: Array, expected: Array) -> Iterator[tuple[Array, Array, st
     turned = expected.swapaxes(0, 1) if expected.ndim == 3 else expected
     if values.ndim == 3:
         yield values.swapaxes(0, 1), turned, "the steps on their first axis"
+    if values.ndim == 3 and values.shape[1] != values.shape[2]:  # or `run` would take it unturned
         yield values.swapaxes(1, 2), expected, "a row for each feature in the input"
     if expected.ndim == 3:
         yield values, turned, "the steps on the outputs' first axis"

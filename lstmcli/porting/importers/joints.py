@@ -9,6 +9,7 @@ from lstmcli.errors import Error
 from lstmcli.network.layers import Bidirectional, Dense, Layer, Recurrent
 from lstmcli.network.layers.activation import Activation
 from lstmcli.network.layers.base import Weighted, walk
+from lstmcli.network.layers.input_skip import InputSkip
 from lstmcli.network.layers.repeat import Repeat
 from lstmcli.network.layers.scale import Scale
 from lstmcli.porting.importers.choices import Choices, Decoder
@@ -140,6 +141,8 @@ def _activate(draft: Draft, after: Mapping[Layer, str]) -> Draft:
 def with_skip(draft: Draft, skip: str | int | None) -> Draft:
     if skip is None and "skip" in draft.guessed:
         return draft.note("no input is added to the outputs (--skip)")
+    if skip is not None and any(isinstance(layer, InputSkip) for layer in draft.layers):
+        raise Error("it records a skip connection of its own; leave out --skip")
     if skip in (None, "none"):
         return draft
     try:

@@ -11,7 +11,7 @@ import numpy as np
 
 from lstmcli.engine import tuned
 from lstmcli.errors import Error
-from lstmcli.network.activations import ACTIVATIONS, HARD_SIGMOID_SLOPES
+from lstmcli.network.activations import ACTIVATIONS, HARD_SIGMOID_SLOPES, SOFTMAXES
 from lstmcli.network.layers import Bidirectional, Layer, Recurrent
 from lstmcli.network.layers.base import Container, Shape, apply_all, shape_after
 from lstmcli.porting.importers import joints
@@ -27,6 +27,7 @@ CELLS = "tanh", "relu", "sigmoid", "linear"
 HIDDEN = "relu", "linear", "tanh", "sigmoid"
 AFTER_READ_OUT = "linear", "relu", "tanh"
 ENDINGS = "linear", "softmax", "log_softmax", "sigmoid", "tanh", "relu"
+_NEVER_BEFORE_A_SKIP = "relu", *SOFTMAXES  # what corrects a signal must be able to go either way
 _MOST_MIXED = 4  # inner Dense layers; more are given one activation between them
 _MOST_SAMPLES, _MOST_STEPS = 32, 5000  # that every alternative is tried on
 
@@ -111,8 +112,8 @@ def _within(draft: Draft, choices: Choices, example: Example) -> Iterator[tuple[
             outputs = apply_all(unscaling, ACTIVATIONS[ending or "linear"](y) + added)
             errors = shares(outputs, expected, size).reshape(len(skips), -1).max(axis=1)
             for skip, error in zip(skips, errors.tolist(), strict=True):
-                # What is added to a signal must be able to lower it.
-                is_unusual = ending == "relu" and skip not in (None, "none") and len(endings) > 1
+                has_skip = skip not in (None, "none")
+                is_unusual = has_skip and ending in _NEVER_BEFORE_A_SKIP and len(endings) > 1
                 if error <= 2 * TOLERANCE and not is_unusual:  # the whole model has the last word
                     yield error, replace(choices, output_activation=ending, skip=skip, **inner)
 
@@ -127,6 +128,8 @@ def _skips(draft: Draft, choices: Choices, x: Array, shape: Shape) -> dict[Any, 
         terms |= {n: rows[..., n : n + 1] for n in range(features)}
     if choices.skip is not None or "skip" not in draft.guessed:
         return {choices.skip: terms.get(choices.skip, zero)}
+    if input_scaling(draft, choices).takes_digit:  # whose last row is blank, and would fit any
+        return {"none": zero}
     same_as_all = 0 if features == shape[-1] == 1 else None
     return {skip: term for skip, term in terms.items() if skip not in (None, same_as_all)}
 

@@ -28,6 +28,8 @@ def inputs(model: Model, quantised: Quantised | None, steps: int) -> Array:
     if not quantised:
         return noise(model, steps)
     low, high = quantised.input_range
+    if model.takes.kind == "digit":  # whose outer columns are nearly always blank
+        low, high = low.min(), high.max()
     return np.random.default_rng(0).integers(low, high + 1, (steps, model.inputs), np.int16)
 
 

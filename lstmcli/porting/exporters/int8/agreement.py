@@ -1,5 +1,6 @@
 """Holding the integers to the floats on the calibration data, and finding what is to blame."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from lstmcli.porting.exporters.summary import titles
 
 MAX_ERROR = 0.02
 _DAMPINGS = 0.02, 0.002, 0.1, 0.5  # each gives another rounding of the weights
+_SAMPLES_AT_A_TIME = 128
 _HOPELESS = 10  # times the limit: no other rounding makes up for that much
 
 
@@ -62,7 +64,8 @@ def _as_judged(model: Model, data: Calibration) -> Model:
 
 def measure(model: Model, quantised: Quantised, data: Calibration) -> Agreement:
     layers = _as_judged(quantised.integers, data).layers
-    rounded = apply_all(layers, quantised.takes.to_integers(data.batch))
+    parts = np.array_split(data.batch, math.ceil(len(data.batch) / _SAMPLES_AT_A_TIME))
+    rounded = np.concatenate([apply_all(layers, quantised.takes.to_integers(x)) for x in parts])
     exact = tuned.run_batch(_as_judged(quantised.floats, data), data.batch)
     return _agreement(model, exact, rounded * quantised.output_scale)
 

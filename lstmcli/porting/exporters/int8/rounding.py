@@ -25,6 +25,7 @@ def rounded(
     steps = np.where(is_used, steps, 1)
     if damping and tries:
         moments, squares = x.T @ x / len(x), (x * x).mean(axis=0)
+        damping = max(damping, 4 * len(kernel) / len(x))  # few rows would be fitted too well
         moments += np.diag(damping * squares + 1e-4 * squares.mean() + 1)
         weights, steps = _with_least_error(kernel, steps, moments, tries)
     else:

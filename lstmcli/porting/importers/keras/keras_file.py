@@ -15,7 +15,7 @@ import h5py
 from lstmcli.errors import Error
 from lstmcli.network.model import MAX_WEIGHT_BYTES, check_size
 from lstmcli.porting.importers.draft import ADVICE, Array, Draft
-from lstmcli.porting.importers.keras import keras_config, keras_graph, keras_layers, keras_obstacles
+from lstmcli.porting.importers.keras import keras_config, keras_graph, keras_model, keras_obstacles
 from lstmcli.porting.importers.keras.keras_config import Config
 from lstmcli.porting.importers.keras.keras_graph import Graph
 from lstmcli.porting.importers.keras.keras_weights import KerasWeights, class_and_number, snake_case
@@ -101,7 +101,7 @@ def _build(graph: Graph, groups: list[str], weights: dict[str, list[Array]], ver
         raise Error(
             f"the weights in {', '.join(spare[:20])} belong to none of its layers; {ADVICE}"
         )
-    return keras_layers.build(graph, [weights.get(group, []) for group in groups], version)
+    return keras_model.build(graph, [weights.get(group, []) for group in groups], version)
 
 
 def _json(archive: zipfile.ZipFile, name: str) -> Any:

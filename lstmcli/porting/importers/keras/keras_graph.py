@@ -36,7 +36,8 @@ class Graph(NamedTuple):
     layers: list[Config]  # all of them, in the file's order
     path: list[int]  # those that run, each feeding the next
     skips: dict[int, Skip]
-    gives_states: bool = False  # and takes them, as further outputs and inputs
+    takes_states: bool = False  # as further inputs
+    gives_states: bool = False  # as further outputs
 
 
 def read(model: Config, version: str, obstacles: Obstacles) -> Graph:
@@ -72,7 +73,7 @@ class _Walk:
             )
         if spare := set(range(len(self._layers))) - self._seen - set(path):
             raise self._branching(min(spare))
-        return Graph(self._layers, path, skips, takes_states)
+        return Graph(self._layers, path, skips, takes_states, len(outputs) > 1)
 
     def _follow(self, link: Link) -> tuple[list[int], dict[int, Skip], bool]:
         links, origins, skips, takes_states = [link], [], {}, False

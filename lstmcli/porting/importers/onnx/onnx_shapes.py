@@ -64,6 +64,10 @@ def _tile(x: Array, repeats: Array) -> Array:
     return np.tile(x, repeats)
 
 
+def _product(x: Array, axes: Any = None, keepdims: int = 1) -> Any:
+    return x.prod(None if axes is None else tuple(axes), keepdims=bool(keepdims))
+
+
 def _elementwise(function: Operator) -> Operator:
     def apply(*inputs: Array) -> Any:
         check_tensor_size(8 * np.broadcast(*inputs).size)
@@ -102,6 +106,7 @@ ON_CONSTANTS: dict[str, Operator] = {
     "Mul": _elementwise(np.multiply),
     "Neg": np.negative,
     "Reciprocal": np.reciprocal,
+    "ReduceProd": _product,
     "Sqrt": np.sqrt,
     "Sub": _elementwise(np.subtract),
     "Where": _elementwise(np.where),

@@ -89,6 +89,7 @@ class Run:
     def sequences(self, x: Array, what: str) -> Draft:
         """Check that `x` (samples, steps, features) is all of a stage, from either end, or copies
         of one vector."""
+        key = x[0, 0].tobytes(), x.shape[1]
         x, draft = self.source(x)
         whole = self.tags(x["stage"].flat[0])
         if draft.has_steps and np.array_equal(x, whole):
@@ -98,7 +99,6 @@ class Run:
         if x.shape[1] > 1 and not _varies(x, 1):
             with suppress(Unsupported):
                 if not (vector := self.output(x[:, 0])).has_steps:
-                    key = x[0, 0].tobytes(), x.shape[1]
                     return self._repeated.setdefault(key, vector.add(Repeat(x.shape[1])))
         raise unsupported(f"{what} on input that is cut, transposed or regrouped by a Reshape")
 
