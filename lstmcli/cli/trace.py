@@ -122,7 +122,7 @@ def command(
         _check_plot(plot, path, force)
     import numpy as np
 
-    from lstmcli.render.listing import changed_answer
+    from lstmcli.render.second_opinion import changed_answer
     from lstmcli.tracing.loading import check_traceable
     from lstmcli.tracing.recording import step_count
 

@@ -18,8 +18,8 @@ from lstmcli.interactive.app import FullScreenApp
 from lstmcli.interactive.sketch import Cell, Sketch
 from lstmcli.interactive.stepping import Stepper, SteppingScreen
 from lstmcli.readers.digits import DigitReader
-from lstmcli.render.listing import changed_answer
 from lstmcli.render.reading import drawing
+from lstmcli.render.second_opinion import changed_answer
 from lstmcli.results import Result
 from lstmcli.text import printable
 from lstmcli.tracing.changes import Change

@@ -5,7 +5,7 @@ from collections import Counter
 from rich.cells import cell_len
 from rich.text import Text
 
-from lstmcli.results import STATUSES, Reading, Result
+from lstmcli.results import STATUSES, Reading
 from lstmcli.text import printable
 
 STATUS_STYLES = {
@@ -41,16 +41,6 @@ def list_line(result: Reading, reading: str, width: int | None) -> Text:
             cut.truncate(max(0, room - 3))
             reason = f"{cut.plain}..." if room >= _SHORTEST_REASON else ""
     return Text.assemble(line, place, (f"  ({reason})" if reason else "", "dim"))
-
-
-def changed_answer(result: Reading | None) -> str:
-    """One short line, for the views that give no verdict."""
-    if not isinstance(result, Result) or result.first_guess in (None, result.digit):
-        return ""
-    return (
-        f"This model's likeliest digit is {result.first_guess}, but predict's second opinion "
-        f"makes it {result.digit}."
-    )
 
 
 def tally(counts: Counter[str]) -> Text:

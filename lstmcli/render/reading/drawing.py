@@ -7,7 +7,8 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import OTHER, SIDE
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
-from lstmcli.render.listing import STATUS_STYLES, changed_answer, framed, headline
+from lstmcli.render.listing import STATUS_STYLES, framed, headline
+from lstmcli.render.second_opinion import changed_answer
 from lstmcli.results import Result
 
 _TALLEST_BARS = 10
