@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageOps
 
 from lstmcli import reasons
 from lstmcli.batch import read_pages
@@ -68,6 +68,22 @@ def test_the_templates_picture_may_be_filled_in(reader_of):
     assert itself.fields["total"].text
     empty = read(reader, blank())
     assert (empty.status, empty.fields["rain"].text) == ("blank", "0")
+
+
+def test_a_watermark_is_no_writing_and_pencil_on_it_is(tmp_path):
+    def marked(page, shift):
+        stripes = Image.new("RGB", page.size, "white")
+        for x in range(shift, 2000, 37):
+            ImageDraw.Draw(stripes).line((x, 0, x - 400, 1300), (228,) * 3, 9)
+        return ImageChops.multiply(page, stripes)
+
+    marked(blank(), 0).save(tmp_path / "a.png")
+    (tmp_path / "a.toml").write_text(make_forms.template("a.png", checks=[]))
+    page = filled(TEXTS, np.random.default_rng(0), colour=(150,) * 3)
+    reader = FormReader.of(tmp_path / "a.toml", always("7"), min_confidence=0.5)
+    form = read(reader, marked(page, 3))
+    assert [field.text for field in form.fields.values()] == [None, "7", "1", None, "7", None, None]
+    assert statuses(form).count("blank") == 3
 
 
 def test_a_field_that_cannot_be_seen_is_never_blank(reader_of):

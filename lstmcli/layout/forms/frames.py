@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import cv2
 import numpy as np
 
 from lstmcli.inputs.templates import FieldSpec
-from lstmcli.layout.forms.shades import Array, darkness, grid, grown, paper_under, sampled
+from lstmcli.layout.forms.shades import INK, Array, darkness, grid, grown, paper_under, sampled
 from lstmcli.page.geometry import Box, Quad
 
 # Lengths are in the pixels of a field's crop.
@@ -40,6 +41,12 @@ class Frame:
     levels: tuple[Ruling, ...]
     uprights: tuple[Ruling, ...]
     edges: tuple[float, ...]  # the columns that part a comb's boxes, and its two ends
+
+    @cached_property
+    def shading(self) -> float:
+        """The darkness that a watermark or a tint in the form's paper may reach."""
+        paper = self.dark[~grown(self.dark > INK, 3)]
+        return min(3 * float(np.quantile(paper, 0.9)), 0.2) if paper.size else 0
 
     def places(self) -> Array:
         """(height, width, 2): where each pixel of the crop is on the form."""

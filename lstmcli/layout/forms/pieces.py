@@ -45,13 +45,13 @@ class Pieces:
 
 
 def traces_of_lines(writing: Array, clean: Array, frame: Frame) -> Array:
-    """The ink finder sees the faintest mark on bare paper, and so what rubbing out has left."""
+    """The ink finder sees the faintest mark on bare paper, such as a watermark, or what
+    rubbing out has left."""
     labels, boxes, areas = pieces_of(writing > _WRITING)
     peaks = np.zeros(len(boxes) + 1, np.float32)
     np.maximum.at(peaks, labels[labels > 0], darkness(clean, 2 * STROKE)[labels > 0])
-    is_trace = peaks < np.clip(
-        _FAINTER * part(peaks[labels], frame.inner).max(), _FAINTEST, FAINT_INK
-    )
+    darkest = part(peaks[labels], frame.inner).max()
+    is_trace = peaks < max(_FAINTEST, min(_FAINTER * darkest, FAINT_INK), frame.shading)
     is_ruled = np.zeros(labels.shape, bool)
     for line in frame.uprights:
         is_ruled[:, max(0, line.start - 3) : line.end + 3] = True
