@@ -86,13 +86,14 @@ def printed_entry(rng: Rng, glyphs: Glyphs, text: str) -> Entry:
     return Entry(set_in(rng, path, text), printed_label(text), rng.normal(0, 0.04), [], True)
 
 
-def handwritten_entry(rng: Rng, hand: Hand, text: str) -> Entry:
+def handwritten_entry(rng: Rng, hand: Hand, text: str, is_upright: bool = False) -> Entry:
     writing = hand.write(
         _spaced(rng, text if hand.can_write(text) else text.rstrip(_LETTERS) or "0")
     )
     if text == "0" and chance(rng, 0.3):
         writing.strokes += flourishes.slash(rng, writing.box())
-    return _trimmed(rng, Entry(writing, handwritten_label(writing.text), _slant(rng), []))
+    slant = rng.normal(0, 0.04) if is_upright else _slant(rng)
+    return _trimmed(rng, Entry(writing, handwritten_label(writing.text), slant, []))
 
 
 def comb_entry(rng: Rng, hand: Hand, text: str) -> Entry:

@@ -27,14 +27,18 @@ from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.writing import Hand, Writing
 
 _KINDS = {
-    **{"number": 41, "signed": 6, "two numbers": 1.2, "comb": 3.2, "corrected": 1.2, "real": 14},
-    "digit": 5,  # in a thick pen, as `predict` is often given
+    **{"number": 37, "signed": 6, "two numbers": 1.2, "comb": 3.2, "corrected": 1.2, "real": 14},
+    "thin marks": 7,  # which are the easiest to take for a border or for dust
+    "digit": 6,  # in a thick pen, as `predict` is often given
     **{"other": 5.5, "printed number": 6, "printed signs": 6, "phrase": 11, "other script": 0.6},
     "defocused": 2,  # print that a phone was held too close to
 }
-_EMPTY_SHARE = 0.012
+_EMPTY_SHARE = 0.006
 # Drawn on a screen, or scanned to pure tones. A real line has its own paper and camera already.
-_CLEAN_SHARE, _CLEAN_SHARES = 0.28, {"real": 0.62, "phrase": 0.45, "defocused": 0}
+_CLEAN_SHARE, _CLEAN_SHARES = (
+    0.28,
+    {"real": 0.62, "thin marks": 0.45, "phrase": 0.45, "defocused": 0},
+)
 _CROWDED = 0.48  # the width for each character, in heights; less does not survive a coarse photo
 
 
@@ -63,6 +67,13 @@ def _entry(rng: Rng, glyphs: Glyphs, kind: str, is_clean: bool) -> Entry:
     match kind:
         case "comb":
             return entries.comb_entry(rng, hand, str(rng.integers(10 ** rng.integers(1, 6))))
+        case "thin marks":
+            hand.plain_one_share, hand.one_lean = 0.85, 0
+            form = pick(rng, ["1", "1", "1", "11", "11", "1{}", "1{}", "{}1", "1{}1", ".{}", "-{}"])
+            text = form.format(rng.integers(pick(rng, [10, 10, 10, 1000])))
+            if len(text) > 1 and text.isdecimal() and chance(rng, 0.12):
+                return entries.comb_entry(rng, hand, text)
+            return entries.handwritten_entry(rng, hand, text, is_upright=chance(rng, 0.7))
         case "digit":
             text = pick(rng, "0000011123456789")
         case "signed":
@@ -127,7 +138,7 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     place = pens.Placement(matrix * scale, (margins[:2] - corner) * scale)
     shape = (LINE_HEIGHT, max(16, 4 * round((span[0] + margins[0] + margins[2]) * scale[0] / 4)))
 
-    widest = min(max(0.21 * _pitch(entry), 0.08), 0.16)
+    widest = 0.22 if kind == "thin marks" else min(max(0.21 * _pitch(entry), 0.08), 0.16)
     pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, widest))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
     is_delicate = bool(entry.writing.own_box) or _pitch(entry) < _CROWDED or size < 17

@@ -91,6 +91,7 @@ class Hand:
         self.is_ruler_straight = not self.own_pen and chance(rng, straightness)
         if self.is_ruler_straight:
             self.path_share, self.hooks = 1, 0
+        self.plain_one_share = 0.0  # of its 1s that are one stroke, whatever its other digits are
         self.habits: dict[str, str] = {}  # the pen path that it last took for each character
 
     def _from_path(self, character: str, paths: list[str]) -> list[Stroke]:
@@ -104,6 +105,8 @@ class Hand:
 
     def _digit(self, digit: str, is_alone: bool) -> Glyph:
         rng = self.rng
+        if digit == "1" and self.plain_one_share and chance(rng, self.plain_one_share):
+            return Glyph([line(rng, (rng.normal(0, 0.03), 0), (0, 1), 0.008)])
         if self.digits is None or chance(rng, self.path_share):
             hasty = [] if is_alone else pen_paths.HASTY_PATHS.get(int(digit), [])
             paths = pen_paths.DIGIT_PATHS[int(digit)] + 2 * hasty
