@@ -37,10 +37,13 @@ def test_digits_are_read_and_seldom_wrong_when_ok(kind, least):
 
 
 def test_numbers_are_read_and_seldom_taken_for_one_digit():
-    made = [page for page in pages("number", 100, (64, 160)) if len(page.label) > 1]
-    read = [(lstmcli.read(page.image).text or "", page.label) for page in made]
+    """These are the longer numbers among `pages("number", 100, (64, 160))` of 0.1.0. They are
+    stored, since the share that can be read depends on how hard the generator makes them."""
+    stored = np.asarray(Image.open(FIXTURES / "number-pages.webp")).reshape(-1, 64, 160, 3)
+    labels = (FIXTURES / "number-pages.txt").read_text().split()
+    read = zip((lstmcli.read(page).text or "" for page in stored), labels, strict=True)
     assert np.mean([a.replace(",", ".") == b.replace(",", ".") for a, b in read]) >= 0.65
-    assert sum(lstmcli.predict(page.image).status == "ok" for page in made) <= 3
+    assert sum(lstmcli.predict(page).status == "ok" for page in stored) <= 3
 
 
 def test_empty_form_boxes_are_blank():
