@@ -11,7 +11,6 @@ import numpy as np
 from lstmcli import reasons
 from lstmcli.inputs.checks import Rule
 from lstmcli.quantities import quantity_of
-from lstmcli.reasons import Reason
 from lstmcli.results import Cell, Check, Entry, PageResult
 from lstmcli.verdict.beliefs import (
     Chances,
@@ -114,17 +113,26 @@ def _outcome(check: Placed, readings: Sequence[Entry]) -> Check:
     return Check(check.text, holds_for(check.rule, best), check.members, shown)
 
 
-def _failing(readings: list[E], check: Check, why: Reason) -> Iterator[tuple[int, E]]:
-    """Where a doubtful number is the likely cause, the plain ones beside it are not blamed."""
-    numbers = {
-        n: readings[n] for n in check.members if readings[n].text and not readings[n].is_answered
-    }
-    has_cause = any((each.confidence or 0) < _EXPLAINS_A_FAILURE for each in numbers.values())
+def _lacks_a_point(check: Placed, readings: Sequence[Entry], member: int) -> bool:
+    """Whether an equation would hold with a decimal point somewhere in that number."""
+    entry, best = readings[member], {n: _options(readings[n])[0][0] for n in check.members}
+    if check.rule.sign != "=" or not (text := entry.text or "").isdecimal():
+        return False
+    pointed = (_option(f"{text[:at]}.{text[at:]}", entry) for at in range(len(text)))
+    return any(
+        holds_for(check.rule, list((best | {member: each}).values())) for each in pointed if each
+    )
+
+
+def _to_blame(check: Placed, readings: Sequence[Entry]) -> list[int]:
+    """For a check that fails: all its numbers, unless some are the likely cause."""
+    numbers = [n for n in check.members if readings[n].text and not readings[n].is_answered]
+    doubtful = [n for n in numbers if readings[n].needs_checking]
     if len(numbers) > _LONG_SUM:
-        has_cause = any(each.needs_checking for each in numbers.values())
-    for n, entry in numbers.items():
-        if entry.needs_checking or not has_cause:
-            yield n, replace(doubted(entry, why), reasons=(why, *entry.reasons))
+        causes = doubtful + [n for n in numbers if _lacks_a_point(check, readings, n)]
+        return sorted(set(causes)) or numbers
+    has_cause = any((readings[n].confidence or 0) < _EXPLAINS_A_FAILURE for n in doubtful)
+    return doubtful if has_cause else numbers
 
 
 def checked(page: PageResult[E], checks: Sequence[Placed], threshold: float) -> PageResult[E]:
@@ -136,12 +144,10 @@ def checked(page: PageResult[E], checks: Sequence[Placed], threshold: float) -> 
     usable = [check for check in checks if _outcome(check, before).holds is not None]
     readings = _weighed(before, usable, threshold)
     outcomes = [_outcome(check, readings) for check in checks]
-    for outcome in outcomes:
-        if outcome.holds is False:
-            for n, entry in _failing(
-                readings, outcome, reasons.CHECK_FAILS(outcome.text, *outcome.sides)
-            ):
-                readings[n] = entry
+    failed = [pair for pair in zip(checks, outcomes, strict=True) if pair[1].holds is False]
+    for n, outcome in [(n, each) for check, each in failed for n in _to_blame(check, readings)]:
+        why = reasons.CHECK_FAILS(outcome.text, *outcome.sides)
+        readings[n] = replace(doubted(readings[n], why), reasons=(why, *readings[n].reasons))
     for n in {n for check in usable for n in check.members}:
         kept = {
             name: getattr(before[n], name) for name in ("status", "text", "confidence", "reasons")

@@ -133,6 +133,11 @@ def test_in_a_long_sum_any_doubtful_number_takes_the_blame():
     assert shown(form("sum(n0:n5) = total", **ones, total="7")) == [*["1?"] * 6, "7?"]
 
 
+def test_a_number_that_lacks_its_point_takes_the_blame_and_stays_as_written():
+    written = {f"n{index}": "1.5" for index in range(5)} | {"n5": "89", "total": "8.39"}
+    assert shown(form("sum(n0:n5) = total", **written)) == [*["1.5"] * 5, "89?", "8.39"]
+
+
 def test_other_signs_only_rule_out():
     assert shown(form("a <= 50", a={"71": 0.6, "21": 0.39})) == ["21?"]
     [a] = form("a <= 50", a={"21": 0.6, "71": 0.39}).readings
