@@ -118,10 +118,8 @@ def _lacks_a_point(check: Placed, readings: Sequence[Entry], member: int) -> boo
     entry, best = readings[member], {n: _options(readings[n])[0][0] for n in check.members}
     if check.rule.sign != "=" or not (text := entry.text or "").isdecimal():
         return False
-    pointed = (_option(f"{text[:at]}.{text[at:]}", entry) for at in range(len(text)))
-    return any(
-        holds_for(check.rule, list((best | {member: each}).values())) for each in pointed if each
-    )
+    pointed = filter(None, (_option(f"{text[:at]}.{text[at:]}", entry) for at in range(len(text))))
+    return any(holds_for(check.rule, [*(best | {member: each}).values()]) for each in pointed)
 
 
 def _to_blame(check: Placed, readings: Sequence[Entry]) -> list[int]:

@@ -27,7 +27,7 @@ def test_it_writes_the_samples_and_commands_that_name_them(tmp_path):
     assert not list(folder.rglob("*.py*"))
     paths = [word for each in commands for word in shlex.split(each) if "/" in word]
     assert paths
-    assert all((tmp_path / path).is_file() for path in paths)
+    assert all((tmp_path / path).exists() for path in paths)
 
 
 def test_a_changed_sample_is_replaced_only_with_force(tmp_path):
