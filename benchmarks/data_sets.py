@@ -34,5 +34,6 @@ def unpacked(data: Path, name: str) -> Iterator[list[tuple[Path, str]]]:
     """Each image of a zip in `numbers/`, with its label."""
     with tempfile.TemporaryDirectory() as folder:
         zipfile.ZipFile(data / "numbers" / f"{name}.zip").extractall(folder)
-        with Path(folder, name, "labels.csv").open() as file:
-            yield [(Path(folder, name, row["path"]), row["label"]) for row in csv.DictReader(file)]
+        labels = next(Path(folder).rglob("labels.csv"))
+        with labels.open() as file:
+            yield [(labels.parent / row["path"], row["label"]) for row in csv.DictReader(file)]

@@ -11,13 +11,15 @@ from pages import mixed_fraction
 import lstmcli
 from lstmcli.pool import usable_cores
 
-SETS = {"logbook": False, "cheques": True, "pen": False, "registers": True}  # digits only?
+# Whether only the digits are compared.
+SETS = {"logbook": False, "cheques": True, "pen": False, "registers": True, "dotted": False}
 BANDS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 1)
 
 
 def is_right(text: str | None, label: str, digits_only: bool = False) -> bool:
     a, b = (
-        re.sub(r"\D", "", t) if digits_only else t.replace(",", ".") for t in (text or "", label)
+        re.sub(r"\D", "", t) if digits_only else t.replace(",", ".").replace(" ", "")
+        for t in (text or "", label)
     )
     return a == b
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lstmcli.page.geometry import Box
-from lstmcli.page.ink import AREA, completed, find_ink
+from lstmcli.page.ink import AREA, completed, find_ink, tightly_cut_one
 from lstmcli.page.marks import Line, find_lines
 from lstmcli.page.picture import Picture
 
@@ -35,7 +35,8 @@ def chance_from_afar(picture: Picture, line: Line) -> float:
     it was, and most creases, grain and scraps of a box that passed for writing do not."""
     near = line.box.grown(1.5 * line.height, line.height).within(Box(0, 0, *picture.size))
     area = _FROM_AFAR * max(1, line.box.width / line.height)
-    writing = find_ink(picture, near, area=int(area)).writing
+    seen = find_ink(picture, near, area=int(area))
+    writing = (tightly_cut_one(seen) or seen).writing
     y, x = len(writing) / near.height, writing.shape[1] / near.width
     left, top, right, bottom = np.subtract(line.box, near[:2] * 2) * [x, y, x, y]
     return float(writing[int(top) : int(bottom) + 1, int(left) : int(right) + 1].max())

@@ -72,7 +72,7 @@ def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) ->
     return InkMap(writing, np.asarray(image, np.float32), box)
 
 
-def _tightly_cut_one(ink_map: InkMap) -> InkMap | None:
+def tightly_cut_one(ink_map: InkMap) -> InkMap | None:
     """One bold stroke down the middle, from edge to edge. The network takes it for a ruled line,
     or in a narrow picture has too little paper around it to see it."""
     height, width = ink_map.writing.shape
@@ -86,13 +86,17 @@ def _tightly_cut_one(ink_map: InkMap) -> InkMap | None:
     middle = is_dark[:, width // 3 : width - width // 3]
     is_one = middle.any(axis=1).mean() > 0.9 and is_dark.sum() > _BOLD_WIDTH * height**2
     is_one &= is_narrow or middle.sum() > (1 - _STRAY_SHARE) * is_dark.sum()
-    return ink_map._replace(writing=darkness) if is_one and contrast.max() > _BOLD else None
+    return (
+        ink_map._replace(writing=darkness, is_bare=True)
+        if is_one and contrast.max() > _BOLD
+        else None
+    )
 
 
 def completed(ink_map: InkMap) -> InkMap:
     """On bare paper there are no lines to tell from the writing. So if the network rejects none of
     what is dark outright, the strokes that it only doubts count too."""
-    if one := _tightly_cut_one(ink_map):
+    if one := tightly_cut_one(ink_map):
         return one
     writing, colours = ink_map.writing.ravel(), ink_map.colours.reshape(-1, 3)
     is_rejected = writing < _REJECTED

@@ -180,10 +180,12 @@ def _strays(
         yield strays.next_line(rng, glyphs, box, entry.is_printed)
     if drop is not None and not entry.is_printed and chance(rng, 0.35):
         yield strays.field_name(rng, glyphs, box, drop)
-    # Handwriting there would teach that a first or last 1 is a neighbour's.
-    for side in (-1, 1) * entry.is_printed:
-        if 0.7 < margins[1 + side] < 1.5 and chance(rng, 0.2):
-            yield strays.next_column(rng, glyphs, box[1 + side] + side * margins[1 + side], side)
+    for side in -1, 1:
+        room = margins[1 + side]
+        if (0.7 if entry.is_printed else 0.55) < room < 1.5 and chance(rng, 0.13):
+            yield strays.next_column(
+                rng, glyphs, box[1 + side] + side * room, side, entry.is_printed
+            )
 
 
 def _inked(

@@ -29,9 +29,12 @@ def next_line(rng: Rng, glyphs: Glyphs, box: list[float], is_printed: bool) -> S
     return other, size, np.array([rng.uniform(left - 1.5, max(left, right - edges[2])), y])
 
 
-def next_column(rng: Rng, glyphs: Glyphs, edge: float, side: int) -> Stray:
-    """Print to the left (-1) or the right (1), with a part of its nearest character in view."""
-    other = _neighbour(rng, glyphs, is_printed=True)
+def next_column(rng: Rng, glyphs: Glyphs, edge: float, side: int, is_printed: bool) -> Stray:
+    """To the left (-1) or the right (1), with a part of its nearest character in view. By hand that
+    is a round digit, since any other would teach that a first or last 1 is a neighbour's."""
+    other = (
+        _neighbour(rng, glyphs, True) if is_printed else Hand(rng, glyphs).write(pick(rng, "0068"))
+    )
     near = other.box()[0 if side > 0 else 2]
     return other, 1, np.array([edge - side * rng.uniform(0.05, 0.25) - near, rng.normal(0, 0.1)])
 
