@@ -60,6 +60,11 @@ def _holds(box: Box, other: Box) -> bool:
     return box.left <= x < box.right and box.top <= y < box.bottom
 
 
+def _is_on_paper(box: Box, grey: Array) -> bool:
+    """And not in a black bar."""
+    return bool(np.quantile(part(grey, box), 0.7) > _DARKEST_PAPER)
+
+
 def _marks(writing: list[Array], printed: Print) -> Iterator[_Mark]:
     for page, mask in enumerate(writing):
         _, boxes, areas = pieces_of(grown(mask, 1))
@@ -78,7 +83,7 @@ def _in_boxes(printed: Print, grey: Array, marks: list[_Mark]) -> Iterator[Offer
         for box in printed.small_boxes(rings=not is_alone)
         if not any(_holds(cell, box) and cell.width < 1.5 * box.width for cell in cells)
     ]
-    cells = [box for box in cells if np.median(part(grey, box)) > _DARKEST_PAPER]
+    cells = [box for box in cells if _is_on_paper(box, grey)]
     written = {box for box in cells if any(_holds(box, mark.box) for mark in marks)}
     with_text = {box for box in cells if printed.has_text(box)}
     # Those that are written in have their label inside them, and their writing is found by itself.
@@ -231,6 +236,7 @@ def survey(layers: Layers, size: tuple[int, int]) -> list[Offer]:
     offers = _without_repeats(_with_notches(offer, printed) for offer in boxed + unboxed)
     blank = picture_of(Image.fromarray(grey))
     phrases = [box for box in printed.phrases() if box.width < LONGEST_LINE * box.height]
+    phrases = [box for box in phrases if _is_on_paper(box, grey)]
     pages = [picture_of(Image.fromarray(straight(each, 255))) for each in layers.pages]
     found = []
     for offer in _in_reading_order(offers):
