@@ -154,7 +154,7 @@ def judge_fields(
 def _doubts(page: PageResult[Field]) -> list[Reason]:
     failed = [reasons.CHECK_FAILS(check.text, *check.sides) for check in page.failed_checks]
     names = [
-        field.name or ""
+        f"{field.name}{' (outside the picture)' * (reasons.OUTSIDE in field.reasons)}"
         for field in page.readings
         if field.status not in ("ok", "blank") and field.reasons[:1] != (reasons.CHECK_FAILS,)
     ]
