@@ -27,7 +27,7 @@ from lstmcli.training.sources import load_glyphs
 # Steps, and the highest learning rate.
 SCHEDULES = {"ink": (50_000, 4e-3), "numbers": (22_000, 2.5e-3), "default": (32_000, 3e-3)}
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
-NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.95}
+NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.96}
 
 
 def digits(glyphs, mnist: str, cache: Path) -> tuple[Examples, Examples]:
