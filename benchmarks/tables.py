@@ -5,12 +5,13 @@ import io
 import itertools
 import json
 import os
+import re
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from PIL import Image
 import lstmcli
 from lstmcli.training.synthetic.glyphs import Glyphs, trace_digits
 
-SETS = "marks", "scores", "sudoku", "newspaper"
+SETS = "yearbook", "reports", "logbooks", "marks", "scores", "sudoku", "newspaper"
 TABLE = [sys.executable, "-m", "lstmcli", "table", "--jobs", "1", "--format", "tsv"]
 PEER = [sys.executable, Path(__file__).with_name("table_peer.py")]
 GENERATED, ROUNDS = 20, 5  # photos of each kind, and races against the peer
@@ -41,6 +42,25 @@ Grid = list[list[tuple[str, str]]]  # each cell's status and text
 Lines = Iterator[list[object]]
 
 
+def plain(text: str) -> str:
+    """A comma is as good as a point, unless it may mark thousands."""
+    return re.sub(r",(?!\d{3}(?!\d))", ".", text.replace(" ", ""))
+
+
+def shifts(truth: Truth, grid: Grid) -> list[tuple[int, int]]:
+    """The smallest, and the one on which most numbers agree, since a truth may be only a block."""
+    places = defaultdict(list)
+    for row, column in np.ndindex(np.shape(grid)[:2] if grid else (0, 0)):
+        places[plain(grid[row][column][1])].append((row, column))
+    votes = Counter(
+        (r - row, c - column)
+        for row, column in np.ndindex(np.shape(truth))
+        if truth[row][column]
+        for r, c in places[plain(truth[row][column])]
+    )
+    return [*itertools.product((0, 1, -1), repeat=2), *(shift for shift, _ in votes.most_common(1))]
+
+
 def counts_for(truth: Truth, grid: Grid, shift: tuple[int, int]) -> Counter[str]:
     counts = Counter(photo=1, shape=int(np.shape(grid)[:2] == np.shape(truth)))
     found = {(r, c): cell for r, row in enumerate(grid) for c, cell in enumerate(row)}
@@ -48,11 +68,11 @@ def counts_for(truth: Truth, grid: Grid, shift: tuple[int, int]) -> Counter[str]
         if (label := truth[row][column]) == "*":
             continue
         status, text = found.get((row + shift[0], column + shift[1]), ("missing", ""))
-        kind = {"": "empty", "#": "words"}.get(label, "number")
+        kind = {"": "empty", "#": "words"}.get(label[:1], "number")
         is_right = {
             "empty": status == "blank",
             "words": status != "ok",
-            "number": text.replace(",", ".") == label,
+            "number": plain(text) == plain(label),
         }[kind]
         counts.update([kind, status, f"{kind} {status}"])
         counts.update(["right", f"{kind} right", f"{status} right"] * is_right)
@@ -60,18 +80,17 @@ def counts_for(truth: Truth, grid: Grid, shift: tuple[int, int]) -> Counter[str]
 
 
 def score(photos: Iterable[tuple[Truth, list[Grid]]]) -> list[object]:
-    """A photo's best table counts, moved by up to a row and a column."""
+    """A photo's best table counts, with the truth laid where it fits best, in one piece."""
     total: Counter[str] = Counter()
     for truth, grids in photos:
-        shifts = itertools.product((0, 1, -1), repeat=2)
-        tries = (counts_for(truth, *each) for each in itertools.product(grids or [[]], shifts))
+        tries = (counts_for(truth, g, shift) for g in grids or [[]] for shift in shifts(truth, g))
         total.update(max(tries, key=lambda counts: counts["right"]))
     shares = (f"{total[a] / total[b]:.1%}" if total[b] else "" for a, b in SHARES.values())
     return [total["photo"], *shares]
 
 
 def ours(source: Path | Image.Image) -> list[Grid]:
-    tables = lstmcli.read_tables(source)
+    tables = lstmcli.read_tables(source, pages="1")
     return [[[(c.status, c.text or "") for c in row] for row in each.rows] for each in tables]
 
 

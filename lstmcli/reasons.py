@@ -72,6 +72,8 @@ STRAY_LINE = Reason("this may be a stray line and no number", _CHECK)
 SEVERAL_IN_CELL = Reason("more than one line of numbers in the cell", _CHECK)
 OTHER_WRITING = Reason("there is other writing in the cell too", _CHECK)
 ASTRIDE = Reason("the writing lies across a line, and may belong to the next cell", _CHECK)
+UNCLEAR_LINE = Reason("a line here is unclear, so it may belong to another cell", _CHECK)
+STRUCK_THROUGH = Reason("a line runs through it, so it may be struck out", _CHECK)
 AMONG_WORDS = Reason("it stands among words, so it may be a letter or a symbol", _CHECK)
 MERGED = Reason("part of a merged cell, read at its first place")
 GRID_IN_DOUBT = Reason(
@@ -95,7 +97,8 @@ CHECK_UNFIT = Reason(
 )
 
 # A page.
-NO_TABLE = Reason("no table and no writing found", "if there is some, crop closer to it")
+NO_TABLE = Reason("no table found", "if there is one, crop closer to it")
+NUMBERS_OUTSIDE = Reason("{} outside any table {} not read", "see --overlay")
 TURNED = Reason("the page was turned {} degrees clockwise to be read")
 TOO_SMALL = Reason("the writing is a very small part of the page", "crop closer to it with --crop")
 OTHER_PAGES = Reason("only the first page was read", "add --pages all to read the others")

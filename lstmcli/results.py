@@ -1,7 +1,7 @@
 """What reading a page gives: a `PageResult`, with a reading for each of its regions."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import groupby
 from typing import Any, Generic, Literal, Self, TypeVar
@@ -240,6 +240,7 @@ class PageResult(Generic[R]):
     notes: tuple[Reason, ...] = ()  # about the whole page
     doubts: Mapping[int, str] = field(default_factory=dict)  # `Table.doubt`, by its number
     checks: tuple[Check, ...] = ()
+    unread: Sequence[Box] = ()  # numbers outside its tables, in the picture
     photo: Photo | None = None  # if it was asked for
 
     @property

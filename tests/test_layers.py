@@ -89,6 +89,7 @@ def test_folding_upsampling_and_columns_by_hand():
     check([DepthToSpace()], np.float32(folded), image)
     check([ColumnsToSteps()], image[:, :, :2], [[[0, 1, 8, 9], [2, 3, 10, 11]]])
     check([Upsample()], np.float32([[[[1], [2]]]]), [[[[1], [1], [2], [2]]] * 2])
+    check([Upsample((1, 3))], np.float32([[[[1], [2]]]]), [[[[1], [1], [1], [2], [2], [2]]]])
 
 
 def test_nested_skips_by_hand():

@@ -102,7 +102,12 @@ def test_the_bundled_models():
     article = lstmcli.load_model("article")
     kernel = np.float32(ARTICLE["coefficients"]["lstm_weights"])
     np.testing.assert_array_equal(article.lstms[0].kernel, kernel)
-    for name, limit in ("default", 1_000_000), ("ink", 500_000), ("numbers", 2_000_000):
+    for name, limit in (
+        ("default", 1_000_000),
+        ("ink", 500_000),
+        ("numbers", 2_000_000),
+        ("layout", 1_500_000),
+    ):
         assert (ROOT / "weights" / f"{name}.npz").stat().st_size <= limit
         sources = lstmcli.load_model(name).provenance["generated_from"]
         assert sources == ["mnist", "swiss.zip", "bhmsds.zip"]

@@ -18,6 +18,7 @@ from lstmcli.training.digit_lessons import DigitLessons, make_digits
 from lstmcli.training.examples import Examples, prepare, split
 from lstmcli.training.fresh import digit_model
 from lstmcli.training.ink_lessons import InkLessons, ink_network
+from lstmcli.training.layout_lessons import LayoutLessons, layout_network
 from lstmcli.training.long_run import LongRun
 from lstmcli.training.module import Network
 from lstmcli.training.number_lessons import NumberLessons, number_network
@@ -25,7 +26,12 @@ from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.sources import load_glyphs
 
 # Steps, and the highest learning rate.
-SCHEDULES = {"ink": (50_000, 4e-3), "numbers": (22_000, 2.5e-3), "default": (32_000, 3e-3)}
+SCHEDULES = {
+    "ink": (50_000, 4e-3),
+    "layout": (10_500, 4e-3),
+    "numbers": (22_000, 2.5e-3),
+    "default": (32_000, 3e-3),
+}
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
 NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.96}
 
@@ -69,6 +75,8 @@ def main(name, data, work, fonts, hands, words, steps, output):
         network, lessons = Network(digit_model(DEFAULT, seed=0)), DigitLessons(training)
     elif name == "ink":
         network, lessons = ink_network(rng), InkLessons(glyphs)
+    elif name == "layout":
+        network, lessons = layout_network(rng), LayoutLessons(glyphs)
     else:
         network, lessons = number_network(rng), NumberLessons(glyphs)
 

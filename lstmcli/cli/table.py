@@ -90,8 +90,8 @@ def command(
 ) -> None:
     """Read the tables in each INPUT: a photo, a scan, a PDF, a folder of them, or - for stdin.
 
-    Every cell is ok, unsure, blank or several. A page with no ruled table is read by its lines of
-    writing. A sideways or upside-down page is turned by itself, unless you give --rotate.
+    Every cell is ok, unsure, blank or several. A table needs no lines. A sideways or upside-down
+    page is turned by itself, unless you give --rotate.
 
     \b
     Examples:

@@ -44,6 +44,7 @@ class Decoded(NamedTuple):
     pixel_aspect: float = 1.0  # a pixel's height over its width
     has_other_pages: bool = False
     is_animation: bool = False
+    is_drawn: bool = False  # so it may be drawn again, more finely
 
 
 _pillow_settings = threading.Lock()
@@ -184,7 +185,7 @@ def decode_file(file: IO[bytes], number: int, shrink: Callable[[Size], float]) -
     from lstmcli.inputs import pdf
 
     page, size, has_other_pages = pdf.render_page(_for_another_process(file), number, shrink)
-    return Decoded(page, size, has_other_pages=has_other_pages)
+    return Decoded(page, size, has_other_pages=has_other_pages, is_drawn=True)
 
 
 def count_pages(file: IO[bytes]) -> int:

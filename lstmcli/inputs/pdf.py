@@ -15,6 +15,7 @@ T = TypeVar("T")
 PIXELS_PER_INCH = 200  # of a page's coordinates, however finely it is drawn
 MAX_PAGE_PIXELS = 100_000_000  # A0 has 62 million
 _LARGE_PAGE_PIXELS = 16_000_000  # A2 has 15 million. A photo on more was saved with no real size
+_FINEST_PIXELS = 12_000_000  # of a page that is drawn more finely, for its small print
 _SPARE_DETAIL = 1.5  # as a JPEG has on average, which is decoded by halves
 
 
@@ -38,7 +39,8 @@ def render_page(
     source: str | bytes, number: int, shrink: Callable[[Size], float]
 ) -> tuple[Image.Image, Size, bool]:
     """Page `number`, from 1: its picture, its size, and whether the file has others. A large page
-    that is one photo is drawn no finer than the photo is, or than `shrink` says is enough."""
+    that is one photo is drawn no finer than the photo is, or than `shrink` says is enough. A
+    `shrink` above 1 asks for a finer picture than usual."""
     page = _in_pdfium(pdfium.inspect_page, source, number)
     # A shade under, since PDF's sizes are floats.
     width, height = (math.ceil(side * PIXELS_PER_INCH * (1 - 1e-6)) for side in page.inches)
@@ -46,6 +48,9 @@ def render_page(
     if page.photo_pixels and width * height > _LARGE_PAGE_PIXELS:
         enough = _SPARE_DETAIL * shrink((width, height))
         share = min(1, enough, math.sqrt(page.photo_pixels / (width * height)))
+    elif (zoom := shrink((width, height))) > 1:
+        most = min(_FINEST_PIXELS, page.photo_pixels or _FINEST_PIXELS)
+        share = max(1, min(zoom, math.sqrt(most / (width * height))))
     if width * height * share**2 > MAX_PAGE_PIXELS:
         raise Error(
             f"the page is {page.inches[0]:.0f}×{page.inches[1]:.0f} inches, past the limit of "

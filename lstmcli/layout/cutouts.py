@@ -11,10 +11,10 @@ from PIL import Image, ImageOps
 
 from lstmcli.layout.grid import Grid, flatten
 from lstmcli.layout.regions import Span
-from lstmcli.layout.rules.patches import darkness
 from lstmcli.page.filters import Array, Mask, close, components, dilate, quantile, rim
 from lstmcli.page.geometry import Box
 from lstmcli.page.ink import InkMap, find_ink
+from lstmcli.page.marks import Line
 from lstmcli.page.picture import Picture, picture_of
 
 # Lengths are in pixels of the ink map, where a cell's shorter side has _UNIT of them.
@@ -32,6 +32,10 @@ _WORD_GAP = 12  # writing this close on both sides of a missing rule runs on acr
 _INSET = 6  # from a cell's rules
 _MARK_DARKNESS = (0.2, 0.55)  # at least, as shares of the paper and of the band's other writing
 _MARK_PIXELS = 10
+_SIGN_DARKNESS = 0.45  # of its number's
+_SIGN_REACH, _HIGHEST_SIGN = 1.4, 0.45  # of its number's height
+_RULED = 0.85  # of a row of pixels; if more is dark, it is a rule
+_DARK_LEVEL = 16  # of 255; keeps the noise of a dark page from passing for marks
 _FILLED = 0.3  # of its row's brightness and its column's; a darker cell has been inked over
 _SPILT = 0.2  # of the edge of a cell's margin, some of which its neighbours' rules and writing take
 
@@ -54,13 +58,23 @@ class Cutout:
         zoom = self.ink.shown.width // width
         return Box(*(np.concatenate([first, last]) * zoom).tolist()).within(self.ink.shown)
 
-    def turned(self, degrees: int) -> "Cutout":
-        """Clockwise."""
-        assert self.photo is not None
+    def with_its_signs(self, line: Line) -> Line:
+        """Widened over a minus or a point beside it, which the ink finder may take for a scrap of
+        a rule. The reader knows better."""
         assert self.ink is not None
-        photo = self.photo.rotate(-degrees, expand=True)
-        writing, colours = (np.rot90(each, -degrees // 90) for each in self.ink[:2])
-        return replace(self, photo=photo, ink=InkMap(writing, colours, Box(0, 0, *photo.size)))
+        zoom = self.ink.shown.width // self.ink.writing.shape[1]
+        left, top, right, bottom = (edge // zoom for edge in line.box)
+        grey, height = line.as_grey(self.ink.colours[top:bottom]), bottom - top
+        paper = quantile(grey[:, _MARGIN:-_MARGIN], 0.7)
+        is_dark = paper - grey > _SIGN_DARKNESS * (paper - quantile(grey[:, left:right], 0.03))
+        is_dark = is_dark[is_dark.mean(axis=1) < _RULED]
+        share = is_dark[height // 5 :].sum(axis=0) / height
+        xs = np.flatnonzero((share > 0) & (share < _HIGHEST_SIGN))
+        near, far = _MARGIN + _ON_RULE, grey.shape[1] - _MARGIN - _ON_RULE
+        before = xs[(xs >= max(near, left - _SIGN_REACH * height)) & (xs < left)]
+        after = xs[(xs < min(far, right + _SIGN_REACH * height / 2)) & (xs >= right)]
+        first, last = before.min(initial=left), after.max(initial=right - 1) + 1
+        return replace(line, box=line.box._replace(left=int(first) * zoom, right=int(last) * zoom))
 
 
 def _edges(sizes: Array, unit: float) -> Array:
@@ -88,17 +102,18 @@ class _Band:
         height, width = (-(-(int(edges[-1]) + _MARGIN) // 16) * 16 for edges in (ys, xs))
         nodes = grid.nodes[rows.start : rows.stop + 1, columns.start : columns.stop + 1]
         nodes = _with_margin(_with_margin(nodes, ys, height).swapaxes(0, 1), xs, width)
-        self.part, self.is_ruled = part, grid.is_ruled
+        self.part = part
         self.ys, self.xs = np.array([0, *ys, height]), np.array([0, *xs, width])
         # The number reader gets the finer photo, where the page has the pixels for one.
-        self.zoom = 2 if grid.unit > 1.2 * _UNIT else 1
+        self.zoom = 2 if grid.unit * picture.fineness > 1.2 * _UNIT else 1
         scale, zoom = self.zoom * _UNIT / grid.unit, self.zoom
         self.photo = flatten(picture, nodes.swapaxes(0, 1), self.xs * zoom, self.ys * zoom, scale)
         coarse = self.photo.reduce(zoom)
         self.map = _ink_of(coarse, ink)
         grey = coarse.convert("L")
         self.grey = np.asarray(ImageOps.invert(grey) if ink == "light" else grey)
-        self.dark = darkness(self.grey, close(self.grey, _INSET))
+        paper = close(self.grey, _INSET).astype(np.float32)
+        self.dark = (paper - self.grey) / (paper + _DARK_LEVEL)  # as a share, so shadows cancel
         written = self.dark[self.map.writing > _SURE_INK]
         usual = quantile(written, 0.7) if written.size else 0
         self.mark_darkness = max(_MARK_DARKNESS[0], _MARK_DARKNESS[1] * usual)
@@ -117,7 +132,7 @@ class _Band:
         y, x, labels, _ = self.pieces
         down = np.minimum(y - self.ys[self.row_of], self.ys[self.row_of + 1] - 1 - y)
         across = np.minimum(x - self.xs[self.column_of], self.xs[self.column_of + 1] - 1 - x)
-        is_clear = (np.minimum(down, across) >= _ON_RULE - 1) | (not self.is_ruled)
+        is_clear = np.minimum(down, across) >= _ON_RULE - 1
         return np.asarray(np.bincount(labels, is_clear) > 0.2 * np.bincount(labels))
 
     def holds_separate_entries(self, span: Span) -> bool:
@@ -214,8 +229,6 @@ class _Band:
         y, x = np.nonzero(writing > _SURE_INK)
         is_unmarked = not len(y) or max(np.ptp(y), np.ptp(x)) + 1 < _SPECK or len(y) < _SPECK
         if is_unmarked:
-            if not self.is_ruled:
-                return Cutout(span)
             if (marks := self._dark_marks(box, own)).sum() < _MARK_PIXELS:
                 marks = self._blot(box)
             if marks.sum() < _MARK_PIXELS:

@@ -27,11 +27,9 @@ def check_cell_count(count: int) -> None:
 
 @dataclass(frozen=True)
 class Grid:
-    nodes: Array  # (rows + 1, columns + 1, 2): x and y in the picture, where the rules cross
-    unit: float  # pixels: the shorter side of a usual cell, or less if its writing is small
-    merged: tuple[Span, ...] = ()  # where no rule divides several places
-    doubt: str | None = None  # why its rows or columns may be wrong
-    is_ruled: bool = True  # or else the gaps in its writing stand for rules
+    nodes: Array  # (rows + 1, columns + 1, 2): x and y in the picture, where the dividers cross
+    unit: float  # pixels: the height of a usual row, or less if its writing is small
+    merged: tuple[Span, ...] = ()  # where one piece of writing takes up several places
     cell_doubts: Mapping[tuple[int, int], Reason] = field(default_factory=dict)  # by row and column
 
     @property
@@ -46,7 +44,8 @@ class Grid:
 
     @property
     def area(self) -> float:
-        return float(quad_areas(self.quads).sum())
+        heights, widths = self.sizes()
+        return float(heights.sum() * widths.sum())
 
     def corners(self, span: Span) -> Array:
         top, left = span.row, span.column
@@ -59,19 +58,11 @@ class Grid:
         return down.mean(axis=1), across.mean(axis=0)
 
     def holds(self, points: Array) -> Array:
-        """Whether each of `points` (n, 2) is within the four outer corners."""
-        corners = self.corners(Span(0, 0, *self.shape))
-        sides = np.roll(corners, -1, axis=0) - corners
-        return np.asarray((cross(sides, points[:, None] - corners) > 0).all(axis=1))
-
-
-def cross(a: Array, b: Array) -> Array:
-    product: Array = a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
-    return product
-
-
-def quad_areas(quads: Array) -> Array:
-    return cross(quads[..., 2, :] - quads[..., 0, :], quads[..., 3, :] - quads[..., 1, :]) / 2
+        """Whether each of `points` (n, 2) is within its outline, which then winds around it."""
+        n = self.nodes
+        rays = np.concatenate([n[0], n[:, -1], n[-1, ::-1], n[::-1, 0]]) - points[:, None]
+        angles = np.unwrap(np.arctan2(rays[..., 1], rays[..., 0]))
+        return np.asarray(np.abs(angles[:, -1] - angles[:, 0]) > np.pi)
 
 
 def view_around(picture: Picture, points: Array, scale: float) -> tuple[Image.Image, Array]:

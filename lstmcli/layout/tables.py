@@ -1,7 +1,7 @@
 """The layout of a page of tables, and a crop for each of its cells."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from PIL import ImageOps
@@ -19,6 +19,7 @@ from lstmcli.page.picture import Picture, picture_of
 _RIVAL = 0.5  # of the main line's height; a lower line is a note, or a stray stroke
 _MOST_LINES = 3  # that are read in one cell
 _FLAT = 6  # pixels of the ink map; a line that is lower is a dash, and holds no digit
+_LEGIBLE_ROW = 44  # pixels; a PDF with a smaller `Grid.unit` is drawn more finely
 _THUMBNAIL_SIZE = (640, 80)  # pixels, at most
 
 
@@ -28,6 +29,7 @@ class TableLayout:
     size: tuple[int, int]  # of the picture
     ink: str = "auto"  # what the tables are written in
     wanted: PageNumbers | None = None  # the columns to read; None for all
+    outside: Sequence[Box] = ()  # numbers that are in no table
 
     def columns(self, table: int) -> list[int]:
         """Those to read, from 0."""
@@ -43,6 +45,8 @@ class TableLayout:
 
 def cut_tables(picture: Picture, layout: TableLayout, thumbnails: bool) -> Iterator[list[Crop]]:
     """A band of rows at a time."""
+    if layout.grids:
+        picture.draw_finer(_LEGIBLE_ROW / min(grid.unit for grid in layout.grids))
     for table, grid in enumerate(layout.grids):
         columns = layout.columns(table)
         for band in cut_cells(picture, grid, layout.ink, columns) if columns else []:
@@ -58,6 +62,7 @@ def crop_of(cutout: Cutout, region: Region, with_thumbnail: bool = False) -> Cro
         if len(line.ink) >= _FLAT and line.box.width < LONGEST_LINE * line.box.height
     ]
     lines = [line for line in lines if line.height >= _RIVAL * lines[0].height][:_MOST_LINES]
+    lines[:1] = map(cutout.with_its_signs, lines[:1])
     doubts = (reasons.ASTRIDE,) * cutout.is_astride + (reasons.STRAY_LINE,) * cutout.is_unmarked
     region = replace(region, doubts=doubts + region.doubts)
     return Crop(region, picture_of(cutout.photo), lines, _jpeg(cutout) if with_thumbnail else None)

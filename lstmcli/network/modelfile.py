@@ -21,7 +21,7 @@ from lstmcli.network.model import Input, Model, check_size, stack
 
 FORMAT = "lstmcli-model"
 VERSION = 3
-BUNDLED = ("default", "article", "tiny", "ink", "numbers")
+BUNDLED = ("default", "article", "tiny", "ink", "numbers", "layout")
 _NOT_OURS = "not an lstmcli model; convert other formats with `lstmcli import`"
 _ADVICE = "copy, train or import it again"
 

@@ -59,16 +59,16 @@ class Picture:
         size = upright[::-1] if self._page.rotate % 180 else upright
         return size, Box(*self._page.crop.within(*size)) if self._page.crop else Box(0, 0, *size)
 
-    def _hold(self, area: float) -> None:
-        """Hold the part with at least `area` pixels, if it has that many."""
+    def _hold(self, area: float, zoom: float | None = None) -> None:
+        """Hold the part with at least `area` pixels, if it has that many, or else at `zoom`."""
 
         def shrink(upright: Size) -> float:
             _, (left, top, right, bottom) = self._part_of(upright)
-            return math.sqrt(area / ((right - left) * (bottom - top))) / _LEEWAY
+            return zoom or min(1, math.sqrt(area / ((right - left) * (bottom - top))) / _LEEWAY)
 
         decoded, self._asked = self._decode(shrink), area
         self.has_other_pages, self.is_animation = decoded.has_other_pages, decoded.is_animation
-        self._is_reduced = decoded.image.size != decoded.size
+        self._is_reduced, self._is_drawn = decoded.image.size < decoded.size, decoded.is_drawn
         self.page_size, self._part = self._part_of(decoded.size)
         image = decoded.image
         if self._page.rotate:
@@ -85,6 +85,16 @@ class Picture:
             check_size(*self.size)
             image = image.resize((round(image.width * x), round(image.height * y)))
         self._image = image
+
+    def draw_finer(self, zoom: float) -> None:
+        """If it is a PDF's page, with up to `zoom` pixels along each of its own. Its size stays."""
+        if self._is_drawn and zoom > _LEEWAY * self.fineness:
+            self._hold(self._asked, zoom)
+
+    @property
+    def fineness(self) -> float:
+        """The pixels that it can show along each of its own."""
+        return max(1, self._image.width / self.size[0])
 
     @property
     def rotate(self) -> int:

@@ -8,14 +8,16 @@ from lstmcli.errors import Error
 from lstmcli.inputs.checks import Rule
 from lstmcli.inputs.pages import PageNumbers
 from lstmcli.layout.regions import Crop
-from lstmcli.layout.rules.finding import layout_of_writing, ruled_layout
+from lstmcli.layout.table_finder.finding import find_grids, lines_outside
+from lstmcli.layout.table_finder.looks import look_at_page
+from lstmcli.layout.table_finder.maps import Maps
 from lstmcli.layout.tables import TableLayout, cut_tables
 from lstmcli.page.picture import Picture
 from lstmcli.page.preview import photo_of
 from lstmcli.pipeline import Reader, read_layout
-from lstmcli.readers.attempts import holds_the_writing, most_legible
 from lstmcli.readers.numbers import NumberSettings
-from lstmcli.readers.upright import is_plainly_upright, turn_needed
+from lstmcli.readers.strips import numbers_among
+from lstmcli.readers.upright import set_upright
 from lstmcli.recognise.cells import transcribe_cells
 from lstmcli.recognise.transcript import Writing
 from lstmcli.results import Cell, PageResult
@@ -43,7 +45,7 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
     area = 3_000_000
 
     def find_layout(self, picture: Picture) -> TableLayout:
-        return replace(ruled_layout(picture, self.ink), wanted=self.columns)
+        return self._layout(picture, look_at_page(picture))
 
     def cut(self, picture: Picture, layout: TableLayout) -> Iterator[list[Crop]]:
         return cut_tables(picture, layout, self.keeps_pictures)
@@ -58,26 +60,19 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
         return checked_tables(result, self.checks, self.context.threshold)
 
     def read_picture(self, picture: Picture) -> PageResult[Cell]:
-        """Most pages are upright and ruled, so that is tried first. If its whole result is poor,
-        the page is turned, or is laid out by its lines of writing."""
-        results, widths = [], []
-        for layout in self._layouts(picture):
-            result = read_layout(self, picture, layout)
-            if self.may_turn and layout.grids and not is_plainly_upright(result):  # noqa: SIM102
-                if degrees := turn_needed(self.model, picture, layout):
-                    picture.turn(degrees)
-                    result = replace(self, may_turn=False).read_picture(picture)
-                    return replace(result, notes=(reasons.TURNED(degrees), *result.notes))
-            results.append(result)
-            widths += [grid.shape[1] for grid in layout.grids]
-            if layout.grids and holds_the_writing(layout, result):
-                break
-        result = self.rejudge(most_legible(results))
-        if widths and not result.tables:
-            count = max(widths)
+        page, before = look_at_page(picture), picture.rotate
+        if self.may_turn:
+            page = set_upright(self.model, picture, page)
+        layout = self._layout(picture, page)
+        result = self.rejudge(read_layout(self, picture, layout))
+        if layout.grids and not result.tables:
+            count = max(grid.shape[1] for grid in layout.grids)
             raise Error(f"its table has {count} column{'s' * (count > 1)}, and none of --columns")
+        if degrees := (picture.rotate - before) % 360:
+            result = replace(result, notes=(reasons.TURNED(degrees), *result.notes))
         return replace(result, photo=photo_of(picture)) if self.keeps_photo else result
 
-    def _layouts(self, picture: Picture) -> Iterator[TableLayout]:
-        yield self.find_layout(picture)
-        yield replace(layout_of_writing(picture, self.ink), wanted=self.columns)
+    def _layout(self, picture: Picture, page: Maps) -> TableLayout:
+        grids = find_grids(picture, page)
+        outside = numbers_among(self.model, picture, lines_outside(page, grids))
+        return TableLayout(grids, picture.size, self.ink, self.columns, outside)

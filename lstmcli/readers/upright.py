@@ -1,71 +1,79 @@
-"""Which way up a page is, by how well a sample of its cells reads each way."""
+"""Which way up a page is, by how well some of its lines of writing read each way."""
 
-from collections.abc import Sequence
-from itertools import islice
+import numpy as np
+from PIL import Image
 
-from lstmcli.layout.cutouts import Cutout, cut_cells
-from lstmcli.layout.regions import Region
-from lstmcli.layout.rules.finding import layout_of_writing
-from lstmcli.layout.tables import TableLayout, crop_of
+from lstmcli.layout.table_finder.looks import look_at_page
+from lstmcli.layout.table_finder.maps import Maps
 from lstmcli.network.model import Model
-from lstmcli.notation import is_number
+from lstmcli.notation import is_number, is_print
 from lstmcli.page.picture import Picture
-from lstmcli.recognise.cells import transcribe_cells
-from lstmcli.results import Cell, PageResult
+from lstmcli.readers.strips import cut_strip, transcribe_strips
+from lstmcli.recognise.transcript import Transcript
 
-_ENOUGH = 250  # written cells to choose from: several whole columns, even of a sideways class list
-_SAMPLE = 48  # written cells
+_MAY_BE_SIDEWAYS = 0.25  # the layout network's mean chance, above which that is tried
+_MORE_SIDEWAYS = 0.1  # no page is turned so that this chance rises by more
+_SAMPLE = 48  # lines
 _STEP = 12  # of them are read at a time, until the way is plain
 # How strongly a digit says that it is upright. The others look like digits upside down too, and a
 # tick on its side is like a 7.
 _TELLING = {"3": 1.0, "4": 1.0, "7": 0.6, "2": 0.4, "5": 0.4}
-_ANY_NUMBER, _MOST_FOR_A_CELL = 0.2, 2.0
-_PLAINLY_UPRIGHT = 0.4  # for each cell that was read, which no page reaches when it is turned
-_PLAIN_LEAD = (2.0, 3.0)  # times the next best way's score, and this much more
-_LEAST_LEAD = (1.3, 0.8)  # over the page as it is, to turn it at all
+_ANY_NUMBER, _A_LETTER, _MOST_FOR_A_LINE = 0.1, 0.5, 2.0
+_PLAIN_LEAD = (2.0, 4.0)  # times the other way's score, and this much more
+_LEAST_LEAD = (1.5, 1.5)  # over the page as it is, to turn it at all
 
 
-def _evidence(text: str, chance: float) -> float:
-    telling = _ANY_NUMBER + sum(_TELLING.get(digit, 0) for digit in text)
-    return chance**2 * min(telling, _MOST_FOR_A_CELL) if is_number(text) else 0
+def _evidence(transcript: Transcript) -> float:
+    text, chance = max(transcript.texts.items(), key=lambda pair: pair[1])
+    if is_number(text):
+        telling = _ANY_NUMBER + sum(_TELLING.get(digit, 0) for digit in text)
+    else:
+        telling = _A_LETTER * is_print(text) * max(0, len(text) - 2)
+    return chance**2 * min(telling, _MOST_FOR_A_LINE)
 
 
-def is_plainly_upright(result: PageResult[Cell]) -> bool:
-    written = [cell for cell in result.readings if cell.table == 1 and cell.status != "blank"]
-    total = sum(_evidence(cell.text or "", cell.confidence or 0) for cell in written)
-    return total >= _PLAINLY_UPRIGHT * max(len(written), _STEP)
-
-
-def _legibility(model: Model, cutouts: Sequence[Cutout], region: Region, degrees: int) -> float:
-    crops = [crop_of(each.turned(degrees), region) for each in cutouts]
-    cells = transcribe_cells(model, crops, looks_again=False)
-    return sum(_evidence(*cell.lines[0].numbers.most_common(1)[0]) for cell in cells if cell.lines)
+def _legibility(model: Model, images: list[Image.Image]) -> float:
+    return sum(map(_evidence, transcribe_strips(model, images)))
 
 
 def _leads(score: float, other: float, lead: tuple[float, float]) -> bool:
     return score > max(lead[0] * other, other + lead[1])
 
 
-def _sample(picture: Picture, layout: TableLayout) -> list[Cutout]:
-    """Written cells, in steps of the golden ratio so that the first few span the columns."""
-    bands = (b for g in layout.grids for b in cut_cells(picture, g, layout.ink, range(g.shape[1])))
-    cutouts = list(islice((cutout for band in bands for cutout in band if cutout.photo), _ENOUGH))
-    return [cutouts[n] for n in sorted(range(len(cutouts)), key=lambda n: n * 0.618034 % 1)]
+def _is_plain(*scores: float) -> bool:
+    return _leads(max(scores), min(scores), _PLAIN_LEAD)
 
 
-def turn_needed(model: Model, picture: Picture, layout: TableLayout) -> int:
-    """Degrees clockwise. A page with no rules has other cells if its lines run up or down."""
-    level = standing = _sample(picture, layout)
-    if not layout.grids[0].is_ruled:
-        across = layout_of_writing(picture, layout.ink, is_sideways=True)
-        standing = _sample(picture, across) if across.grids else level
-    scores = dict.fromkeys((0, 180, 90, 270), 0.0)
-    for start in range(0, _SAMPLE, _STEP):
-        for degrees in scores:
-            cutouts = (standing if degrees % 180 else level)[start : start + _STEP]
-            scores[degrees] += _legibility(model, cutouts, Region.whole(picture), degrees)
-        *_, second, first = sorted(scores.values())
-        if _leads(first, second, _PLAIN_LEAD):
-            break
+def _scores(model: Model, picture: Picture, page: Maps) -> tuple[float, float]:
+    """As it is and upside down, as if for a whole sample."""
+    quads = page.lines()
+    # In steps of the golden ratio, so that the first few come from all over the page.
+    sample = quads[np.argsort(np.arange(len(quads)) * 0.618034 % 1)[:_SAMPLE]]
+    upright, inverted, count = 0.0, 0.0, 0
+    while count < len(sample) and not _is_plain(upright, inverted):
+        images = [cut_strip(picture, quad) for quad in sample[count : count + _STEP]]
+        upright += _legibility(model, images)
+        inverted += _legibility(model, [image.rotate(180) for image in images])
+        count += len(images)
+    whole = len(sample) / max(1, count)
+    return upright * whole, inverted * whole
+
+
+def _sideways(page: Maps) -> float:
+    return float(np.average(page.sideways, weights=page.writing + 1e-6))
+
+
+def set_upright(model: Model, picture: Picture, page: Maps) -> Maps:
+    """Turns the picture, but only on strong evidence. Gives its maps as it then is."""
+    scores = dict(zip((0, 180), _scores(model, picture, page), strict=True))
+    looks, turned = {0: page}, 0
+    if _sideways(page) > _MAY_BE_SIDEWAYS or not _is_plain(scores[0], scores[180]):
+        picture.turn(turned := 90)
+        looks[90] = look_at_page(picture)
+        if _sideways(looks[90]) < _sideways(page) + _MORE_SIDEWAYS:
+            scores[90], scores[270] = _scores(model, picture, looks[90])
     best = max(scores, key=scores.__getitem__)
-    return best if _leads(scores[best], scores[0], _LEAST_LEAD) else 0
+    degrees = best if _leads(scores[best], scores[0], _LEAST_LEAD) else 0
+    if degrees != turned:
+        picture.turn((degrees - turned) % 360)
+    return looks.get(degrees) or look_at_page(picture)

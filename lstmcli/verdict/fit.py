@@ -1,40 +1,44 @@
-"""Whether a grid fits the writing that was found in its cells."""
+"""Where a grid does not fit the writing that was found in its cells."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from lstmcli.layout.grid import Grid
 from lstmcli.reasons import ASTRIDE, SEVERAL_IN_CELL, WIDE_GAP, Reason
 from lstmcli.results import Cell
 
 _MISFIT = 0.3  # of the written cells; if more hold several lines or lie astride, the grid is wrong
-_DOUBLE = 1.6  # times the usual height; a row that high may be two
+_MOST = 0.6  # of the written cells of a row or a column
+_FEWEST = 3  # cells that make a pattern
+
+
+class Misfit(NamedTuple):
+    """Why the numbers of a row, a column or else the whole table may be in the wrong place."""
+
+    cause: str
+    row: int | None = None
+    column: int | None = None
+
+    def touches(self, cell: Cell) -> bool:
+        return self.row in (None, cell.row) and self.column in (None, cell.column)
 
 
 def _having(cells: Sequence[Cell], *wanted: Reason) -> list[Cell]:
     return [cell for cell in cells if any(each in cell.reasons for each in wanted)]
 
 
-def is_misfit(cells: Sequence[Cell]) -> bool:
-    """Whether the writing pays no heed to the grid, as on squared paper."""
-    written = sum(cell.status != "blank" for cell in cells)
-    return len(_having(cells, ASTRIDE, SEVERAL_IN_CELL)) > max(1, _MISFIT * written)
-
-
-def doubt_about(grid: Grid, cells: Sequence[Cell]) -> str | None:
-    """Why numbers may be in the wrong row or column."""
-    written = [cell for cell in cells if cell.status != "blank"]
+def misfits(cells: Sequence[Cell]) -> Iterator[Misfit]:
+    written = [cell for cell in cells if cell.status != "blank" and not cell.is_words]
+    if len(_having(written, ASTRIDE, SEVERAL_IN_CELL)) > max(_FEWEST, _MISFIT * len(written)):
+        yield Misfit("the writing does not keep to the cells")
     stacked = Counter(cell.row for cell in _having(written, SEVERAL_IN_CELL))
     astride = Counter(cell.row for cell in _having(written, ASTRIDE))
-    heights, _ = grid.sizes()
-    usual = sorted(heights)[len(heights) // 2]
-    for row, count in sorted(Counter(cell.row or 0 for cell in written).items()):
-        if stacked[row] and (heights[row - 1] > _DOUBLE * usual or not grid.is_ruled):
-            return f"row {row} may be two rows"
-        if astride[row] >= max(3, 2 * _MISFIT * count):
-            return f"a line runs through the writing of row {row}"
-    double = Counter(cell.column for cell in _having(written, WIDE_GAP, SEVERAL_IN_CELL))
-    for column, count in sorted(Counter(cell.column or 0 for cell in written).items()):
-        if double[column] >= max(3, 2 * _MISFIT * count):
-            return f"column {column} may be two columns"
-    return "the writing does not keep to the cells" if is_misfit(cells) else grid.doubt
+    for row, count in Counter(cell.row for cell in written).items():
+        if stacked[row] >= max(2, _MISFIT * count):
+            yield Misfit(f"row {row} may be two rows", row=row)
+        elif astride[row] >= max(_FEWEST, _MOST * count):
+            yield Misfit(f"a line runs through the writing of row {row}", row=row)
+    double = Counter(cell.column for cell in _having(written, WIDE_GAP))
+    for column, count in Counter(cell.column for cell in written).items():
+        if double[column] >= max(_FEWEST, _MOST * count):
+            yield Misfit(f"column {column} may be two columns", column=column)

@@ -10,7 +10,7 @@ from lstmcli.layout.tables import TableLayout
 from lstmcli.recognise.transcript import Writing
 from lstmcli.results import Cell, PageResult
 from lstmcli.verdict.columns import weighed_by_form, with_habits
-from lstmcli.verdict.fit import doubt_about
+from lstmcli.verdict.fit import misfits
 from lstmcli.verdict.numbers import Context, judge_entry
 from lstmcli.verdict.scale import notes_on_scale
 from lstmcli.verdict.status import doubted
@@ -28,14 +28,17 @@ def judge_tables(
     ]
     if not layout.wanted:  # tiles, or a frame, are no table beside one that is filled in
         tables = [each for each in tables if any(one.is_written for one in each[1])] or tables
-    readings, doubts = [], {}
+    readings: list[Cell] = []
+    doubts: dict[int, str] = {}
     for number, (index, own) in enumerate(tables, 1):
         cells = [_judge_cell(*each) for each in _in_their_columns(own, context)]
-        doubt = doubt_about(layout.grids[index], cells)
         cells = with_words_marked(cells)
-        if doubt:
-            doubts[number], why = doubt, reasons.GRID_IN_DOUBT(doubt)
-            cells = [doubted(cell, why) if cell.status == "ok" else cell for cell in cells]
+        for misfit in list(misfits(cells)):
+            doubts.setdefault(number, misfit.cause)
+            why = reasons.GRID_IN_DOUBT(misfit.cause)
+            cells = [
+                doubted(c, why) if c.status == "ok" and misfit.touches(c) else c for c in cells
+            ]
         readings += [
             replace(
                 cell,
@@ -44,10 +47,14 @@ def judge_tables(
             )
             for cell in _row_by_row(layout, index, cells)
         ]
+    count = len(layout.outside)
+    words = ("1 number", "was") if count == 1 else (f"{count} numbers", "were")
+    outside = (reasons.NUMBERS_OUTSIDE(*words),) * (count > 0)
     return PageResult(
         readings or [Cell(status="blank", reasons=(reasons.NO_TABLE,))],
-        notes=notes_on_scale(readings, layout.size),
+        notes=outside + notes_on_scale(readings, layout.size),
         doubts=doubts,
+        unread=layout.outside,
     )
 
 

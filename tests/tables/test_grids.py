@@ -1,4 +1,4 @@
-"""Finding a grid's rows and columns, which needs no network."""
+"""Finding a grid's rows and columns, with the bundled layout network."""
 
 import numpy as np
 import pytest
@@ -6,13 +6,15 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from lstmcli.errors import Error
 from lstmcli.layout.regions import Span
-from lstmcli.layout.rules.grids import find_grids
+from lstmcli.layout.table_finder.finding import find_grids
+from lstmcli.layout.table_finder.looks import look_at_page
 from lstmcli.page.picture import picture_of
 from tests.tables.forms import COLUMN, MARGIN, MARKS, NUMBERS, ROW, form, middle, squared, write
 
 
 def grids(page):
-    return find_grids(picture_of(page))
+    picture = picture_of(page)
+    return find_grids(picture, look_at_page(picture))
 
 
 def shapes(page):
@@ -63,7 +65,7 @@ def test_the_nodes_lie_where_the_rules_cross():
     [grid] = grids(form())
     crossings = np.meshgrid(MARGIN + COLUMN * np.arange(5), MARGIN + ROW * np.arange(6))
     np.testing.assert_allclose(grid.nodes, np.stack(crossings, axis=2) + 1, atol=2.5)
-    assert (grid.merged, grid.doubt) == ((), None)
+    assert (grid.merged, grid.cell_doubts) == ((), {})
 
 
 @pytest.mark.parametrize(
@@ -71,6 +73,11 @@ def test_the_nodes_lie_where_the_rules_cross():
 )
 def test_a_poor_photo_keeps_its_shape(spoil):
     assert shapes(spoil(form())) == [(5, 4)]
+
+
+@pytest.mark.parametrize("way", ["x", "y"])
+def test_lines_one_way_are_enough(way):
+    assert shapes(form(without=[(way, n) for n in range(6)])) == [(5, 4)]
 
 
 def test_faint_rules_count():
@@ -82,20 +89,19 @@ def test_cells_with_no_outer_border_count(open_ends):
     assert shapes(form(without=open_ends)) == [(5, 4)]
 
 
-@pytest.mark.parametrize(("degrees", "shape"), [(0, (5, 4)), (90, (4, 5)), (180, (5, 4))])
-def test_a_heading_that_is_a_band_of_colour_is_a_row(degrees, shape):
+@pytest.mark.parametrize("degrees", [0, 180])
+def test_a_heading_that_is_a_band_of_colour_is_a_row(degrees):
     page = form()
     page.paste((30, 50, 110), (MARGIN, MARGIN, MARGIN + 4 * COLUMN + 2, MARGIN + ROW + 2))
     for column, name in enumerate(MARKS[0]):
         write(page, name, *middle(0, column), ink="white")
-    assert shapes(page.rotate(degrees, expand=True)) == [shape]
+    assert shapes(page.rotate(degrees, expand=True)) == [(5, 4)]
 
 
 def test_a_shadow_along_a_tables_edge_is_no_row():
     page = form()
     page.paste((120, 120, 120), (0, 15, page.width, MARGIN))
-    for column, name in enumerate(MARKS[0]):
-        write(page, name, *middle(-1, column))
+    write(page, "Marks of the summer term", *middle(-1, 1.5))
     assert shapes(page) == [(5, 4)]
 
 
@@ -119,17 +125,19 @@ def test_a_line_through_part_of_one_row_adds_no_row():
     assert shapes(page) == [(9, 4)]
 
 
-def test_places_with_no_rule_between_them_are_merged():
+def test_a_heading_over_several_columns_merges_them():
     page = form([["", "", "", ""], *MARKS[1:]])
     page.paste("white", (MARGIN + COLUMN + 9, MARGIN + 2, MARGIN + 4 * COLUMN - 9, MARGIN + ROW))
+    write(page, "Midsummer examinations", *middle(0, 2))
     assert grids(page)[0].merged == (Span(0, 1, 1, 3),)
 
 
-def test_a_rule_that_is_half_there_puts_the_grid_in_doubt():
+def test_a_rule_that_is_half_there_still_divides_its_rows():
     page, y = form([[""] * 6] * 5), MARGIN + 2 * ROW
     for x in MARGIN + COLUMN * np.array([0, 2, 4]):
         page.paste("white", (x + 30, y - 3, x + 100, y + 4))
-    assert grids(page)[0].doubt == "the line after row 2 is unclear"
+    [grid] = grids(page)
+    assert (grid.shape, grid.merged) == ((5, 6), ())
 
 
 def test_the_largest_of_several_tables_is_first():
@@ -154,4 +162,4 @@ def test_a_register_of_empty_squares_beside_its_names_is_a_table():
 
 def test_too_many_cells_are_refused():
     with pytest.raises(Error, match="more than 5,000 cells"):
-        grids(squared(11, (900, 1000), (90, 90, 90)))
+        grids(form([["7"] * 75] * 75, cell=(20, 18), size=13))

@@ -1,11 +1,14 @@
 """What a cell's column and row say about it, given readings that the test makes up."""
 
+from dataclasses import replace
+
 import pytest
 
-from lstmcli.reasons import NO_NUMBER, STRUCK_OUT, TOO_SMALL
+from lstmcli.reasons import NO_NUMBER, SEVERAL_IN_CELL, STRUCK_OUT, TOO_SMALL
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results import Cell
 from lstmcli.verdict.columns import weighed_by_form
+from lstmcli.verdict.fit import misfits
 from lstmcli.verdict.scale import notes_on_scale
 from lstmcli.verdict.words import with_words_marked
 
@@ -89,3 +92,12 @@ def test_a_caption_under_the_numbers_needs_no_checking(place, is_asked):
 )
 def test_a_speck_of_doubtful_writing_on_a_large_page_gets_a_note(status, side, notes):
     assert notes_on_scale([Cell(status=status, box=[0, 0, side, side])], (9362, 6622)) == notes
+
+
+def test_a_row_that_may_be_two_puts_no_other_row_in_doubt():
+    cells = [Cell(status="ok", row=r, column=c) for r in range(1, 7) for c in range(1, 5)]
+    for index in 8, 9:
+        cells[index] = replace(cells[index], status="several", reasons=(SEVERAL_IN_CELL,))
+    [misfit] = misfits(cells)
+    assert misfit.cause == "row 3 may be two rows"
+    assert list(filter(misfit.touches, cells)) == cells[8:12]

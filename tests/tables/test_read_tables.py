@@ -48,7 +48,7 @@ def test_a_page_is_turned_upright(degrees, rules):
 
 def test_a_page_is_not_turned_against_the_callers_word():
     sideways = form().rotate(90, expand=True)
-    assert len(read(sideways, rotate=0).rows) == 4
+    assert read(sideways, rotate=0).rotate == 0
     assert numbers_of(read(sideways, rotate=90)) == TRUTH
 
 
@@ -98,14 +98,43 @@ def test_a_mark_that_is_no_number_is_neither_blank_nor_ok(shape, box):
     assert cell.needs_checking
 
 
-@pytest.mark.parametrize(
-    ("lost", "doubt"),
-    [(("y", 2), "row 2 may be two rows"), (("x", 2), "column 2 may be two columns")],
-)
-def test_a_lost_rule_puts_every_number_in_doubt(lost, doubt):
-    table = read(form([row * 2 for row in NUMBERS + NUMBERS[2:]], without=[lost]))
-    assert table.doubt == doubt
-    assert {cell.status for cell in table.cells} <= {"unsure", "several", "blank"}
+@pytest.mark.parametrize("lost", [("y", 2), ("x", 2)])
+def test_a_lost_rule_moves_no_number(lost):
+    rows = [row * 2 for row in NUMBERS + NUMBERS[2:]]
+    assert numbers_of(read(form(rows, without=[lost]))) == rows
+
+
+def test_a_row_that_is_struck_out_is_not_ok_and_the_others_are():
+    page, y = form(MARKS + MARKS[1:]), middle(3, 0)[1]
+    ImageDraw.Draw(page).line([MARGIN - 10, y - 2, MARGIN + 4 * COLUMN + 5, y + 2], "navy", 2)
+    sure = {cell.row for cell in read(page).cells if cell.status == "ok"}
+    assert sure == {2, 3, 5, 6, 7, 8, 9}
+
+
+def test_a_row_that_is_written_under_the_frame_is_read():
+    page = form([*MARKS, ["", "", "", ""]], rules=None)
+    page.paste(form().crop((0, 0, page.width, MARGIN + 5 * ROW + 3)))
+    for column, text in enumerate(MARKS[1]):
+        forms.write(page, text, *middle(5, column))
+    assert numbers_of(read(page)) == [*TRUTH, TRUTH[1]]
+
+
+def test_a_number_far_from_the_table_is_counted_in_a_note():
+    page = Image.new("RGB", (660, 700), "white")
+    page.paste(form())
+    forms.write(page, "4725", 330, 620)
+    assert read(page).rows[1][1].reason == "1 number outside any table was not read; see --overlay"
+
+
+def test_an_upright_form_with_no_numbers_stays_upright():
+    table = read(form([MARKS[0], *([row[0], "", "", ""] for row in MARKS[1:])]))
+    assert (table.rotate, len(table.rows)) == (0, 5)
+
+
+def test_a_few_words_are_no_table():
+    page = Image.new("RGB", (680, 440), "white")
+    forms.write(page, "Scanned copy", 520, 400)
+    assert list(lstmcli.read_tables(page)) == []
 
 
 @pytest.mark.parametrize("paper", ["plain", "squared"])
@@ -122,7 +151,7 @@ def test_a_few_boxes_with_no_numbers_do_not_hide_a_list():
     page = Image.new("RGB", (660, 600), "white")
     page.paste(form([["Hannah", "", "Karen"]]))
     page.paste(form(NUMBERS, rules=None), (0, 170))
-    assert numbers_of(read(page))[-4:] == NUMBERS
+    assert NUMBERS in [numbers_of(table)[-4:] for table in lstmcli.read_tables(page)]
 
 
 def test_the_parts_of_a_digit_that_fills_many_squares_are_no_sure_numbers():

@@ -8,7 +8,7 @@ from PIL import Image
 
 from tests.fakes import always
 from tests.helpers import json_lines, run
-from tests.tables.forms import MARKS, NUMBERS, form, squared
+from tests.tables.forms import MARKS, NUMBERS, form
 
 GRID = "7,7,7,7\n7,7,7,7\n7,7,,7\n7,7,7,7\n7,7,7,7\n"  # as the fake model reads the marks
 
@@ -41,7 +41,7 @@ def test_tables_are_parted_by_an_empty_line_and_a_turn_is_told(tmp_path):
 
 def test_records_come_in_order_and_a_bad_page_has_one(tmp_path):
     Image.new("L", (200, 200), 255).save("empty.png")
-    squared(11, (900, 1000), (90, 90, 90)).save("fine.png")
+    form([["7"] * 75] * 75, cell=(20, 18), size=13).save("fine.png")
     inputs = "empty.png", "marks.png", "missing.png", "fine.png"
     done = run("table", *inputs, "-f", "jsonl", "-j", 2, code=1)
     empty, *cells, missing, fine = json_lines(done.stdout)

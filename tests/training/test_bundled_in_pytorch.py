@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import lstmcli
+from lstmcli.layout.table_finder.maps import contrast
 from lstmcli.page.ink import local_contrast
 from tests.helpers import SAMPLES, SEVEN
 
@@ -27,11 +28,14 @@ def bidirectional(layer, x):
 
 def convolution(layer, x):
     kernel = tensor(layer.kernel).permute(3, 2, 0, 1)
-    return F.conv2d(x, kernel, tensor(layer.bias), layer.stride, len(layer.kernel) // 2)
+    return F.conv2d(
+        x, kernel, tensor(layer.bias), layer.stride, [side // 2 for side in kernel.shape[2:]]
+    )
 
 
 def folded(layer, x):
-    return torch.cat([x[..., dy::2, dx::2] for dy in (0, 1) for dx in (0, 1)], dim=1)
+    n = layer.size
+    return torch.cat([x[..., dy::n, dx::n] for dy, dx in np.ndindex(n, n)], dim=1)
 
 
 LAYERS = {
@@ -42,7 +46,7 @@ LAYERS = {
     "depth_to_space": lambda layer, x: F.pixel_shuffle(x, 2),
     "skip": lambda layer, x: x + in_pytorch(layer.layers, x),
     "space_to_depth": folded,
-    "upsample": lambda layer, x: F.interpolate(x, scale_factor=2),
+    "upsample": lambda layer, x: F.interpolate(x, scale_factor=layer.size),
 }
 ACTIVATIONS = {"relu": F.relu, "sigmoid": F.sigmoid, "softmax": lambda z: z.softmax(-1)}
 
@@ -67,3 +71,11 @@ def test_ink():
     expected = in_pytorch(model.layers, tensor(page).permute(2, 0, 1)[None]).permute(0, 2, 3, 1)
     assert expected.max() > 0.9
     np.testing.assert_allclose(lstmcli.forward(model, page[None]), expected, atol=1e-4)
+
+
+def test_layout():
+    photo = Image.open(SAMPLES / "tables" / "marks.jpg").convert("L").resize((384, 256))
+    model, page = lstmcli.load_model("layout"), contrast(photo)
+    expected = in_pytorch(model.layers, tensor(page)[None, None]).permute(0, 2, 3, 1)
+    assert expected.max() > 2
+    np.testing.assert_allclose(lstmcli.forward(model, page[None, ..., None]), expected, atol=1e-3)

@@ -10,18 +10,23 @@ from lstmcli.network.layers.base import Layer, Shape
 class Upsample(Layer):
     TYPE = "upsample"
 
-    size: int = 2  # each pixel becomes a square of this side
+    size: int | tuple[int, int] = 2  # each pixel becomes a square of this side, or (down, across)
 
     def __post_init__(self) -> None:
-        self._check_size("size")
+        if isinstance(self.size, tuple | list):
+            self._check_pair("size")
+        else:
+            self._check_size("size")
 
     @property
     def grows_by(self) -> tuple[int, int]:
-        return self.size, self.size
+        return self.size if isinstance(self.size, tuple) else (self.size, self.size)
 
     def output_shape(self, shape: Shape) -> Shape:
         self._expect(shape, 3)
-        return shape[0] * self.size, shape[1] * self.size, shape[2]
+        down, across = self.grows_by
+        return shape[0] * down, shape[1] * across, shape[2]
 
     def apply(self, x: Floats) -> Floats:
-        return x.repeat(self.size, axis=-2).repeat(self.size, axis=-3)
+        down, across = self.grows_by
+        return x.repeat(across, axis=-2).repeat(down, axis=-3)

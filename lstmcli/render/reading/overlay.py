@@ -13,6 +13,7 @@ from lstmcli.results import Cell, Field, PageResult
 _LEAST_CELL = 44  # pixels; a page with smaller cells is enlarged, so that the labels can be read
 _LARGEST_SIDE = 3200
 _SURE, _TO_CHECK, _OTHER = (0, 110, 200), (220, 90, 0), (120, 120, 120)
+_UNREAD = (170, 0, 170)
 
 _font = functools.cache(ImageFont.load_default)
 
@@ -54,6 +55,10 @@ def overlay(result: PageResult[Cell] | PageResult[Field]) -> Image.Image | None:
             c for c in result.readings if isinstance(c, Cell) and c.table == cell.table
         ):
             labels.append((corners[0], f"table {cell.table}", (0, 0, 0), "ld"))
+    for box in result.unread:
+        left, top, right, bottom = (edge * page.width / size[0] for edge in box)
+        pen.rectangle((left - 3, top - 3, right + 3, bottom + 3), None, _UNREAD, 2)
+        labels.append(((left - 5, top - 3), "not read", _UNREAD, "ld"))
     for (x, y), text, colour, anchor in labels:
         pen.text((x + 2, y), text, colour, font, anchor, stroke_width=2, stroke_fill="white")
     return page

@@ -1,0 +1,1 @@
+"""Finding the tables of a page, and their rows and columns, with the layout network."""

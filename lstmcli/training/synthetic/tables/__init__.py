@@ -1,0 +1,1 @@
+"""Generated pages of tables, with the maps that the layout network should give for them."""
