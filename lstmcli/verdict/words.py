@@ -15,7 +15,6 @@ _FEWEST_WORDS = 2  # one alone may be a number that was crossed out
 _LIKE_A_SYMBOL = re.compile("0|[1/]+")  # as a box, a ring or the strokes of a tally would read
 _NO_NUMBER_IN_IT = 0.02  # a caption is passed unasked, so it must be far from a number
 _MOST_HEADING_ROWS = 3
-_PLAIN_WORDS = re.compile("[^0-9]{3,}")  # such as Total or n/a, which hide no number
 
 
 def _is_words(cell: Cell) -> bool:
@@ -76,7 +75,7 @@ def with_words_marked(cells: list[Cell]) -> list[Cell]:
         cell = replace(cell, is_heading=True) if cell.row in rows else cell
         if cell.status == "blank" or (cell.is_heading and cell.status == "ok"):
             return cell
-        is_text = _PLAIN_WORDS.fullmatch(cell.words or "") or _is_caption(cell, in_row, width)
+        is_text = _is_caption(cell, in_row, width)
         if cell.is_heading or cell.column in columns or is_text:
             if _is_words(cell):
                 why = reasons.WORDS, *cell.reasons

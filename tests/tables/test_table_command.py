@@ -24,8 +24,10 @@ def test_a_sheet_becomes_a_workbook_a_grid_and_an_overlay(tmp_path):
     assert "marks.png, table 1: 5 rows, 4 columns" in done.stdout
     assert "20 cells: 11 ok, 8 words, 1 blank" in done.stdout
     assert done.stderr == "lstmcli: wrote marks.xlsx\n"
-    names = zipfile.ZipFile("marks.xlsx").namelist()
-    assert sum(name.startswith("xl/media/") for name in names) == 8
+    book = zipfile.ZipFile("marks.xlsx")
+    words = [text for row in MARKS for text in row if text.isalpha()]
+    assert all(f">{text}<" in book.read("xl/sharedStrings.xml").decode() for text in words)
+    assert not any(name.startswith("xl/media/") for name in book.namelist())
     red, _, blue = np.asarray(Image.open("seen/marks.png"), int).transpose(2, 0, 1)
     assert (blue - red > 60).sum() > 4000  # the grid's lines, on a form that has no colour
 

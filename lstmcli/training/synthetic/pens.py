@@ -77,7 +77,7 @@ def _paste_picture(canvas: Image.Image, writing: Writing, place: Placement) -> N
         start = (origin - corners[0]) @ back
         numbers = (*back[:, 0], start[0], *back[:, 1], start[1])
         part = writing.picture.transform(
-            size.tolist(), Image.Transform.AFFINE, numbers, Image.Resampling.BILINEAR
+            tuple(size.tolist()), Image.Transform.AFFINE, numbers, Image.Resampling.BILINEAR
         )
         canvas.paste(part, tuple(origin.tolist()))
 
