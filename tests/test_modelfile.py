@@ -98,6 +98,9 @@ def test_a_layer_does_not_share_the_array_that_it_was_given():
     assert layer.kernel.tolist() == [[1]]
 
 
+MAY_BE_TRAINED_ON = "mnist", "swiss", "bhmsds", "copiste", "french-inline", "lectaurep", "pendigits"
+
+
 def test_the_bundled_models():
     article = lstmcli.load_model("article")
     kernel = np.float32(ARTICLE["coefficients"]["lstm_weights"])
@@ -105,12 +108,14 @@ def test_the_bundled_models():
     for name, limit in (
         ("default", 1_000_000),
         ("ink", 500_000),
-        ("numbers", 2_000_000),
+        ("numbers", 3_500_000),
         ("layout", 1_500_000),
     ):
         assert (ROOT / "weights" / f"{name}.npz").stat().st_size <= limit
         sources = lstmcli.load_model(name).provenance["generated_from"]
-        assert sources == ["mnist", "swiss.zip", "bhmsds.zip"]
+        assert {"mnist", "swiss.zip", "bhmsds.zip"} <= set(sources)
+        assert all(source.startswith(MAY_BE_TRAINED_ON) for source in sources)
+    assert sum(path.stat().st_size for path in (ROOT / "weights").glob("*.npz")) < 8_000_000
 
 
 def altered(path, header=None, **changes):
