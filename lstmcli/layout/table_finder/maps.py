@@ -87,7 +87,7 @@ def _levelled(page: Floats, tilt: float) -> tuple[Floats, Array]:
     size = np.ceil(sides @ np.abs(back))
     matrix = np.vstack([back, sides / 2 - size / 2 @ back])
     turned = Image.fromarray(page).transform(
-        size.astype(int).tolist(),
+        (int(size[0]), int(size[1])),
         Image.Transform.AFFINE,
         matrix.T.ravel().tolist(),
         Image.Resampling.BICUBIC,
