@@ -10,7 +10,7 @@ from lstmcli.results import Cell, Table
 from lstmcli.text import printable
 
 _WORDS = "abc"
-_KEY = "12? is a best guess, ? is writing that was not read, and abc is words that were not."
+_KEY = "12? is a best guess, ? is unread writing, and abc is unread words."
 
 
 def _shown(cell: Cell) -> Text:
