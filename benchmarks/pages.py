@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
-from lstmcli.training.synthetic import pen_paths
+from lstmcli.training.synthetic import letterforms, pen_paths
 
 Digit = NDArray[np.uint8]  # (28, 28), as MNIST has it
 Rng = np.random.Generator
@@ -104,7 +104,7 @@ def ruled_page(digit: int, rng: Rng) -> Image.Image:
         margin = lines(across + rng.uniform(0.3, 0.45) * width, 1e4)
         light *= 1 - margin[..., None] * np.array([0.1, 0.6, 0.55], np.float32)
 
-    strokes = pen_paths.write(rng.choice(pen_paths.DIGIT_PATHS[digit]), rng, 0.6)
+    strokes = pen_paths.write(rng.choice(letterforms.DIGIT_PATHS[digit]), rng, 0.6)
     layer = Image.new("L", (width, height))
     paste(layer, (255,), pen_paths.draw(strokes, size, rng.uniform(2.5, 6)), width / 2, height / 2)
     cover = np.asarray(layer.filter(ImageFilter.GaussianBlur(0.9)), np.float32)[..., None] / 255

@@ -7,15 +7,16 @@ import itertools
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from lstmcli.training.synthetic import pen_paths, texts
+from lstmcli.training.synthetic import letterforms, pen_paths, texts
 from lstmcli.training.synthetic.chance import Rng, chance, pick, smooth_noise
 from lstmcli.training.synthetic.glyphs import Glyphs, normalised
-from lstmcli.training.synthetic.writing import Hand, line
+from lstmcli.training.synthetic.hands import Hand
+from lstmcli.training.synthetic.writing import line
 
 Truth = list[list[str]]
 WIDTH, HEIGHT = 1654, 2339  # A4, at 200 pixels an inch
 _PENS = ((25, 25, 30), (25, 40, 140), (60, 70, 170), (180, 40, 50), (100, 100, 105))
-_SYMBOLS = (*pen_paths.OTHER_PATHS["tick"], "00 99,90 09", "12 40 72 45 46,48 49")
+_SYMBOLS = (*letterforms.OTHER_PATHS["tick"], "00 99,90 09", "12 40 72 45 46,48 49")
 _BOX = "00 09/09 99/99 90/90 00"
 
 

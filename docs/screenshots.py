@@ -33,7 +33,7 @@ from lstmcli.review.questions import questions_about
 from lstmcli.review.sitting import Sitting
 from lstmcli.review.surroundings import ZOOMS, view_of
 from lstmcli.tracing.changes import Change
-from lstmcli.training.synthetic import pen_paths
+from lstmcli.training.synthetic import letterforms, pen_paths
 
 IMAGES = ROOT / "docs" / "images"
 SEVEN, SHEET = "samples/7-ruled.jpg", "samples/tables/marks.jpg"
@@ -170,7 +170,7 @@ def form_fields(path: Path) -> None:
 def handwritten(digits: str, path: Path) -> None:
     page, rng, left = Image.new("L", (330, 150), 245), np.random.default_rng(0), 40
     for digit in digits:
-        strokes = pen_paths.write(pen_paths.DIGIT_PATHS[int(digit)][0], rng, wobble=0.6)
+        strokes = pen_paths.write(letterforms.DIGIT_PATHS[int(digit)][0], rng, wobble=0.6)
         mark = pen_paths.draw(strokes, 210, 14).reduce(3)
         page.paste(30, (left, 35), mark)
         left += mark.width + 8

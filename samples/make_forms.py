@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from lstmcli.training.synthetic import pen_paths
+from lstmcli.training.synthetic import letterforms, pen_paths
 from lstmcli.training.synthetic.glyphs import normalised
 
 PAGE = (1000, 1300)
@@ -54,13 +54,13 @@ def pen(text: str, height: float, rng: Rng) -> Image.Image:
     strokes, x = [], 0.0
     for character in text:
         if character.isdigit():
-            paths = pen_paths.DIGIT_PATHS[int(character)]
+            paths = letterforms.DIGIT_PATHS[int(character)]
             glyph = normalised(pen_paths.write(paths[0], rng, wobble=0.55))
         elif character in _STROKES:
             glyph = [np.add(each, rng.normal(0, 0.02, 2)) for each in _STROKES[character]]
         else:
             glyph = normalised(
-                pen_paths.write(pen_paths.OTHER_PATHS[character.upper()][0], rng, 0.55)
+                pen_paths.write(letterforms.OTHER_PATHS[character.upper()][0], rng, 0.55)
             )
         strokes += [stroke + np.array([x, rng.normal(0, 0.02)]) for stroke in glyph]
         x += max(stroke[:, 0].max() for stroke in glyph) + 0.25

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from lstmcli.training.synthetic import camera, pen_paths, pens
+from lstmcli.training.synthetic import camera, letterforms, pen_paths, pens
 from lstmcli.training.synthetic.glyphs import Glyph, Glyphs, normalised
+from lstmcli.training.synthetic.hands import Hand
 from lstmcli.training.synthetic.papers import Sheet
-from lstmcli.training.synthetic.writing import Hand
 
 SIZE = 48  # a digit's height, in pixels
 BLUE, BLACK, RED = (0.85, 0.8, 0.4), (0.88, 0.88, 0.86), (0.25, 0.85, 0.8)  # the light they take
@@ -27,7 +27,7 @@ class SchoolHand(Hand):
     """Writes every digit in its commonest form, and a 1 with a flag and a foot."""
 
     def _digit(self, digit: str, is_alone: bool) -> Glyph:
-        path = pen_paths.DIGIT_PATHS[int(digit)][4 if digit == "1" else 0]
+        path = letterforms.DIGIT_PATHS[int(digit)][4 if digit == "1" else 0]
         return Glyph(normalised(pen_paths.write(path, self.rng, 0.4)))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from lstmcli.training.synthetic import pen_paths
+from lstmcli.training.synthetic import letterforms, pen_paths
 
 WIDTH, HEIGHT = 240, 300
 SCALE = 3  # drawn this much larger, for smooth edges
@@ -42,7 +42,7 @@ def sample(name: str, rng: np.random.Generator) -> Image.Image:
                 draw.line([(at, 0), (at - 15, bottom)], (150, 175, 210), SCALE)
     if printed == "box":
         draw.rectangle([70, 90, right - 70, bottom - 90], outline=BLACK, width=2 * SCALE)
-    strokes = pen_paths.write(pen_paths.DIGIT_PATHS[int(name[0])][variant], rng, wobble=0.6)
+    strokes = pen_paths.write(letterforms.DIGIT_PATHS[int(name[0])][variant], rng, wobble=0.6)
     mark = pen_paths.draw(strokes, 160 * SCALE, width * SCALE)
     page.paste(ink, ((right - mark.width) // 2, (bottom - mark.height) // 2), mark)
     page = page.reduce(SCALE)

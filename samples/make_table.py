@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from lstmcli.training.synthetic import pen_paths
+from lstmcli.training.synthetic import letterforms, pen_paths
 from lstmcli.training.synthetic.glyphs import normalised
 
 ROWS = [
@@ -28,9 +28,9 @@ def handwritten(text: str, rng: np.random.Generator) -> Image.Image:
             glyph = [np.array([[0, 0.95], [0.05, 1], [0, 1]])]
         else:
             paths = (
-                pen_paths.DIGIT_PATHS[int(character)]
+                letterforms.DIGIT_PATHS[int(character)]
                 if character.isdigit()
-                else pen_paths.OTHER_PATHS[character]
+                else letterforms.OTHER_PATHS[character]
             )
             glyph = normalised(pen_paths.write(paths[0], rng, wobble=0.55))
         strokes += [stroke + np.array([x, rng.normal(0, 0.02)]) for stroke in glyph]

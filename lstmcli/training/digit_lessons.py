@@ -21,9 +21,9 @@ from lstmcli.training.synthetic import flourishes, nondigits, pens
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
 from lstmcli.training.synthetic.entries import Entry, extent, number_entry, other_entry
 from lstmcli.training.synthetic.glyphs import Glyphs
+from lstmcli.training.synthetic.hands import Hand
 from lstmcli.training.synthetic.pages import make_page
 from lstmcli.training.synthetic.printing import printed
-from lstmcli.training.synthetic.writing import Hand
 
 _WRITTEN, _PHOTOGRAPHED, _NONDIGITS = 150_000, 70_000, 16_000
 _PAGE_SHAPES = ((128, 128), (144, 112), (96, 96), (64, 64), (64, 64), (64, 64), (48, 64))

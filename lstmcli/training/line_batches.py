@@ -7,15 +7,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lstmcli.network.activations import Floats
 from lstmcli.network.model import LINE_HEIGHT
+from lstmcli.page.filters import Array
 
 _STRETCH = 6  # pixels at each end, at the most
 
 
-def stacked(lines: Sequence[Floats]) -> Tensor:
+def stacked(lines: Sequence[Array], width: int | None = None) -> Tensor:
     """(count, 32, width), with each line in the middle of bare paper."""
-    width = 8 * (max(line.shape[1] for line in lines) // 8 + 1)
+    width = width or 8 * (max(line.shape[1] for line in lines) // 8 + 1)
     batch = np.zeros((len(lines), LINE_HEIGHT, width), np.float32)
     for padded, line in zip(batch, lines, strict=True):
         left = (width - line.shape[1]) // 2

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from lstmcli.network.activations import Floats
 from lstmcli.network.layers import Bidirectional, ColumnsToSteps, SpaceToDepth
 from lstmcli.network.model import LINE_HEIGHT, Input, Model
 from lstmcli.training.fresh import convolution, dense, lstm
@@ -17,9 +18,10 @@ from lstmcli.training.synthetic.chance import Rng, chance, pick
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.lines import make_line
 
-_PARTS_PER_STEP, _PART_COLUMNS = 2, 3600  # each part has lines about as wide as one another
-_LINES_SORTED = 1500
-_REMEMBERED, _FRESH_SHARE = 100_000, 0.3  # making a line costs as much as learning from it
+_PARTS_PER_STEP, _PART_COLUMNS = 2, 4600
+# A part has one of these widths. Few shapes train twice as fast, since PyTorch prepares for each.
+_WIDTHS = (48, 64, 80, 96, 112, 128, 152, 176, 208, 248, 304, 384, 512, 768)
+_REMEMBERED, _FRESH_SHARE = 150_000, 0.18  # making a line costs three times what learning does
 _RIVALS = 2  # of this many remembered lines, the hardest is taken again
 _HOPELESS = 4.0  # a line with a higher loss is likelier to be unreadable than hard
 
@@ -47,7 +49,7 @@ def number_network(rng: Rng) -> Network:
 
 @dataclass
 class _Lesson:
-    line: Floats  # (32, width)
+    line: NDArray[np.float16]  # (32, width)
     label: str
     miss: float = 0.0  # its loss, when it was last seen
 
@@ -57,36 +59,34 @@ class NumberLessons:
 
     def __init__(self, glyphs: Glyphs) -> None:
         self._glyphs = glyphs
-        self._parts: list[list[_Lesson]] = []
+        self._waiting: dict[int, list[_Lesson]] = {}  # by their part's width
         self._recent: list[_Lesson] = []
 
     def _lesson(self, rng: Rng) -> _Lesson:
         if len(self._recent) < _REMEMBERED / 20 or chance(rng, _FRESH_SHARE):
-            self._recent.append(_Lesson(*make_line(rng, self._glyphs)))
+            line, label = make_line(rng, self._glyphs)
+            self._recent.append(_Lesson(line.astype(np.float16), label))
+            del self._recent[:-_REMEMBERED]
             return self._recent[-1]
         rivals = (pick(rng, self._recent) for _ in range(_RIVALS))
         return max(rivals, key=lambda each: each.miss * (each.miss < _HOPELESS))
 
-    def _part(self, rng: Rng) -> list[_Lesson]:
-        if not self._parts:
-            del self._recent[:-_REMEMBERED]
-            lessons = [self._lesson(rng) for _ in range(_LINES_SORTED)]
-            parts: list[list[_Lesson]] = [[]]
-            for lesson in sorted(lessons, key=lambda each: each.line.shape[1]):
-                if len(parts[-1]) * lesson.line.shape[1] > _PART_COLUMNS:
-                    parts.append([])
-                parts[-1].append(lesson)
-            self._parts = [parts[index] for index in rng.permutation(len(parts))]
-        return self._parts.pop()
+    def _part(self, rng: Rng) -> tuple[list[_Lesson], int]:
+        while True:
+            lesson = self._lesson(rng)
+            if width := next((each for each in _WIDTHS if each > lesson.line.shape[1]), None):
+                self._waiting.setdefault(width, []).append(lesson)
+                if len(self._waiting[width]) * width >= _PART_COLUMNS:
+                    return self._waiting.pop(width), width
 
     def loss(self, network: Network, rng: Rng) -> Tensor:
-        losses = torch.cat([_losses(network, self._part(rng)) for _ in range(_PARTS_PER_STEP)])
+        losses = torch.cat([_losses(network, *self._part(rng)) for _ in range(_PARTS_PER_STEP)])
         # A few labels are wrong, and the logarithm keeps those from outweighing the rest.
         return (10 * (losses / 10).log1p()).sum() / 64
 
 
-def _losses(network: Network, lessons: Sequence[_Lesson]) -> Tensor:
-    lines = distorted(stacked([each.line for each in lessons]), strength=0.6)
+def _losses(network: Network, lessons: Sequence[_Lesson], width: int) -> Tensor:
+    lines = distorted(stacked([each.line for each in lessons], width), strength=0.7)
     with quickest_precision():
         logits = network(lines[..., None])
     losses = ctc_losses(logits.float(), [each.label for each in lessons], LABELS)

@@ -12,7 +12,7 @@ from lstmcli.inputs.pages import Page
 from lstmcli.network.model import OTHER
 from lstmcli.page.geometry import Box
 from lstmcli.page.picture import open_picture
-from lstmcli.training.real_lines import real_lines
+from lstmcli.training.real_lines import real_digits, real_lines
 from lstmcli.training.synthetic.glyphs import (
     Alphabet,
     Glyph,
@@ -84,6 +84,9 @@ def _gathered(data: list[str], fonts: Path, hands: Path, words: Path) -> Glyphs:
             glyphs.real_lines[Path(path).name] = real_lines(dataset)
         else:
             glyphs.digit_sets[Path(path).name] = _traced(dataset)
+    digits = real_digits(line for lines in glyphs.real_lines.values() for line in lines)
+    if all(digits.values()):
+        glyphs.digit_sets["real lines"] = digits
     return with_fonts(glyphs, fonts, sorted(hands.rglob("*-latin-400-normal.woff")))
 
 

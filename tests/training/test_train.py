@@ -9,7 +9,7 @@ from PIL import Image
 
 import lstmcli
 from lstmcli.network.modelfile import save_model
-from lstmcli.training.synthetic import pen_paths
+from lstmcli.training.synthetic import letterforms, pen_paths
 from tests.drawing import sheet, write
 from tests.helpers import ENV, LSTMCLI, random_model, run
 
@@ -21,7 +21,7 @@ def drawn(labels, seed):
     rng = np.random.default_rng(seed)
     return np.stack(
         [
-            pen_paths.fitted(pen_paths.write(rng.choice(pen_paths.DIGIT_PATHS[d]), rng), rng)
+            pen_paths.fitted(pen_paths.write(rng.choice(letterforms.DIGIT_PATHS[d]), rng), rng)
             for d in labels
         ]
     )

@@ -51,6 +51,20 @@ def lighting(rng: Rng, shape: Shape, depth: float = 1) -> Floats:
     return light
 
 
+def cast_shadow(rng: Rng, shape: Shape) -> Floats:
+    """The light that a hand or a phone lets by under one lamp: deep, and with a sharp edge."""
+    x, y = coordinates(shape)
+    inside = np.full(shape, np.inf, np.float32)
+    first, middle = rng.uniform(0, 2 * math.pi), rng.uniform(0.2, 0.9, 2) * shape
+    for angle in [first, first + rng.uniform(1, 2)][: 1 + chance(rng, 0.6)]:
+        inside = inside.clip(
+            max=(x - middle[1]) * math.cos(angle) + (y - middle[0]) * math.sin(angle)
+        )
+    inside += smooth_noise(rng, shape, max(shape) / 6) * rng.uniform(0, 0.04) * max(shape)
+    light: Floats = 1 - rng.uniform(0.2, 0.4) * (1 + np.tanh(inside / log_uniform(rng, 1.5, 10)))
+    return light
+
+
 def photograph(
     rng: Rng, image: Floats, softest: float, coarsest: float, noise: float
 ) -> Image.Image:

@@ -11,9 +11,10 @@ from lstmcli.training.synthetic import flourishes, phrases, texts
 from lstmcli.training.synthetic.alphabet import handwritten_label, printed_label
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick, pick_weighted
 from lstmcli.training.synthetic.glyphs import Glyphs, RealLine
+from lstmcli.training.synthetic.hands import Hand
 from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.printing import font_for, printable, printed, set_in
-from lstmcli.training.synthetic.writing import Hand, Writing, line, paste
+from lstmcli.training.synthetic.writing import Writing, line, paste
 
 _LETTERS = string.ascii_letters + " "
 _OTHER_KINDS = {
@@ -60,7 +61,7 @@ def _spaced(rng: Rng, text: str) -> str:
 
 
 def _slant(rng: Rng) -> float:
-    return rng.normal(0.05, 0.11) if chance(rng, 0.7) else rng.normal(0.28, 0.22)
+    return rng.normal(0.05, 0.11) if chance(rng, 0.7) else rng.normal(0.25, 0.18)
 
 
 def _trimmed(rng: Rng, entry: Entry) -> Entry:
@@ -79,11 +80,13 @@ def printed_entry(rng: Rng, glyphs: Glyphs, text: str) -> Entry:
     """With the dashes and points that a typesetter may use."""
     if chance(rng, 0.3):
         text = text.replace("-", pick(rng, "\u2212\u2013"))
-    if chance(rng, 0.15) and text.replace(".", "", 1).isdigit():
+    is_old = bool(glyphs.old_faces) and chance(rng, 0.08 if text[-1].isalpha() else 0.3)
+    if chance(rng, 0.4 if is_old else 0.1) and text.replace(".", "", 1).isdigit():
         text = text.replace(".", "·")
-    path = font_for(rng, glyphs.font_families, text)
+    path = font_for(rng, [glyphs.old_faces] if is_old else glyphs.font_families, text)
     text = printable(text, path)
-    return Entry(set_in(rng, path, text), printed_label(text), rng.normal(0, 0.04), [], True)
+    writing = set_in(rng, path, text, is_worn=chance(rng, 0.75 if is_old else 0.06))
+    return Entry(writing, printed_label(text), rng.normal(0, 0.04), [], True)
 
 
 def handwritten_entry(rng: Rng, hand: Hand, text: str, is_upright: bool = False) -> Entry:

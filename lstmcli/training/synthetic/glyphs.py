@@ -36,6 +36,7 @@ _SCRIPT_FAMILIES = (
     *("bwht", "breip", "ecolier-court", "fifthhorseman", "humor-sans", "rufscript", "tomsontalks"),
     *("kristi", "dancingscript", "kaushanscript", "sjfonts", "seto", "kiloji"),
 )
+_OLD_FACES = ("OldStandard", "cmunrm", "cmunbx.", "GFSDidot", "Century", "C059")
 _OTHER_SCRIPTS = ("droid", "lohit-devanagari", "harmattan", "dejavu", "liberation")
 _TRACED = string.ascii_letters + string.digits + "$€£¥%()"
 
@@ -78,6 +79,7 @@ class Glyphs:
     letter_sets: list[Alphabet] = field(default_factory=list)  # traced from `script_fonts`
     script_fonts: list[str] = field(default_factory=list)  # that look like handwriting
     font_families: list[list[str]] = field(default_factory=list)
+    old_faces: list[str] = field(default_factory=list)  # with the hairlines of old books
     foreign_fonts: list[str] = field(default_factory=list)  # with scripts other than Latin
     word_lists: list[list[str]] = field(default_factory=list)
 
@@ -164,5 +166,6 @@ def with_fonts(glyphs: Glyphs, folder: Path, hands: Iterable[Path] = ()) -> Glyp
         script_fonts=scripts,
         # Most print is in the large families of text fonts.
         font_families=[x for x in families.values() for _ in range(min(5, 1 + len(x) // 3))],
+        old_faces=[p for x in families.values() for p in x if any(n in p for n in _OLD_FACES)],
         foreign_fonts=[families[name][0] for name in _OTHER_SCRIPTS if name in families],
     )

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
-from PIL import Image
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import LINE_HEIGHT
-from lstmcli.page.lines import STRETCH, as_darkness
+from lstmcli.page.lines import STRETCH
 from lstmcli.training.synthetic import camera, entries, pens, phrases, strays, texts
 from lstmcli.training.synthetic.chance import (
     Rng,
@@ -18,19 +16,19 @@ from lstmcli.training.synthetic.chance import (
     log_uniform,
     pick,
     pick_weighted,
-    smooth_noise,
 )
 from lstmcli.training.synthetic.entries import Entry, extent
 from lstmcli.training.synthetic.glyphs import Glyphs
-from lstmcli.training.synthetic.papers import Sheet
+from lstmcli.training.synthetic.hands import Hand
+from lstmcli.training.synthetic.line_photos import cut_by_the_edge, on_paper
 from lstmcli.training.synthetic.pen_paths import Stroke
-from lstmcli.training.synthetic.writing import Hand, Writing
+from lstmcli.training.synthetic.writing import Writing
 
 _KINDS = {
-    **{"number": 37, "signed": 6, "two numbers": 1.2, "comb": 3.2, "corrected": 1.2, "real": 14},
+    **{"number": 42, "signed": 6, "two numbers": 1.2, "comb": 4, "corrected": 1.2, "real": 13},
     "thin marks": 7,  # which are the easiest to take for a border or for dust
     "digit": 6,  # in a thick pen, as `predict` is often given
-    **{"other": 5.5, "printed number": 6, "printed signs": 6, "phrase": 11, "other script": 0.6},
+    **{"other": 5.5, "printed number": 8, "printed signs": 5, "phrase": 9, "other script": 0.6},
     "defocused": 2,  # print that a phone was held too close to
 }
 _EMPTY_SHARE = 0.006
@@ -39,6 +37,8 @@ _CLEAN_SHARE, _CLEAN_SHARES = (
     0.28,
     {"real": 0.62, "thin marks": 0.45, "phrase": 0.45, "defocused": 0},
 )
+_OWN_PEN_SHARES = {"digit": 0.7, "comb": 0.5}
+_HIDDEN = 0.5  # of a dot; with more of it under or against a stroke, it does not show
 _CROWDED = 0.48  # the width for each character, in heights; less does not survive a coarse photo
 
 
@@ -63,7 +63,7 @@ def _entry(rng: Rng, glyphs: Glyphs, kind: str, is_clean: bool) -> Entry:
             return entries.printed_entry(
                 rng, glyphs, str(rng.integers(pick(rng, [10] * 3 + [1000])))
             )
-    hand = Hand(rng, glyphs, chance(rng, 0.7 if kind == "digit" else 0.15), has_room=is_clean)
+    hand = Hand(rng, glyphs, chance(rng, _OWN_PEN_SHARES.get(kind, 0.24)), has_room=is_clean)
     match kind:
         case "comb":
             return entries.comb_entry(rng, hand, str(rng.integers(10 ** rng.integers(1, 6))))
@@ -141,14 +141,16 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     widest = 0.22 if kind == "thin marks" else min(max(0.21 * _pitch(entry), 0.08), 0.16)
     pen_width = max(0.9, size * log_uniform(rng, 0.07 if entry.writing.picture else 0.04, widest))
     nib = rng.uniform(1.3, 2.5) if chance(rng, 0.15) else 1
-    is_delicate = bool(entry.writing.own_box) or _pitch(entry) < _CROWDED or size < 17
+    is_delicate = _pitch(entry) < _CROWDED or size < 17 or bool(entry.writing.own_box and size < 22)
     is_small = not (is_clean or is_delicate) and chance(rng, 0.12 if entry.is_printed else 0.42)
     # Only a small, blurred cell loses a dot. Elsewhere that would teach that a gap means a dot.
-    faintest = 0.15 if is_small and not entry.is_printed else 0.38
-    dot_strength = rng.uniform(faintest, 0.8) if not is_clean and chance(rng, 0.55) else 1
+    faintest = 0.22 if is_small else 0.65
+    dot_strength = rng.uniform(faintest, 0.9) if not is_clean and chance(rng, 0.55) else 1
     lens = "small" if is_small else "sharp" if is_delicate else "soft"
     entry = entry._replace(trimmings=entry.trimmings + filled)
     ink = _inked(entry, place, shape, pen_width * nib**0.5, nib, dot_strength)
+    if ink is None:
+        return make_line(rng, glyphs)
     label = entry.label
     if chance(rng, _EMPTY_SHARE):
         ink, label = ink * 0, ""
@@ -158,18 +160,18 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     if kind == "defocused":
         spread = (camera.blur(ink, size * 0.03) * rng.uniform(1, 3)).clip(0, 1)
         ink = camera.blur(spread, size * rng.uniform(0.05, 0.125), log_uniform(rng, 1, 1.55))
-        photo = _on_paper(
+        photo = on_paper(
             rng, entry, place, ink / max(ink.max(), 0.1), size, pen_width, None, "soft"
         )
     elif is_clean and not entry.writing.divisions:
         coarsest = size / 8 if entry.is_printed else 1.3  # a report's small print
         photo = camera.photograph(rng, 1 - ink[None], 0.7, coarsest, 0)
     else:
-        ink *= pens.pressure(rng, shape, size) ** (0.3 if entry.writing.picture else 0.55)
+        ink *= pens.pressure(rng, shape, size) ** (0.3 if entry.writing.picture else 0.45)
         if chance(rng, 0.012):
             ink *= pens.dot_matrix(rng, shape, rng.uniform(2, 3))
-        photo = _on_paper(rng, entry, place, ink, size, pen_width, drop, lens)
-    return _cut_by_the_edge(rng, photo, (margins * np.tile(scale, 2)).tolist()), label
+        photo = on_paper(rng, entry, place, ink, size, pen_width, drop, lens)
+    return cut_by_the_edge(rng, photo, (margins * np.tile(scale, 2)).tolist()), label
 
 
 def _strays(
@@ -190,67 +192,15 @@ def _strays(
 
 def _inked(
     entry: Entry, place: pens.Placement, shape: Shape, width: float, nib: float, dot_strength: float
-) -> Floats:
-    """A dot is a touch of the pen, and often fainter than the strokes."""
+) -> Floats | None:
+    """A dot is a touch of the pen, and often fainter than the strokes. None if a stroke hides one,
+    which would teach that there may be a dot anywhere."""
     writing, strokes = entry.writing, entry.writing.strokes + entry.trimmings
-    if "." not in entry.label.replace(",", ".") or dot_strength == 1:
-        return pens.cover(replace(writing, strokes=strokes), place, shape, width, nib)
-    are_dots = [np.ptp(stroke, axis=0).max() < 0.28 for stroke in strokes]
-    dots, rest = (list(compress(strokes, are)) for are in (are_dots, np.logical_not(are_dots)))
-    faint = pens.cover(Writing(dots), place, shape, width * 0.8, nib) * dot_strength
-    return pens.cover(replace(writing, strokes=rest), place, shape, width, nib).clip(min=faint)
-
-
-def _on_paper(
-    rng: Rng,
-    entry: Entry,
-    place: pens.Placement,
-    ink: Floats,
-    size: float,
-    pen_width: float,
-    drop: float | None,
-    lens: str,
-) -> Image.Image:
-    shape, points = (len(ink), ink.shape[1]), place(entry.writing.outline())
-    sheet = Sheet(rng, shape, [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()], size)
-    strength = log_uniform(rng, 0.2, 0.95)
-    paper = camera.lighting(rng, shape, 0.55 * strength)
-    divisions = [float(place(np.array([x, 0.5]))[0]) for x in entry.writing.divisions]
-    if divisions or chance(rng, 0.55 if lens == "small" else 0.3):
-        frame = sheet.frame(pen_width * log_uniform(rng, 0.35, 1.2), divisions, chance(rng, 0.3))
-        paper *= 1 - frame * min(1, strength * log_uniform(rng, 0.25, 1.4))
-    if chance(rng, 0.025):  # the black of a scanner, or a ledger's thick rule
-        paper *= 1 - sheet.surround() * min(1, strength * rng.uniform(1, 2.5))
-    if drop is not None:
-        paper *= 1 - sheet.dotted_line(drop * size) * min(1, strength * rng.uniform(0.5, 1.5))
-    elif chance(rng, 0.08 if entry.is_printed else 0.17):
-        paper *= 1 - sheet.ruling(pen_width) * strength * log_uniform(rng, 0.1, 0.65)
-    elif chance(rng, 0.08 if entry.is_printed or lens == "small" else 0.35):
-        paper *= 1 - sheet.guilloche() * strength * rng.uniform(0.1, 0.5)
-    if chance(rng, 0.1):
-        paper *= 1 - sheet.streaks() * strength * rng.uniform(0.05, 0.3)
-    if chance(rng, 0.08):
-        paper *= 1 - sheet.dust(pen_width) * strength * rng.uniform(0.2, 0.7)
-    if chance(rng, 0.1):  # smudges, and what was rubbed out
-        paper *= 1 - (smooth_noise(rng, shape, size / 4) - 1).clip(0, 1) * strength * 0.3
-    image = paper * (1 - strength * ink.clip(0, 1)) * rng.uniform(0.5, 0.9)
-    noise = strength * log_uniform(rng, 0.003, 0.035) * min(1, pen_width / 1.5)
-    if chance(rng, 0.06):  # a scanner that pushes the paper to white and the ink to black
-        soft = camera.blur(image / np.median(image), size * 0.03)
-        image = (1 - (1 - soft - 0.12 * strength) / strength * rng.uniform(1.5, 3)).clip(0, 1)
-    if lens == "sharp":
-        return camera.photograph(rng, image[None], size / 30, size / 17, noise / 2)
-    if lens == "small":  # a cell of a large photo: a dozen pixels high, but clean
-        return camera.photograph(
-            rng, camera.blur(image, size * rng.uniform(0.03, 0.06))[None], 0, size / 11, noise / 3
-        )
-    return camera.photograph(rng, image[None], size / 18, size / 11, noise)
-
-
-def _cut_by_the_edge(rng: Rng, photo: Image.Image, margins: list[float]) -> Floats:
-    """Where the picture ends inside the margin, the reader is given bare paper."""
-    cuts = [int(max(0, margin) * rng.random()) * chance(rng, 0.25) for margin in margins]
-    window = np.s_[cuts[1] : photo.height - cuts[3], cuts[0] : photo.width - cuts[2]]
-    darkness = np.zeros((photo.height, photo.width), np.float32)
-    darkness[window] = as_darkness(np.asarray(photo, np.float32)[window])
-    return darkness
+    rest = [stroke for index, stroke in enumerate(strokes) if index not in writing.dots]
+    ink = pens.cover(replace(writing, strokes=rest), place, shape, width, nib)
+    for index in writing.dots:
+        dot = pens.cover(Writing([strokes[index]]), place, shape, width * 0.9, nib)
+        if (dot * (2 * camera.blur(ink, 1)).clip(0, 1)).sum() > _HIDDEN * dot.sum():
+            return None
+        ink = np.maximum(ink, dot * dot_strength)
+    return ink

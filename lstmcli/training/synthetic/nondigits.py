@@ -6,9 +6,9 @@ from PIL import Image
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE
 from lstmcli.page.fit import fit
-from lstmcli.training.synthetic import pen_paths
+from lstmcli.training.synthetic import letterforms, pen_paths
 
-_PATHS = [path for paths in pen_paths.OTHER_PATHS.values() for path in paths]
+_PATHS = [path for paths in letterforms.OTHER_PATHS.values() for path in paths]
 
 
 def _enlarged(digit: Floats, height: int) -> Floats:

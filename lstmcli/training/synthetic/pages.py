@@ -8,7 +8,15 @@ from PIL import Image, ImageOps
 
 from lstmcli.network.activations import Floats
 from lstmcli.notation import NO_NUMBER
-from lstmcli.training.synthetic import camera, flourishes, papers, pen_paths, pens, texts
+from lstmcli.training.synthetic import (
+    camera,
+    flourishes,
+    letterforms,
+    papers,
+    pen_paths,
+    pens,
+    texts,
+)
 from lstmcli.training.synthetic.chance import (
     Rng,
     Shape,
@@ -26,7 +34,8 @@ from lstmcli.training.synthetic.entries import (
     printed_entry,
 )
 from lstmcli.training.synthetic.glyphs import Glyphs, normalised
-from lstmcli.training.synthetic.writing import Hand, Writing, line
+from lstmcli.training.synthetic.hands import Hand
+from lstmcli.training.synthetic.writing import Writing, line
 
 # A "notebook" digit is large and fine, on lines that are about as dark as it is.
 _KINDS = {"digit": 39, "notebook": 17, "number": 21, "other": 9, "sheet": 6, "empty": 11}
@@ -96,7 +105,7 @@ class _Scene:
             return Entry(Writing([line(rng, (rng.normal(0, 0.04), 0), (0, 1), 0.002)]), "1", 0, [])
         if self.follows_lines:
             text = pick(rng, [text, *"222457771"])
-            path = pick(rng, pen_paths.DIGIT_PATHS[int(text)][: pick(rng, [1, 1, 5, 99])])
+            path = pick(rng, letterforms.DIGIT_PATHS[int(text)][: pick(rng, [1, 1, 5, 99])])
             return Entry(Writing(normalised(pen_paths.write(path, rng, 0.04))), text, 0, [])
         if self.kind == "notebook" or (self.kind == "digit" and chance(rng, 0.3)):
             hand = Hand(rng, self.glyphs, straightness=0.5 if self.kind == "notebook" else 1)

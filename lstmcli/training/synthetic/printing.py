@@ -5,10 +5,11 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from lstmcli.notation import RAISED_DIGITS
-from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
+from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick, smooth_noise
 from lstmcli.training.synthetic.glyphs import Glyphs, has_character, load_font
 from lstmcli.training.synthetic.writing import Writing
 
@@ -55,7 +56,17 @@ def printable(text: str, path: str | None) -> str:
     return " ".join("".join(kept).split()) or "0"
 
 
-def set_in(rng: Rng, path: str | None, text: str) -> Writing:
+def _worn(rng: Rng, picture: Image.Image) -> Image.Image:
+    """As metal type prints on rough paper: its stems swell, and its hairlines fade or break."""
+    soft = np.asarray(picture.filter(ImageFilter.GaussianBlur(rng.uniform(0.9, 2))), np.float32)
+    soft /= max(float(np.quantile(soft, 0.97)), 1)
+    roughness = smooth_noise(rng, (picture.height, picture.width), rng.uniform(3, 9))
+    cut = rng.uniform(0.2, 0.52) + roughness * rng.uniform(0.02, 0.11)
+    ink = ((soft - cut.clip(0.1)) / rng.uniform(0.15, 0.5)).clip(0, 1)
+    return Image.fromarray((ink * 255).astype(np.uint8))
+
+
+def set_in(rng: Rng, path: str | None, text: str, is_worn: bool = False) -> Writing:
     unit = -_type(path, "H" if has_character(path, "H") else "8").top
     if "fi" in text and has_character(path, "ﬁ") and chance(rng, 0.5):
         text = text.replace("fi", "ﬁ")
@@ -81,11 +92,13 @@ def set_in(rng: Rng, path: str | None, text: str) -> Writing:
     picture = Image.new("L", (right - left + 1, bottom - top + 1))
     for piece_picture, piece_left, piece_top in placed:
         picture.paste(255, (piece_left - left, piece_top - top), piece_picture)
-    if chance(rng, 0.15):  # ink that has spread, or worn type
+    if is_worn:
+        picture = _worn(rng, picture)
+    elif chance(rng, 0.15):  # ink that has spread, or a weak copy
         gain, cut = (3, 0) if chance(rng, 0.7) else (1.5, 50)
         picture = picture.filter(ImageFilter.BoxBlur(1)).point(lambda level: (level - cut) * gain)
     box = picture.getbbox() or (0, 0, 1, 1)
-    width = (box[2] - box[0]) / unit * log_uniform(rng, 0.8, 1.15)
+    width = (box[2] - box[0]) / unit * log_uniform(rng, 0.8, 1.2)
     place = (0, 1 + (top + box[1]) / unit, width, 1 + (top + box[3]) / unit)
     return Writing([], picture.crop(box), place)
 

@@ -5,9 +5,10 @@ import numpy as np
 from lstmcli.training.synthetic import phrases, texts
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
 from lstmcli.training.synthetic.glyphs import Glyphs
+from lstmcli.training.synthetic.hands import Hand
 from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.printing import printed
-from lstmcli.training.synthetic.writing import Hand, Writing, line
+from lstmcli.training.synthetic.writing import Writing, line
 
 Stray = tuple[Writing, float, Stroke]  # and its size, and where its origin lies
 

@@ -13,7 +13,7 @@ from PIL.ImageFont import Layout
 from lstmcli.training.synthetic import pens
 from lstmcli.training.synthetic.chance import Rng, chance, pick
 from lstmcli.training.synthetic.glyphs import Glyphs, load_font
-from lstmcli.training.synthetic.writing import Hand
+from lstmcli.training.synthetic.hands import Hand
 
 Coverage = NDArray[np.uint8]  # (height, width): how much ink each pixel has, of 255
 

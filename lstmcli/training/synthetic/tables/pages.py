@@ -120,7 +120,7 @@ class _Composer:
         table = set_table(sheet, style, self._faces, self.face, tuple(inner))
         rule_table(sheet, table)
         self.tables.append(table)
-        gaps = [size * log_uniform(rng, 0.4, 2.5) * sign for sign in (-1, -1, 1, 1)]
+        gaps = [size * log_uniform(rng, 0.35, 2.2) * sign for sign in (-1, -1, 1, 1)]
         left, top, right, bottom = np.add(table.area, gaps).tolist()
         # Each is drawn on a sheet of its own, and cut off where the page ends.
         for area, corner in (
@@ -131,12 +131,23 @@ class _Composer:
         ):
             shape = int(area[3] - area[1]), int(area[2] - area[0])
             if min(shape) > 45 and chance(rng, 0.85):
-                sheet.paste(self._neighbour(shape), area, corner)
+                if shape[0] > height and chance(rng, 0.4):
+                    level = area[0], table.ys[0] - 2, area[2], area[3]
+                    sheet.paste(self._twin(table, shape), level, corner)
+                else:
+                    sheet.paste(self._neighbour(shape), area, corner)
+        sheet.set_apart(table.area, 0.8 * size)
         if chance(rng, 0.25):
             sheet.rule([(left, top + 1), (right, top + 1)], 0.9, rng.uniform(1, 3))
         elif chance(rng, 0.35):
             frame = left + 2, top - size * pick(rng, [0, 2]), right - 2, bottom - 1
             sheet.pen.rectangle(frame, outline=220)
+
+    def _twin(self, table: Table, shape: Shape) -> Sheet:
+        sheet = Sheet(self._sheet.rng, shape)
+        room = 3, 3, shape[1], 3 + table.ys[-1] - table.ys[0]
+        rule_table(sheet, set_table(sheet, table.style, self._faces, self.face, room))
+        return sheet
 
     def _neighbour(self, shape: Shape) -> Sheet:
         rng, sheet = self._sheet.rng, Sheet(self._sheet.rng, shape)
@@ -182,10 +193,12 @@ def _compose(rng: Rng, faces: Faces, shape: Shape, size: float) -> Sheet:
         frame = left - reach, top - reach, right + reach, bottom + reach
         sheet.pen.rectangle(frame, outline=230, width=pick(rng, [1, 1, 2, 3]))
     plan = pick_weighted(
-        rng, {"flowing": 8, "two columns": 2, "one table": 3, "crowded": 3, "list": 1.5}
+        rng, {"flowing": 8, "two columns": 2, "one table": 3, "crowded": 4, "list": 2.2}
     )
     if plan == "crowded":
         composer.crowd((left, top, right, bottom))
+    elif plan == "list" and chance(rng, 0.35):  # the last rows of a table, on a page of their own
+        composer.fill_with_table((left, top, right, top + size * rng.uniform(0, 6)), "run-on")
     elif plan == "list":  # in a notebook, whose page may also be bare
         if chance(rng, 0.75):
             composer.fill_with_table((left + 100, top + 60, right - 100, bottom - 90), "notebook")
@@ -282,6 +295,7 @@ def make_table_page(rng: Rng, faces: Faces, size: float) -> TablePage:
     view = (haze + (1 - haze) * view) * rng.uniform(0.35 if is_photo else 0.6, 1)
     if is_photo:
         view *= camera.lighting(rng, shape, pick(rng, [1, 1, 1.25]))
+        view *= camera.cast_shadow(rng, shape) if chance(rng, 0.22) else 1
     softest = size * pick(rng, [0.05, 0.08, 0.15 if is_photo else 0.08])
     image = camera.photograph(
         rng, view[None].astype(np.float32), softest, 1, log_uniform(rng, 0.001, 0.015)

@@ -45,6 +45,12 @@ class Sheet:
     def mark(self, area: Area, truth: int) -> None:
         self.truth[_window(area)] |= int(truth)
 
+    def set_apart(self, table: Area, gap: float) -> None:
+        """Nothing within `gap` of it counts as a table, or the network could not show two."""
+        left, top, right, bottom = table
+        self.truth[_window((left - gap, top - gap, right + gap, bottom + gap))] &= 255 - Truth.TABLE
+        self.mark(table, Truth.TABLE)
+
     def mark_size(self, area: Area, size: float) -> None:
         self.sizes[_window(area)] = min(255, max(1, round(SIZE_STEPS * np.log2(size))))
 

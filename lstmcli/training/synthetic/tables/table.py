@@ -49,7 +49,7 @@ def _row_height(row: Row, style: Style, leading: float) -> float:
 def _choose_rows(
     rng: Rng, style: Style, contents: Contents, room: float, leading: float
 ) -> list[Row]:
-    rows = contents.headings()
+    rows = [] if style.kind == "run-on" else contents.headings()
     most = pick(rng, [1, 2, 3, 4, 6, 6, 9, 9, 12, 15] + [99] * 12)
     most = 9 if style.kind == "puzzle" else max(most, 3 * (not style.is_grid))
     has_sections = contents.has_labels and style.kind in ("report", "grid") and chance(rng, 0.4)
@@ -66,7 +66,7 @@ def _choose_rows(
         )
         rows[-1].space_above = gap * (count > 0 and count % style.group == 0)
         room -= _row_height(rows[-1], style, leading) + rows[-1].space_above
-        if room < 2 * style.pitch and count:
+        if room < 2 * style.pitch and (count or style.kind == "run-on"):
             break
     if style.kind == "puzzle":
         return rows
