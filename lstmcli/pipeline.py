@@ -3,8 +3,10 @@
 page -> regions -> crops -> transcripts -> verdicts -> PageResult
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
@@ -18,12 +20,15 @@ from lstmcli.results import Cell, PageResult, R
 Layout = TypeVar("Layout")
 Transcribed = TypeVar("Transcribed")
 
+_MOST_PIXELS = 10_000_000
+
 
 class Reader(ABC, Generic[Layout, Transcribed, R]):
     """A command's settings, and its step for each stage. It is pickled for each worker."""
 
     kind: type[R]  # of its readings
     area: int  # how many pixels its first view of a picture wants
+    group_size = 1  # pages that it gains by reading together
 
     @abstractmethod
     def find_layout(self, picture: Picture) -> Layout:
@@ -44,6 +49,9 @@ class Reader(ABC, Generic[Layout, Transcribed, R]):
     def read_picture(self, picture: Picture) -> PageResult[R]:
         return read_layout(self, picture, self.find_layout(picture))
 
+    def read_pictures(self, pictures: Sequence[Picture]) -> list[PageResult[R]]:
+        return [self.read_picture(picture) for picture in pictures]
+
     def rejudge(self, result: PageResult[R]) -> PageResult[R]:
         """After a review has changed some readings, for the verdicts that rest on several."""
         return result
@@ -51,9 +59,20 @@ class Reader(ABC, Generic[Layout, Transcribed, R]):
 
 def read_page(reader: Reader[Any, Any, R], page: Page) -> PageResult[R]:
     """Raises `Error` if the page cannot be read."""
-    with errors_for_path(page.name), open_picture(page, reader.area) as picture:
-        result = reader.read_picture(picture)
-    return _placed(result, page, picture)
+    with errors_for_path(page.name):
+        return read_together(reader, [page])[0]
+
+
+def read_together(reader: Reader[Any, Any, R], pages: Sequence[Page]) -> list[PageResult[R]]:
+    """The results of the first few, which are as many as may be open at once."""
+    pictures: list[Picture] = []
+    with ExitStack() as files:
+        for page in pages:
+            pictures.append(files.enter_context(open_picture(page, reader.area)))
+            if sum(math.prod(each.page_size) for each in pictures) > _MOST_PIXELS:
+                break
+        results = reader.read_pictures(pictures)
+    return list(map(_placed, results, pages, pictures))
 
 
 def read_layout(reader: Reader[Layout, Any, R], picture: Picture, layout: Layout) -> PageResult[R]:

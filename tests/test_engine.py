@@ -100,7 +100,8 @@ def test_the_tuned_engine_agrees_with_the_plain_one(seed, monkeypatch):
         outputs = lstmcli.forward(model, sequences, jobs)
         assert outputs.dtype == np.float32
         np.testing.assert_allclose(outputs, expected, atol=1e-5, rtol=0)
-    outputs, state = tuned.run_with_state(model, sequences[0])
+    [outputs], states = tuned.run_with_states(model, sequences[:1])
+    state = {name: values[0] for name, values in states.items()}
     np.testing.assert_allclose(outputs, expected[0], atol=1e-5, rtol=0)
     recorded = plain.record(model, sequences[0])[-1]
     for name in "hc":

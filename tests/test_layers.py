@@ -58,7 +58,9 @@ def check(layers, batch, expected):
 def test_convolution_matches_pytorch(seed, monkeypatch):
     torch = pytest.importorskip("torch")
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(tuned_conv2d, "_BAND_BYTES", int(rng.choice([1, 2000, 10**6])))
+    for name in "_PADDED_VALUES", "_LEAST_ROWS", "_BAND_VALUES":
+        monkeypatch.setattr(tuned_conv2d, name, int(rng.choice([1, 2, 10**6])))
+    monkeypatch.setattr(tuned_conv2d, "_LEAST_BAND", 40)
     size, stride = rng.choice([1, 3, 3, 5], 2).tolist(), rng.integers(1, 4, 2).tolist()
     activation = ("relu", "tanh", "linear")[seed % 3]
     layer = RandomLayers(seed).conv(*rng.integers(1, 5, 2), size, stride, activation)
@@ -213,7 +215,7 @@ def test_a_u_net_says_what_its_sides_must_be_multiples_of():
 def test_convolution_takes_little_memory_beyond_its_output():
     layer, page = RandomLayers().conv(8, 8), np.zeros((1, 600, 800, 8), np.float32)
     tracemalloc.start()
-    tuned_conv2d.convolve(layer, page)
+    tuned_conv2d.TunedConv2D(layer).apply(page)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < page.nbytes + 2_000_000

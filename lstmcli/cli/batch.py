@@ -39,6 +39,12 @@ def _region(text: str) -> "TypedBox":
     return TypedBox.parse(text)
 
 
+def _is_stream(path: str) -> bool:
+    return path == "-" or (
+        os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+    )
+
+
 class Outcome(NamedTuple):
     statuses: Counter[str]
     exit_code: int
@@ -69,6 +75,12 @@ class Batch:
         if self.review and ("-" in self.inputs or str(self.review) == "-"):
             raise click.UsageError("--review finds its answers by file name, so - cannot be one.")
 
+    @property
+    def _is_at_hand(self) -> bool:
+        """Whether no input is a pipe, which may keep us waiting."""
+        named = [*self.inputs, *filter(None, [self.files_from])]
+        return not any(map(_is_stream, named))
+
     def run(
         self,
         reader: "Reader[Any, Any, R]",
@@ -93,7 +105,7 @@ class Batch:
             alone, pages = len(first) == 1, itertools.chain(first, pages)
         statuses: Counter[str] = Counter()
         passes_strict = True
-        results_by_page = read_pages(reader, pages, 1 if alone else self.jobs)
+        results_by_page = read_pages(reader, pages, 1 if alone else self.jobs, self._is_at_hand)
         # On a terminal the records are the progress, and a bar would be drawn through them.
         shows_bar = not (alone or sys.stdout.isatty())
         if self.review:

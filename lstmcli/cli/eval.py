@@ -100,7 +100,7 @@ def _score(
 ) -> dict[str, Any]:
     from lstmcli.batch import read_all
 
-    results = read_all(reader, dataset.pages(), jobs)
+    results = read_all(reader, dataset.pages(), jobs, are_at_hand=True)
     with closing(results), progress("Reading", len(labels)) as advance:
         for index, result in enumerate(results):
             line = dataset.rows[index].line if dataset.rows else None

@@ -5,18 +5,28 @@ infinity, without a warning, for the caller to report."""
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lstmcli.engine import plain
-from lstmcli.engine.tuned_conv2d import convolve
+from lstmcli.engine.tuned_conv2d import TunedConv2D
 from lstmcli.engine.tuned_lstm import TunedLSTM
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers import LSTM, Bidirectional, Conv2D, Layer, Recurrent
-from lstmcli.network.layers.base import Container, shape_after
+from lstmcli.network.layers import (
+    LSTM,
+    Bidirectional,
+    Conv2D,
+    Dense,
+    Layer,
+    MaxPool2D,
+    Recurrent,
+    SpaceToDepth,
+)
+from lstmcli.network.layers.base import Container, shape_after, walk
 from lstmcli.network.layers.bidirectional import MERGES
 from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import SIDE, Model
@@ -24,7 +34,8 @@ from lstmcli.network.model import SIDE, Model
 CHUNK = 256  # items at a time: wide enough for BLAS, small enough for the cache
 _CHUNK_PIXELS = 100_000  # and no more images than have this many, since their layers are deep
 _BLOCK_VALUES = 8192  # steps times items that go through one of a stack's layers at a time
-_RAGGED_CHUNK = 32  # lines of different lengths at a time, all padded to the longest
+_RAGGED_VALUES = 120_000  # of the inputs of different sizes that are run together
+_LOCAL = Conv2D, MaxPool2D, SpaceToDepth  # a column of their output sees only those near it
 
 Run = Callable[[Floats, Values], tuple[Floats, Values]]  # as `Recurrent.run`
 
@@ -39,6 +50,8 @@ class _Engine:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._runs = {layer: tuned_run(layer) for layer in model.recurrent_layers}
+        convolutions = (layer for layer in walk(model.layers) if isinstance(layer, Conv2D))
+        self._convolutions: dict[Layer, TunedConv2D] = {x: TunedConv2D(x) for x in convolutions}
         self._stack = model.recurrent_layers if model.is_stack else ()
         self._after_blank_rows = functools.cache(self._run_blank_rows)
 
@@ -57,7 +70,7 @@ class _Engine:
             return layer.combine(x, self.apply)
         if isinstance(layer, Recurrent):
             return self._runs[layer](x, layer.zero_state())[0]
-        return convolve(layer, x) if isinstance(layer, Conv2D) else layer.apply(x)
+        return self._convolutions.get(layer, layer).apply(x)
 
     @np.errstate(all="ignore")
     def run(self, batch: Floats) -> tuple[Floats, Values]:
@@ -78,13 +91,37 @@ class _Engine:
 
     @np.errstate(all="ignore")
     def run_ragged(self, items: Sequence[Floats]) -> list[Floats]:
-        each = [self._model.scale(item) for item in items]
-        for layer in self._model.layers:
+        each, layers = [self._model.scale(item) for item in items], self._model.layers
+        if local := list(takewhile(lambda layer: isinstance(layer, _LOCAL), layers)):
+            each = self._apply_side_by_side(local, each)
+        for layer in layers[len(local) :]:
             if isinstance(layer, Recurrent | Bidirectional):
                 each = self._apply_together(layer, each)
+            elif isinstance(layer, Dense) and each[0].ndim == 2:
+                ends = np.cumsum([len(x) for x in each])
+                each = np.split(layer.apply(np.concatenate(each)), ends[:-1])
             else:
                 each = [self.apply(layer, x[None])[0] for x in each]
         return each
+
+    def _apply_side_by_side(self, layers: list[Layer], each: list[Floats]) -> list[Floats]:
+        """As one wide image, with gaps that are kept at zero as each one's padding would be."""
+        multiple = self._model.size_multiple[1]
+        reach = max((x.kernel.shape[1] // 2 for x in layers if isinstance(x, Conv2D)), default=0)
+        widths = np.array([x.shape[1] for x in each])
+        pitches = (-(-widths // multiple) + reach) * multiple
+        starts = pitches.cumsum() - pitches
+        wide = np.zeros((1, len(each[0]), pitches.sum(), each[0].shape[2]), np.float32)
+        for x, start in zip(each, starts, strict=True):
+            wide[0, :, start : start + x.shape[1]] = x
+        for layer in layers:
+            wide, shrink = self.apply(layer, wide), layer.shrinks_by[1]
+            starts, pitches = starts // shrink, pitches // shrink
+            widths = -(-widths // shrink) if isinstance(layer, Conv2D) else widths // shrink
+            wide[:, :, np.arange(wide.shape[2]) >= (starts + widths).repeat(pitches)] = 0
+        return [
+            wide[0, :, start : start + width] for start, width in zip(starts, widths, strict=True)
+        ]
 
     def _apply_together(self, layer: Recurrent | Bidirectional, each: list[Floats]) -> list[Floats]:
         if isinstance(layer, Bidirectional):
@@ -101,13 +138,14 @@ class _Engine:
 
 def run(model: Model, item: Floats) -> Floats:
     """The outputs for one item. They never depend on what else is being read."""
-    return run_with_state(model, item)[0]
+    outputs: Floats = run_with_states(model, item[None])[0][0]
+    return outputs
 
 
-def run_with_state(model: Model, item: Floats) -> tuple[Floats, Values]:
-    """Also the last recurrent layer's final state, which is empty unless the model is a stack."""
-    outputs, state = model.derived(_Engine).run(item[None])
-    return outputs[0], {name: values[0].copy() for name, values in state.items()}
+def run_with_states(model: Model, batch: Floats) -> tuple[Floats, Values]:
+    """For a few items of one shape. Also the last recurrent layer's final states, which are empty
+    unless the model is a stack."""
+    return model.derived(_Engine).run(batch)
 
 
 def run_batch(model: Model, batch: Floats, jobs: int = 1) -> Floats:
@@ -125,17 +163,32 @@ def run_batch(model: Model, batch: Floats, jobs: int = 1) -> Floats:
 
 
 def run_ragged(model: Model, items: Sequence[Floats]) -> list[Floats]:
-    """The outputs for items of different lengths, which share the recurrent layers' products.
-    Each is what `run` gives, to float32's rounding."""
+    """The outputs for items of different sizes, which share what products they can. Each is what
+    `run` gives, to float32's rounding."""
     engine = model.derived(_Engine)
     outputs: dict[int, Floats] = {}
-    for chunk in _chunks([item.size for item in items], _RAGGED_CHUNK):
-        results = engine.run_ragged([items[index] for index in chunk])
-        outputs.update(zip(chunk.tolist(), results, strict=True))
+    for chunk in _alike(items, by_shape=model.gives == "map"):
+        own = [items[index] for index in chunk]
+        if len(own) == 1 or model.gives == "map":
+            outputs.update(zip(chunk, engine.run(np.stack(own))[0], strict=True))
+        else:
+            outputs.update(zip(chunk, engine.run_ragged(own), strict=True))
     return [outputs[index] for index in range(len(items))]
 
 
-def _chunks(keys: NDArray[np.intp] | list[int], size: int) -> list[NDArray[np.intp]]:
+def _alike(items: Sequence[Floats], by_shape: bool) -> Iterator[list[int]]:
+    """The indices of items of about one size, or of just one shape, a bounded number at a time."""
+    chunk: list[int] = []
+    for index in sorted(range(len(items)), key=lambda index: items[index].shape):
+        is_other = by_shape and chunk and items[index].shape != items[chunk[0]].shape
+        if is_other or len(chunk) * items[index].size > _RAGGED_VALUES:
+            yield chunk
+            chunk = []
+        chunk.append(index)
+    yield from [chunk] if chunk else []
+
+
+def _chunks(keys: NDArray[np.intp], size: int) -> list[NDArray[np.intp]]:
     """Indices in the order of their keys, `size` at a time."""
     order = np.argsort(keys, kind="stable")
     return [order[start : start + size] for start in range(0, len(order), size)]

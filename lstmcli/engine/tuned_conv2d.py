@@ -1,51 +1,80 @@
-"""Convolution as one matrix product over the windows of a band of rows."""
+"""Convolution as matrix products that read the image where it lies.
+
+With the channels last, one row of a window is a stretch of memory. Windows that overlap make no
+matrix that BLAS can take, but every third window of a 3×3 kernel does. So the product is taken in
+such phases, for each of the kernel's rows, and the windows are never copied."""
 
 import numpy as np
 
 from lstmcli.network.activations import ACTIVATIONS, Floats
 from lstmcli.network.layers import Conv2D
 
-_BAND_BYTES = 400_000  # of windows at a time, which then stay in the cache
-_FEW_CHANNELS = 2  # up to here, windows are copied faster along the rows than across channels
+_PADDED_VALUES, _LEAST_ROWS = 100_000, 8  # of the input at a time
+_BAND_VALUES = 24_000  # of the output at a time, which then stay in the cache
+_LEAST_BAND = 768  # pixels; with fewer, BLAS spends its time on rearranging the kernel
+_RUN = 8  # windows of each phase that get their bias at once, since NumPy is slow on short rows
 
 
-def convolve(layer: Conv2D, x: Floats) -> Floats:
-    """(count, height, width, inputs) -> (count, rows, columns, units)."""
-    rows, columns, units = layer.output_shape(x.shape[1:])
-    kernel = layer.kernel.reshape(-1, units)
-    band = max(1, _BAND_BYTES // (4 * columns * len(kernel)))
-    bias = layer.bias[None].repeat(columns, axis=0)  # NumPy adds a whole row faster than a pixel
-    y = np.empty((len(x), rows, columns, units), np.float32)
-    for image, result in zip(x, y, strict=True):
-        for top in range(0, rows, band):
-            z = result[top : top + band]
-            np.matmul(_windows(layer, image, top, len(z), columns), kernel, z.reshape(-1, units))
-            z += bias
-            if layer.activation == "relu":
-                np.maximum(z, np.zeros_like(bias), out=z)
-            elif layer.activation != "linear":
-                z[:] = ACTIVATIONS[layer.activation](z)
-    return y
+class TunedConv2D:
+    def __init__(self, layer: Conv2D) -> None:
+        self._layer = layer
+        height, width, _, units = layer.kernel.shape
+        self._kernel_rows = layer.kernel.reshape(height, -1, units)
+        self._phases = -(-width // layer.stride[1])
+        self._run = _RUN * self._phases  # pixels
+        self._bias = np.tile(layer.bias, self._run)
+        self._zeros = np.zeros_like(self._bias)
+        self._band = max(_BAND_VALUES // units, _LEAST_BAND) // self._run * self._run
 
+    def apply(self, x: Floats) -> Floats:
+        """(count, height, width, inputs) -> (count, rows, columns, units)."""
+        (count, _, width, inputs), layer = x.shape, self._layer
+        rows, columns, units = layer.output_shape(x.shape[1:])
+        # The images lie side by side, and one's padding on the left is the next one's on the right.
+        pitch = -(-(width + layer.kernel.shape[1] // 2) // layer.stride[1])
+        row, step = count * pitch, layer.stride[1] * inputs
+        y = np.empty((rows * row + self._run, units), np.float32)
+        at_once = max(_LEAST_ROWS, _PADDED_VALUES // (row * step))
+        for first in range(0, rows, at_once):
+            padded = self._padded(x, range(first, min(first + at_once, rows)), pitch)
+            pixels = -(-min(at_once, rows - first) * row // self._run) * self._run
+            part = y[first * row :][:pixels]
+            for start in range(0, pixels, self._band):
+                self._fill(part[start : start + self._band], padded, start, row, step)
+        return y[: rows * row].reshape(rows, count, pitch, units)[:, :, :columns].swapaxes(0, 1)
 
-def _windows(layer: Conv2D, image: Floats, top: int, rows: int, columns: int) -> Floats:
-    """(rows * columns, a window's values), for the output's rows from `top`."""
-    (height, width, channels), (down, across) = layer.kernel.shape[:3], layer.stride
-    if (height, width, down, across) == (1, 1, 1, 1):
-        return image[top : top + rows].reshape(-1, channels)
-    first = top * down - height // 2  # the image's row at the band's top; negative in the padding
-    padded = np.zeros(
-        ((rows - 1) * down + height, image.shape[1] + width - 1, channels), np.float32
-    )
-    inside = image[max(first, 0) : first + len(padded)]
-    padded[max(-first, 0) :][: len(inside), width // 2 :][:, : image.shape[1]] = inside
-    row, pixel, channel = padded.strides
-    windows: Floats = np.ndarray(
-        (rows, columns, height, width * channels),
-        np.float32,
-        padded,
-        strides=(down * row, across * pixel, row, channel),
-    )
-    if channels <= _FEW_CHANNELS:
-        return np.ascontiguousarray(windows.transpose(2, 3, 0, 1)).reshape(-1, rows * columns).T
-    return np.ascontiguousarray(windows).reshape(rows * columns, -1)
+    def _padded(self, x: Floats, rows: range, pitch: int) -> Floats:
+        """(down, values), for these rows of the output. With a stride of 2 down, it has the even
+        rows of `x` apart from the odd ones."""
+        (count, _, width, inputs), (down, across) = x.shape, self._layer.stride
+        top, left = (side // 2 for side in self._layer.kernel.shape[:2])
+        shape = len(rows) + 2 * top // down, count, pitch * across, inputs
+        size = shape[0] * count * shape[2] * inputs
+        padded = np.zeros((down, size + (self._run * across + 2 * left) * inputs), np.float32)
+        for index, plane in enumerate(padded):
+            first = rows.start * down + index - top  # negative in the padding
+            above = max(0, -(first // down))
+            inside = plane[:size].reshape(shape)[above:, :, left : left + width]
+            own = x[:, first + above * down :: down][:, : len(inside)]
+            inside[: own.shape[1]] = own.swapaxes(0, 1)
+        return padded
+
+    def _fill(self, y: Floats, padded: Floats, start: int, row: int, step: int) -> None:
+        """The outputs from pixel `start`, with `row` pixels to a row and `step` values to each."""
+        phases, down = self._phases, len(padded)
+        shape, sums = (phases, len(y) // phases, self._kernel_rows.shape[1]), np.empty_like(y)
+        for index, kernel in enumerate(self._kernel_rows):
+            first = index % down * padded.shape[1] + (start + index // down * row) * step
+            windows: Floats = np.ndarray(
+                shape, np.float32, padded, 4 * first, (4 * step, 4 * step * phases, 4)
+            )
+            into = sums if index else y
+            np.matmul(windows, kernel, into.reshape(-1, phases, y.shape[1]).swapaxes(0, 1))
+            if index:
+                y += sums
+        runs = y.reshape(-1, len(self._bias))
+        runs += self._bias
+        if self._layer.activation == "relu":
+            np.maximum(runs, self._zeros, out=runs)
+        elif self._layer.activation != "linear":
+            y[:] = ACTIVATIONS[self._layer.activation](y)

@@ -1,9 +1,13 @@
 """From a picture to its lines of writing, looking again where once was not enough."""
 
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from lstmcli.page.geometry import Box
-from lstmcli.page.ink import AREA, completed, find_ink, tightly_cut_one
+from lstmcli.page.ink import AREA, InkMap, completed, find_ink, find_inks, tightly_cut_one
 from lstmcli.page.marks import Line, find_lines
 from lstmcli.page.picture import Picture
 
@@ -12,22 +16,41 @@ _BLOB = 13  # pixels high, in the network's view
 _FROM_AFAR = 68 * 68  # pixels for a mark and its surroundings, which leave it about 20 high
 
 
-def locate(picture: Picture, ink: str, least_height: int) -> list[Line]:
-    """The likeliest line comes first. If it is under `least_height` pixels in the network's view
-    of the whole picture, it is found again from closer."""
-    whole = Box(0, 0, *picture.size)
-    is_large = whole.width * whole.height > 4 * AREA
-    for area in [AREA, _FINER * AREA][: 1 + is_large]:
-        lines = find_lines(completed(find_ink(picture, whole, ink, area)))
-        if lines and (height := len(lines[0].body)) < _BLOB and is_large and area == AREA:
-            # Any others of its size are blobs too, or were not seen at all.
-            finer = int(AREA * min(_FINER, (1.5 * _BLOB / height) ** 2))
-            lines = find_lines(completed(find_ink(picture, whole, ink, finer))) or lines
-        if lines and len(lines[0].body) < least_height:
+class Looks(NamedTuple):
+    area: int  # pixels, of the first look at a whole picture
+    least_height: int  # of writing in that look; any smaller is found again from closer
+
+
+# One digit fills more of its picture than a number's do, and is fitted into 20 pixels.
+FOR_A_DIGIT, FOR_A_NUMBER = Looks(96 * 96, 24), Looks(AREA, 14)
+
+
+def locate_all(pictures: Sequence[Picture], ink: str, looks: Looks) -> list[list[Line]]:
+    """Each picture's lines, with the likeliest first."""
+    first = find_inks([(each, Box(0, 0, *each.size)) for each in pictures], ink, looks.area)
+    return [_located(*each, ink, looks) for each in zip(pictures, first, strict=True)]
+
+
+def locate(picture: Picture, ink: str, looks: Looks) -> list[Line]:
+    return locate_all([picture], ink, looks)[0]
+
+
+def _located(picture: Picture, first_look: InkMap, ink: str, looks: Looks) -> list[Line]:
+    def from_finer(times: float) -> list[Line]:
+        return find_lines(completed(find_ink(picture, first_look.shown, ink, int(times * AREA))))
+
+    def settled(lines: list[Line]) -> list[Line]:
+        if lines and len(lines[0].body) < looks.least_height:
             lines = _from_closer(picture, lines, ink)
-        if lines := [line for line in lines if not line.is_dust]:
-            break
-    return lines
+        return [line for line in lines if not line.is_dust]
+
+    lines = find_lines(completed(first_look))
+    if math.prod(picture.size) <= 4 * looks.area:
+        return settled(lines)
+    if lines and (height := len(lines[0].body)) < _BLOB:
+        # Any others of its size are blobs too, or were not seen at all.
+        lines = from_finer(min(_FINER, (1.5 * _BLOB / height) ** 2 * looks.area / AREA)) or lines
+    return settled(lines) or settled(from_finer(_FINER))
 
 
 def chance_from_afar(picture: Picture, line: Line) -> float:

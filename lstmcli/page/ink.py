@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ _LOWEST_STRIP, _LONGEST_SIDE = 32, 4096  # a long strip gets more pixels, within
 _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product, in pixels
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
+_ANY_MARK, _PLAIN_MARK = 0.45, 1.2  # contrasts, of about 5% and 15%
+_PAPER_AROUND = 7  # pixels
 _REJECTED, _PLAUSIBLE = 0.03, 0.45  # chances: of a pixel, and of a picture's likeliest pixel
 _SURE_OF_WRITING = 0.9
 _NARROW = 3  # a picture's height over its width
@@ -56,20 +59,51 @@ class InkMap(NamedTuple):
     is_bare: bool = False  # the paper has nothing on it but the writing
 
 
-def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) -> InkMap:
-    """With `ink` "dark" or "light", only writing of that kind counts."""
-    model, sides = bundled_model("ink"), (box[2] - box[0], box[3] - box[1])
-    pixels, multiple = math.prod(sides), model.size_multiple[0]
+def _view(picture: Picture, box: Box, area: int) -> Image.Image:
+    multiple, sides = bundled_model("ink").size_multiple[0], (box[2] - box[0], box[3] - box[1])
+    pixels = math.prod(sides)
     scale = math.sqrt(min(max(pixels, _LEAST_AREA), area) / pixels)
     scale = min(max(scale, min(1, _LOWEST_STRIP / sides[1])), _LONGEST_SIDE / max(sides))
     width, height = (multiple * max(1, int(side * scale / multiple + 0.6)) for side in sides)
-    image = picture.resized(box, (width, height))
+    return picture.resized(box, (width, height))
+
+
+def _marked_part(features: Floats) -> tuple[slice, ...]:
+    """The network need not look at bare paper that is far from every mark."""
+    multiple = bundled_model("ink").size_multiple[0]
+    contrast = np.abs(features[..., 0] + features[..., 1] + features[..., 2])
+    window = []
+    for profile in contrast.max(axis=1), contrast.max(axis=0):
+        if profile.max() < 3 * _PLAIN_MARK:
+            return np.s_[:, :]
+        first, last = np.flatnonzero(profile > 3 * _ANY_MARK)[[0, -1]].tolist()
+        length = min(-((first - last - 2 * _PAPER_AROUND) // multiple) * multiple, len(profile))
+        start = min(max(0, (first + last + 1 - length) // 2), len(profile) - length)
+        window.append(slice(start, start + length))
+    return tuple(window)
+
+
+def find_inks(
+    parts: Sequence[tuple[Picture, Box]], ink: str = "auto", area: int = AREA
+) -> list[InkMap]:
+    """With `ink` "dark" or "light", only writing of that kind counts."""
+    images = [_view(picture, box, area) for picture, box in parts]
     # Most writing is dark, so the network is surest of that.
-    features = local_contrast(ImageOps.invert(image) if ink == "light" else image)
-    writing = tuned.run(model, features)[..., 0]
-    if ink != "auto":
-        writing = writing * (features[..., :3].max(axis=2) > 0)
-    return InkMap(writing, np.asarray(image, np.float32), box)
+    features = [local_contrast(ImageOps.invert(x) if ink == "light" else x) for x in images]
+    windows = [_marked_part(each) for each in features]
+    marked = [each[window] for each, window in zip(features, windows, strict=True)]
+    maps = []
+    for index, found in enumerate(tuned.run_ragged(bundled_model("ink"), marked)):
+        writing = np.zeros(features[index].shape[:2], np.float32)
+        writing[windows[index]] = found[..., 0]
+        if ink != "auto":
+            writing *= features[index][..., :3].max(axis=2) > 0
+        maps.append(InkMap(writing, np.asarray(images[index], np.float32), parts[index][1]))
+    return maps
+
+
+def find_ink(picture: Picture, box: Box, ink: str = "auto", area: int = AREA) -> InkMap:
+    return find_inks([(picture, box)], ink, area)[0]
 
 
 def tightly_cut_one(ink_map: InkMap) -> InkMap | None:

@@ -1,5 +1,6 @@
 """The steps of `predict`: the picture is one region, with one digit in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,29 +8,27 @@ import numpy as np
 from lstmcli.errors import errors_for_path
 from lstmcli.inputs.pages import Page
 from lstmcli.inputs.sources import Source, source_name
-from lstmcli.layout.locate import locate
+from lstmcli.layout.locate import FOR_A_DIGIT, locate
 from lstmcli.layout.regions import Crop, Region
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE, Model
 from lstmcli.page.fit import fit
-from lstmcli.page.ink import AREA
 from lstmcli.page.picture import Picture, open_picture
-from lstmcli.pipeline import Reader, check_settings, read_page
-from lstmcli.recognise.digits import DigitTranscript, run_digit_model, transcribe_digit
+from lstmcli.pipeline import check_settings, read_page
+from lstmcli.readers.whole import WholePictureReader
+from lstmcli.recognise.digits import DigitTranscript, run_digit_model, transcribe_digits
 from lstmcli.results import PageResult, Result
 from lstmcli.verdict.digits import judge_digit
-
-_LEAST_HEIGHT = 26  # pixels in the ink finder's view; a smaller digit would fit into 28×28 blurred
 
 
 def digit_image(picture: Picture, ink: str = "auto") -> Floats | None:
     """The likeliest mark as a 28×28, with no reader's opinion asked."""
-    lines = locate(picture, ink, _LEAST_HEIGHT)
+    lines = locate(picture, ink, FOR_A_DIGIT)
     return fit(lines[0].body) if lines else None
 
 
 @dataclass(frozen=True)
-class DigitReader(Reader[Region, DigitTranscript | None, Result]):
+class DigitReader(WholePictureReader[DigitTranscript | None, Result]):
     model: Model
     raw: bool = False
     ink: str = "auto"
@@ -37,24 +36,23 @@ class DigitReader(Reader[Region, DigitTranscript | None, Result]):
     previews: bool = False
 
     kind = Result
-    area = 2 * AREA
+    area = 2 * FOR_A_DIGIT.area
+    looks = FOR_A_DIGIT
 
     def __post_init__(self) -> None:
         check_settings(self.ink, self.min_confidence)
         self.model.check_takes_images()
 
-    def find_layout(self, picture: Picture) -> Region:
-        return Region.whole(picture)
-
-    def cut(self, picture: Picture, layout: Region) -> list[list[Crop]]:
-        lines = [] if self.raw else locate(picture, self.ink, _LEAST_HEIGHT)
-        return [[Crop(layout, picture, lines)]]
+    def cut_all(self, pictures: Sequence[Picture]) -> list[Crop]:
+        if self.raw:
+            return [Crop(self.find_layout(picture), picture) for picture in pictures]
+        return super().cut_all(pictures)
 
     def recognise(self, crops: list[Crop]) -> list[DigitTranscript | None]:
-        [crop] = crops
-        if self.raw and crop.picture:
-            return [run_digit_model(self.model, crop.picture.raw(self.ink))]
-        return [transcribe_digit(self.model, crop, self.previews)]
+        if self.raw:
+            images = [crop.picture.raw(self.ink) for crop in crops if crop.picture]
+            return list(run_digit_model(self.model, images))
+        return transcribe_digits(self.model, crops, self.previews)
 
     def judge(
         self, layout: Region, transcripts: list[DigitTranscript | None]

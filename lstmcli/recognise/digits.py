@@ -1,5 +1,6 @@
 """What the digit model makes of a mark, with the number reader's opinion where that may help."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from lstmcli.page.fit import fit
 from lstmcli.page.lines import Framing
 from lstmcli.page.marks import Line
 from lstmcli.page.preview import Preview, preview_of
-from lstmcli.recognise.transcript import Transcript, finite_scores, transcribe_main_line
+from lstmcli.recognise.transcript import Transcript, Writing, finite_scores, transcribe_main_lines
 
 _FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
 _PLAIN_INK = 0.95  # the ink finder's chance, below which a mark may be no writing
@@ -35,27 +36,44 @@ class DigitTranscript:
     from_afar: float = 1.0  # the chance that it is writing at all, where that was in question
 
 
-def run_digit_model(model: Model, image: Floats, line: Line | None = None) -> DigitTranscript:
-    with np.errstate(all="ignore"):
-        outputs, state = tuned.run_with_state(model.for_pixels, image)
-        return DigitTranscript(image, finite_scores(model, outputs), state, line)
+def run_digit_model(model: Model, images: Sequence[Floats]) -> list[DigitTranscript]:
+    if not images:
+        return []
+    outputs, states = tuned.run_with_states(model.for_pixels, np.stack(images))
+    return [
+        DigitTranscript(image, scores, {name: each[n].copy() for name, each in states.items()})
+        for n, (image, scores) in enumerate(zip(images, finite_scores(model, outputs), strict=True))
+    ]
 
 
-def transcribe_digit(model: Model, crop: Crop, previews: bool) -> DigitTranscript | None:
-    if not (crop.picture and crop.lines):
-        return None
-    line = largest = crop.lines[0]
-    seen = run_digit_model(model, fit(line.body), line)
-    if len(crop.lines) > 1 or _needs_opinion(model, seen.scores, line):
-        writing = transcribe_main_line(bundled_model("numbers"), crop, _FRAMINGS)
-        if (line := writing.lines[0].line) is not largest:
-            seen = replace(run_digit_model(model, fit(line.body), line), largest=largest)
-        seen = replace(seen, opinions=tuple(writing.lines), has_stray_mark=writing.has_stray_mark)
-        seen = replace(seen, is_agreed=_is_agreed(model, seen))
-        if not seen.is_agreed or line.ink.max() < _PLAIN_INK:
-            from_afar = max(chance_from_afar(crop.picture, each) for each in crop.lines)
-            seen = replace(seen, from_afar=from_afar)
-    return replace(seen, preview=preview_of(crop.picture, line)) if previews else seen
+def transcribe_digits(
+    model: Model, crops: Sequence[Crop], previews: bool
+) -> list[DigitTranscript | None]:
+    marks = {n: crop.lines[0] for n, crop in enumerate(crops) if crop.lines}
+    first = run_digit_model(model, [fit(line.body) for line in marks.values()])
+    seen = {n: replace(each, line=marks[n]) for n, each in zip(marks, first, strict=True)}
+    if asked := [n for n in marks if _needs_opinion(model, seen[n].scores, crops[n].lines)]:
+        reader = bundled_model("numbers")
+        opinions = transcribe_main_lines(reader, [crops[n] for n in asked], _FRAMINGS)
+        for n, writing in zip(asked, opinions, strict=True):
+            seen[n] = _with_opinion(model, crops[n], seen[n], writing)
+    for n, each in seen.items():
+        if previews and (picture := crops[n].picture) and each.line:
+            seen[n] = replace(each, preview=preview_of(picture, each.line))
+    return [seen.get(n) for n in range(len(crops))]
+
+
+def _with_opinion(
+    model: Model, crop: Crop, seen: DigitTranscript, writing: Writing
+) -> DigitTranscript:
+    assert crop.picture
+    if (line := writing.lines[0].line) is not seen.line:
+        seen = replace(run_digit_model(model, [fit(line.body)])[0], line=line, largest=seen.line)
+    seen = replace(seen, opinions=tuple(writing.lines), has_stray_mark=writing.has_stray_mark)
+    seen = replace(seen, is_agreed=_is_agreed(model, seen))
+    if seen.is_agreed and line.ink.max() >= _PLAIN_INK:
+        return seen
+    return replace(seen, from_afar=max(chance_from_afar(crop.picture, x) for x in crop.lines))
 
 
 def _is_agreed(model: Model, seen: DigitTranscript) -> bool:
@@ -64,9 +82,10 @@ def _is_agreed(model: Model, seen: DigitTranscript) -> bool:
     return bool(is_sure) and not (rivals or opinion.line.may_be_a_border)
 
 
-def _needs_opinion(model: Model, scores: Floats, line: Line) -> bool:
+def _needs_opinion(model: Model, scores: Floats, lines: Sequence[Line]) -> bool:
     """Of a plain mark the number reader would see only what the LSTM saw, and it seldom doubts
-    an LSTM that is certain. Asking takes a third of a small scan's time."""
+    an LSTM that is certain."""
+    line, *others = lines
     is_certain = model.takes_second_opinion and scores[:OTHER].max() >= _CERTAIN
     is_plain = line.is_alone and line.box.width <= line.height and not line.may_be_a_border
-    return not (is_certain and is_plain)
+    return bool(others) or not (is_certain and is_plain)

@@ -39,7 +39,7 @@ def _digit_scores(model: Model, line: Line) -> Floats | None:
     """A reader that someone tuned to their own hand is not second-guessed."""
     if model.name != "numbers" or line.may_be_a_border or line.box.width > _ONE_DIGIT * line.height:
         return None
-    return run_digit_model(bundled_model("default"), fit(line.body)).scores
+    return run_digit_model(bundled_model("default"), [fit(line.body)])[0].scores
 
 
 def transcribe_fields(model: Model, crops: Sequence[Crop]) -> list[FieldWriting]:

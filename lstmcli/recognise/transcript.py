@@ -121,22 +121,35 @@ def _is_shaped_like_a_digit(line: Line) -> bool:
     return line.box.width < _WIDEST_DIGIT * line.height and not line.may_be_a_border
 
 
-def transcribe_main_line(model: Model, crop: Crop, framings: Sequence[Framing]) -> Writing:
-    """The first line that is a number, or else the first, and then any other numbers of about its
-    size. Much smaller writing is small print, and is passed over. The framings after the first
-    are for close calls."""
+def _worth_reading(crop: Crop) -> list[Placed]:
+    """Much smaller writing than the first line is small print, and is passed over."""
     if not (crop.picture and crop.lines):
+        return []
+    first, *others = crop.lines
+    others = [x for x in others if _is_comparable(x, first) or x.height > first.height]
+    return [(crop.picture, line) for line in (first, *others)]
+
+
+def _with_main_line(crop: Crop, transcripts: list[Transcript]) -> Writing:
+    if not transcripts:
         return Writing(crop.region, False, [])
-    first = crop.lines[0]
-    placed = [
-        (crop.picture, line)
-        for line in crop.lines
-        if line is first or _is_comparable(line, first) or line.height > first.height
-    ]
-    transcripts = transcribe(model, placed, framings[0])
-    transcripts = with_second_looks(model, placed, transcripts, framings[1:])
     main, *others = [x for x in transcripts if x.number_chance > 0.5] or transcripts[:1]
     writing = Writing.of(crop, [main, *(x for x in others if _is_comparable(x.line, main.line))])
     marks = (line for line in crop.lines if line is not main.line and not line.is_cut)
     has_stray = any(_is_comparable(x, main.line) and _is_shaped_like_a_digit(x) for x in marks)
     return replace(writing, has_stray_mark=has_stray)
+
+
+def transcribe_main_lines(
+    model: Model, crops: Sequence[Crop], framings: Sequence[Framing]
+) -> list[Writing]:
+    """Of each crop, the first line that is a number, or else the first, and then any other numbers
+    of about its size. The framings after the first are for close calls."""
+    by_crop = [_worth_reading(crop) for crop in crops]
+    lines = [line for own in by_crop for line in own]
+    first = transcribe(model, lines, framings[0])
+    remaining = iter(with_second_looks(model, lines, first, framings[1:]))
+    return [
+        _with_main_line(crop, [next(remaining) for _ in own])
+        for crop, own in zip(crops, by_crop, strict=True)
+    ]

@@ -10,7 +10,7 @@ from PIL import Image
 from lstmcli.engine import tuned
 from lstmcli.errors import Error
 from lstmcli.inputs.datasets import Dataset
-from lstmcli.layout.locate import locate
+from lstmcli.layout.locate import FOR_A_NUMBER, locate
 from lstmcli.network.modelfile import bundled_model
 from lstmcli.network.scores import scores
 from lstmcli.notation import NO_NUMBER, STRUCK
@@ -40,7 +40,7 @@ def _label(published: str) -> str | None:
 
 
 def _cut_out(picture: Picture, label: str) -> RealLine:
-    lines = locate(picture, "dark", 14)
+    lines = locate(picture, "dark", FOR_A_NUMBER)
     if not lines:
         raise Error("no writing")
     box = lines[0].box

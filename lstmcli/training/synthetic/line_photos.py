@@ -1,6 +1,5 @@
 """An inked line on some paper, as a camera or a scanner gives it."""
 
-
 import numpy as np
 from PIL import Image
 
