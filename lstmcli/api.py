@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,11 @@ from lstmcli.pipeline import read_page
 from lstmcli.quantities import Convention
 from lstmcli.readers.digits import DigitReader
 from lstmcli.readers.numbers import NumberReader
-from lstmcli.results import Cell, Character, Check, Field, Form, Number, Result, Table
+from lstmcli.results.digits import Result
+from lstmcli.results.forms import Field, Form
+from lstmcli.results.numbers import Character, Number
+from lstmcli.results.pages import Check
+from lstmcli.results.tables import Cell, Table, tables_of
 from lstmcli.tracing.values import VALUES_BY_TYPE, GRUValues, LSTMValues
 from lstmcli.verdict.pattern import compile_pattern
 
@@ -73,6 +77,18 @@ def _check_jobs(jobs: int) -> None:
         raise Error(f"jobs must be a whole number from 1, not {jobs!r}")
 
 
+def _number_reader(
+    model: ModelOrName,
+    pattern: str | re.Pattern[str] | None,
+    decimal: str | None,
+    brackets: str | None,
+    ink: str,
+    min_confidence: float | None,
+) -> NumberReader:
+    model, convention = _resolve(model, "numbers"), Convention(decimal, brackets)
+    return NumberReader(model, ink, min_confidence, compile_pattern(pattern), convention=convention)
+
+
 def predict(
     image: Source,
     model: ModelOrName = None,
@@ -103,7 +119,7 @@ def predict_many(
     _check_several(paths, "predict_many")
     reader = DigitReader(_resolve(model), raw, ink, min_confidence)
     reader.model.check_reads_digits()
-    return read_all(reader, map(Page, paths), jobs)
+    return read_all(reader, map(Page, paths), jobs, isinstance(paths, Sequence))
 
 
 def read(
@@ -119,13 +135,7 @@ def read(
     """Read the number in an image, as `predict` takes one, or on a file's first page.
 
     Raises `lstmcli.Error` if the image cannot be read."""
-    reader = NumberReader(
-        _resolve(model, "numbers"),
-        ink,
-        min_confidence,
-        compile_pattern(pattern),
-        convention=Convention(decimal, brackets),
-    )
+    reader = _number_reader(model, pattern, decimal, brackets, ink, min_confidence)
     return read_page(reader, Page(image)).readings[0]
 
 
@@ -144,14 +154,8 @@ def read_many(
     processes. A page that cannot be read gives a result whose status is "error"."""
     _check_jobs(jobs)
     _check_several(paths, "read_many")
-    reader = NumberReader(
-        _resolve(model, "numbers"),
-        ink,
-        min_confidence,
-        compile_pattern(pattern),
-        convention=Convention(decimal, brackets),
-    )
-    return read_all(reader, Selection(ALL_PAGES).pages(paths), jobs)
+    reader = _number_reader(model, pattern, decimal, brackets, ink, min_confidence)
+    return read_all(reader, Selection(ALL_PAGES).pages(paths), jobs, isinstance(paths, Sequence))
 
 
 def read_tables(
@@ -188,7 +192,7 @@ def read_tables(
         convention=Convention(decimal, brackets),
     )
     chosen = Selection(PageNumbers.parse(str(pages)), rotate or 0).pages([source])
-    return (table for page in chosen for table in read_page(reader, page).tables)
+    return (table for page in chosen for table in tables_of(read_page(reader, page)))
 
 
 def read_forms(

@@ -10,7 +10,7 @@ from typing import Any
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs.pages import Page
 from lstmcli.pipeline import Reader, read_together
-from lstmcli.results import PageResult, R
+from lstmcli.results.pages import PageResult, R
 from lstmcli.verdict.status import failure
 
 _WORTH_A_POOL = 0.25  # seconds of reading so far; workers take about as long to start

@@ -11,7 +11,9 @@ import numpy as np
 from lstmcli.network.model import OTHER
 from lstmcli.notation import is_number, same_number, tidied
 from lstmcli.reasons import LOW_CONFIDENCE
-from lstmcli.results import STATUSES, Number, Reading, Result
+from lstmcli.results.digits import Result
+from lstmcli.results.numbers import Number
+from lstmcli.results.pages import STATUSES, Reading
 from lstmcli.verdict.status import doubted
 
 _BINS = 15  # of equal width, for the calibration error

@@ -15,7 +15,7 @@ from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs.pages import Page
 from lstmcli.layout.regions import Crop
 from lstmcli.page.picture import Picture, open_picture
-from lstmcli.results import Cell, PageResult, R
+from lstmcli.results.pages import PageResult, R
 
 Layout = TypeVar("Layout")
 Transcribed = TypeVar("Transcribed")
@@ -90,7 +90,7 @@ def _placed(result: PageResult[R], page: Page, picture: Picture) -> PageResult[R
         notes += (reasons.OTHER_FRAMES,)
     facts: dict[str, Any] = {"path": page.name, "page": page.number or 1, "notes": notes}
     turn: dict[str, Any] = {"rotate": picture.rotate}
-    own = facts | turn if isinstance(result.readings[0], Cell) else facts
+    own = facts | turn if hasattr(result.readings[0], "rotate") else facts
     readings = [replace(each.with_boxes_moved(picture.on_page), **own) for each in result.readings]
     return replace(result, readings=readings, **facts, **turn)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from lstmcli.inputs.pages import PageNumbers
     from lstmcli.pipeline import Reader
     from lstmcli.render.reading.saving import PictureSaver
-    from lstmcli.results import PageResult, R
+    from lstmcli.results.pages import PageResult, R
 
 
 def _page_numbers(text: str) -> "PageNumbers":

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
     from lstmcli.inputs.pages import Page, PageNumbers
     from lstmcli.layout.forms.stack import Stack
-    from lstmcli.results import Field, Form, PageResult
+    from lstmcli.results.forms import Field, Form
+    from lstmcli.results.pages import PageResult
 
 _MOST_PAGES = 25  # that `init` looks at; more seldom show another field
 _MOST_STRANGERS = 5  # pages that are not the first one's form, before any that is
@@ -111,7 +112,7 @@ def _stacked(pages: "Iterator[Page]") -> "tuple[Stack, int]":
     """And how many pages were left out."""
     from lstmcli.layout.forms.stack import AREA, Stack
     from lstmcli.page.picture import open_picture
-    from lstmcli.results import place_of
+    from lstmcli.results.pages import place_of
 
     stack, failures, strangers = None, 0, 0
     with progress("Aligning", None) as advance:

@@ -2,34 +2,21 @@
 
 import errno
 import gc
+import importlib
 import io
 import os
 import shlex
 import signal
 import sys
+from collections import UserDict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from keyword import iskeyword
 from typing import Any, NoReturn
 
 import click
 
 from lstmcli import __version__
-from lstmcli.cli import (
-    draw,
-    export,
-    form,
-    import_,
-    info,
-    predict,
-    read,
-    samples,
-    table,
-    trace,
-    train,
-    verify,
-)
-from lstmcli.cli import eval as eval_
-from lstmcli.cli import run as run_
 from lstmcli.cli.output import report
 from lstmcli.errors import OUT_OF_MEMORY, Error, describe
 from lstmcli.text import printable
@@ -43,17 +30,22 @@ class _Signalled(BaseException):
 
 # --help lists the commands by whom they are for.
 _SECTIONS = {
-    "Reading": [
-        predict.command,
-        read.command,
-        table.command,
-        form.command,
-        eval_.command,
-        train.command,
-    ],
-    "Learning": [trace.command, draw.command, info.command, samples.command],
-    "Porting": [import_.command, run_.command, export.command, verify.command],
+    "Reading": ["predict", "read", "table", "form", "eval", "train"],
+    "Learning": ["trace", "draw", "info", "samples"],
+    "Porting": ["import", "run", "export", "verify"],
 }
+
+
+class _Imported(UserDict[str, Any]):
+    """A command's module is imported only when it is asked for, so that each starts sooner."""
+
+    def __getitem__(self, name: str) -> Any:
+        return importlib.import_module(f"lstmcli.cli.{self.data[name]}").command
+
+
+_COMMANDS = _Imported(
+    {name: name + "_" * iskeyword(name) for names in _SECTIONS.values() for name in names}
+)
 
 
 @contextmanager
@@ -74,11 +66,11 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.commands))
-        for title, commands in _SECTIONS.items():
+        width = max(map(len, _COMMANDS))
+        for title, names in _SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl(
-                    [(f"{each.name:{width}}", each.short_help or "") for each in commands]
+                    [(f"{name:{width}}", _COMMANDS[name].short_help or "") for name in names]
                 )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -88,7 +80,7 @@ class _Commands(click.Group):
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name = args[0]
         is_a_path = os.path.exists(name) or os.path.splitext(name)[1]
-        if name not in self.commands and is_a_path and not ctx.resilient_parsing:
+        if name not in _COMMANDS and is_a_path and not ctx.resilient_parsing:
             ctx.fail(
                 f"No such command '{name}'. To read it, run: lstmcli predict {shlex.quote(name)}"
             )
@@ -116,7 +108,7 @@ class _Commands(click.Group):
 @click.group(
     "lstmcli",
     cls=_Commands,
-    commands=[command for commands in _SECTIONS.values() for command in commands],
+    commands=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="lstmcli")

@@ -13,7 +13,8 @@ from lstmcli.cli.batch import Batch, batch_options, record_printer, view_printer
 from lstmcli.cli.output import console, emit, report
 
 if TYPE_CHECKING:
-    from lstmcli.results import PageResult, Result
+    from lstmcli.results.digits import Result
+    from lstmcli.results.pages import PageResult
 
 Show = Callable[["PageResult[Result]", bool], None]
 

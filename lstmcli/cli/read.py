@@ -12,7 +12,8 @@ from lstmcli.cli.output import console, emit
 if TYPE_CHECKING:
     import re
 
-    from lstmcli.results import Number, PageResult
+    from lstmcli.results.numbers import Number
+    from lstmcli.results.pages import PageResult
 
 _FIELDS = ("path", "page", "status", "text", "confidence", "reason")
 

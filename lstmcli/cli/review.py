@@ -9,7 +9,7 @@ from typing import Any
 from lstmcli.cli.output import has_terminal, progress, report
 from lstmcli.files import deferred_signals
 from lstmcli.inputs.labels import rewriting_notes
-from lstmcli.results import PageResult, R
+from lstmcli.results.pages import PageResult, R
 from lstmcli.review.applying import Review
 from lstmcli.review.questions import Question, open_count, questions_about
 

@@ -16,7 +16,7 @@ from lstmcli.files import check_writable, create_new, deferred_signals, write_at
 
 if TYPE_CHECKING:
     from lstmcli.cli.batch import Batch
-    from lstmcli.results import PageResult
+    from lstmcli.results.pages import PageResult
 
 
 class Document(Protocol):

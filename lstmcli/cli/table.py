@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
     from lstmcli.inputs.checks import Rule
     from lstmcli.inputs.pages import PageNumbers
-    from lstmcli.results import Cell, PageResult
+    from lstmcli.results.pages import PageResult
+    from lstmcli.results.tables import Cell
 
 Show = Callable[["PageResult[Cell]"], None]
 _FIELDS = ("path", "page", "table", "row", "column", "status", "text", "confidence", "reason")
@@ -162,12 +163,13 @@ def _printer(form: str) -> Iterator[Show]:
         yield GridsCsv(emit).add
     elif form == "rich":
         from lstmcli.render.reading import table as view
+        from lstmcli.results.tables import tables_of
 
         screen, kinds = console(), Counter[str]()
 
         def show(page: "PageResult[Cell]") -> None:
             kinds.update(map(view.kind_of, page.readings))
-            for table in page.tables:
+            for table in tables_of(page):
                 width = screen.width if screen.is_terminal else None
                 screen.print(view.grid(table, width), soft_wrap=True)
 

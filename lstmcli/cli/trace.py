@@ -14,7 +14,8 @@ from lstmcli.errors import Error
 if TYPE_CHECKING:
     from lstmcli.network.activations import Floats
     from lstmcli.network.model import Model
-    from lstmcli.results import Number, Result
+    from lstmcli.results.digits import Result
+    from lstmcli.results.numbers import Number
     from lstmcli.tracing.changes import Change
     from lstmcli.tracing.trace import Trace
 

@@ -26,7 +26,7 @@ from lstmcli.network.layers import (
     Recurrent,
     SpaceToDepth,
 )
-from lstmcli.network.layers.base import Container, shape_after, walk
+from lstmcli.network.layers.base import Container, shape_after, through, walk
 from lstmcli.network.layers.bidirectional import MERGES
 from lstmcli.network.layers.recurrent import Values
 from lstmcli.network.model import SIDE, Model
@@ -76,10 +76,7 @@ class _Engine:
     def run(self, batch: Floats) -> tuple[Floats, Values]:
         """The outputs, and the final state of a stack's last recurrent layer."""
         if not self._stack:
-            x = self._model.scale(batch)
-            for layer in self._model.layers:
-                x = self.apply(layer, x)
-            return x, {}
+            return through(self._model.layers, self._model.scale(batch), self.apply), {}
         skipped = int(self.blank_rows(batch).min())
         states = list(self._after_blank_rows(skipped))
         block = max(1, _BLOCK_VALUES // len(batch))

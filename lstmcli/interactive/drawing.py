@@ -20,7 +20,7 @@ from lstmcli.interactive.stepping import Stepper, SteppingScreen
 from lstmcli.readers.digits import DigitReader
 from lstmcli.render.reading import drawing
 from lstmcli.render.second_opinion import changed_answer
-from lstmcli.results import Result
+from lstmcli.results.digits import Result
 from lstmcli.text import printable
 from lstmcli.tracing.changes import Change
 from lstmcli.verdict.digits import UNDRAWN

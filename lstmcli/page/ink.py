@@ -16,13 +16,13 @@ from lstmcli.page.geometry import Box
 from lstmcli.page.picture import Picture
 
 AREA = 128 * 128  # pixels that the network sees of a larger picture
-_LEAST_AREA = 56 * 56  # a smaller picture is enlarged to this
+_LEAST_AREA = 48 * 48  # a smaller picture is enlarged to this
 _LOWEST_STRIP, _LONGEST_SIDE = 32, 4096  # a long strip gets more pixels, within these
 _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product, in pixels
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
 _ANY_MARK, _PLAIN_MARK = 0.45, 1.2  # contrasts, of about 5% and 15%
-_PAPER_AROUND = 7  # pixels
+_PAPER_AROUND = 5  # pixels
 _REJECTED, _PLAUSIBLE = 0.03, 0.45  # chances: of a pixel, and of a picture's likeliest pixel
 _SURE_OF_WRITING = 0.9
 _NARROW = 3  # a picture's height over its width

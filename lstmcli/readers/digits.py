@@ -17,7 +17,8 @@ from lstmcli.page.picture import Picture, open_picture
 from lstmcli.pipeline import check_settings, read_page
 from lstmcli.readers.whole import WholePictureReader
 from lstmcli.recognise.digits import DigitTranscript, run_digit_model, transcribe_digits
-from lstmcli.results import PageResult, Result
+from lstmcli.results.digits import Result
+from lstmcli.results.pages import PageResult
 from lstmcli.verdict.digits import judge_digit
 
 

@@ -26,7 +26,8 @@ from lstmcli.page.preview import photo_of
 from lstmcli.pipeline import Reader
 from lstmcli.readers.numbers import NumberSettings
 from lstmcli.recognise.fields import FieldWriting, transcribe_fields
-from lstmcli.results import Field, PageResult
+from lstmcli.results.forms import Field
+from lstmcli.results.pages import PageResult
 from lstmcli.verdict.checks import checked, in_form
 from lstmcli.verdict.forms import judge_fields
 from lstmcli.verdict.pattern import compile_pattern

@@ -12,7 +12,8 @@ from lstmcli.pipeline import check_settings
 from lstmcli.quantities import UNKNOWN_CONVENTION, Convention
 from lstmcli.readers.whole import WholePictureReader
 from lstmcli.recognise.transcript import Transcript, Writing, transcribe_main_lines
-from lstmcli.results import Number, PageResult
+from lstmcli.results.numbers import Number
+from lstmcli.results.pages import PageResult
 from lstmcli.verdict.numbers import Context, judge_number
 
 # With wide sides, so that the reader still sees a 1 that the ink finder took for a ruled line.

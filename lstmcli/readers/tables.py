@@ -20,7 +20,8 @@ from lstmcli.readers.strips import numbers_among
 from lstmcli.readers.upright import set_upright
 from lstmcli.recognise.cells import transcribe_cells
 from lstmcli.recognise.transcript import Writing
-from lstmcli.results import Cell, PageResult
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell, tables_of
 from lstmcli.verdict.checks import checked_tables
 from lstmcli.verdict.tables import judge_tables
 
@@ -65,7 +66,7 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
             page = set_upright(self.model, picture, page)
         layout = self._layout(picture, page)
         result = self.rejudge(read_layout(self, picture, layout))
-        if layout.grids and not result.tables:
+        if layout.grids and not tables_of(result):
             count = max(grid.shape[1] for grid in layout.grids)
             raise Error(f"its table has {count} column{'s' * (count > 1)}, and none of --columns")
         if degrees := (picture.rotate - before) % 360:

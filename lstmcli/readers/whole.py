@@ -6,7 +6,7 @@ from lstmcli.layout.locate import Looks, locate_all
 from lstmcli.layout.regions import Crop, Region
 from lstmcli.page.picture import Picture
 from lstmcli.pipeline import Reader, Transcribed
-from lstmcli.results import PageResult, R
+from lstmcli.results.pages import PageResult, R
 
 
 class WholePictureReader(Reader[Region, Transcribed, R]):

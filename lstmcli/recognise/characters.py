@@ -5,7 +5,7 @@ from itertools import pairwise
 from lstmcli.notation import as_shown, same_number
 from lstmcli.recognise.ctc import align
 from lstmcli.recognise.transcript import Transcript
-from lstmcli.results import Character
+from lstmcli.results.numbers import Character
 
 
 def characters_of(transcript: Transcript, text: str) -> list[Character]:

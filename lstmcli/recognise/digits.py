@@ -19,7 +19,7 @@ from lstmcli.recognise.transcript import Transcript, Writing, finite_scores, tra
 
 _FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
 _PLAIN_INK = 0.95  # the ink finder's chance, below which a mark may be no writing
-_CERTAIN = 0.993  # the digit model's score, past which a plain mark needs no second opinion
+_CERTAIN = 0.985  # the digit model's score, past which a plain mark needs no second opinion
 
 
 @dataclass(frozen=True)

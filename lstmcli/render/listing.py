@@ -5,7 +5,7 @@ from collections import Counter
 from rich.cells import cell_len
 from rich.text import Text
 
-from lstmcli.results import STATUSES, Reading
+from lstmcli.results.pages import STATUSES, Reading
 from lstmcli.text import printable
 
 STATUS_STYLES = {

@@ -1,6 +1,7 @@
 """A note that `predict` overruled the model. It goes with records too, so it needs no Rich."""
 
-from lstmcli.results import Reading, Result
+from lstmcli.results.digits import Result
+from lstmcli.results.pages import Reading
 
 
 def changed_answer(result: Reading | None) -> str:

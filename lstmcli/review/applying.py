@@ -9,7 +9,7 @@ from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.fingerprints import fingerprint
 from lstmcli.inputs.labels import REPLACED, Label, listed_lines
 from lstmcli.pipeline import Reader
-from lstmcli.results import PageResult, R
+from lstmcli.results.pages import PageResult, R
 from lstmcli.review.answers import Answers
 from lstmcli.review.matching import match
 from lstmcli.review.questions import can_be_answered

@@ -15,7 +15,9 @@ from lstmcli.page.filters import Array
 from lstmcli.page.geometry import Box
 from lstmcli.page.picture import open_picture
 from lstmcli.reasons import MERGED, SEVERAL_IN_CELL, WIDE_GAP
-from lstmcli.results import Number, PageResult, Reading, Result
+from lstmcli.results.digits import Result
+from lstmcli.results.numbers import Number
+from lstmcli.results.pages import PageResult, Reading
 
 _SAME_PLACE = 0.6  # the overlap of two boxes, over their union
 _INSIDE = 0.8  # of a box that is drawn round the writing; so much of it must be in one region

@@ -13,7 +13,11 @@ from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.network.model import DIGITS
 from lstmcli.notation import is_number, tidied
 from lstmcli.page.geometry import Box, Quad
-from lstmcli.results import Cell, Entry, Field, PageResult, Reading, Result, Table
+from lstmcli.results.digits import Result
+from lstmcli.results.forms import Field
+from lstmcli.results.numbers import Entry
+from lstmcli.results.pages import PageResult, Reading
+from lstmcli.results.tables import Cell, Table, tables_of
 from lstmcli.review.answers import Place
 from lstmcli.review.matching import is_whole_page
 
@@ -58,7 +62,7 @@ def questions_about(page: PageResult[Any], crop: TypedBox | None) -> Iterator[Qu
     if not (can_be_answered(page) and open_count(page)):
         return
     where = Place(page.path or "", page.page or 1, page.rotate, crop, fingerprint(page.path or ""))
-    tables = {table.number: table for table in page.tables}
+    tables = {table.number: table for table in tables_of(page)}
 
     def place_of(reading: Reading) -> Place:
         is_part = reading.box and not is_whole_page(reading)

@@ -15,7 +15,8 @@ from lstmcli.network.model import SIDE, Model
 from lstmcli.pipeline import read_page
 from lstmcli.readers.digits import DigitReader
 from lstmcli.readers.numbers import NumberReader
-from lstmcli.results import Number, Result
+from lstmcli.results.digits import Result
+from lstmcli.results.numbers import Number
 
 
 def check_traceable(model: Model) -> None:

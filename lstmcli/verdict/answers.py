@@ -9,7 +9,10 @@ from lstmcli import reasons
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.network.model import DIGITS
 from lstmcli.notation import tidied
-from lstmcli.results import Cell, Character, Entry, Number, R, Reading, Result
+from lstmcli.results.digits import Result
+from lstmcli.results.numbers import Character, Entry, Number
+from lstmcli.results.pages import R, Reading
+from lstmcli.results.tables import Cell
 
 _REASONS = {BLANK: (reasons.ANSWERED_BLANK,), NOT_A_NUMBER: (reasons.ANSWERED_NO_NUMBER,)}
 

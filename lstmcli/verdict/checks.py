@@ -11,7 +11,9 @@ import numpy as np
 from lstmcli import reasons
 from lstmcli.inputs.checks import Rule
 from lstmcli.quantities import quantity_of
-from lstmcli.results import Cell, Check, Entry, PageResult
+from lstmcli.results.numbers import Entry
+from lstmcli.results.pages import Check, PageResult
+from lstmcli.results.tables import Cell
 from lstmcli.verdict.beliefs import (
     Chances,
     Factor,

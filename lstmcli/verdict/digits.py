@@ -13,7 +13,7 @@ from lstmcli.page.marks import Line
 from lstmcli.reasons import Reason
 from lstmcli.recognise.digits import DigitTranscript
 from lstmcli.recognise.transcript import Transcript
-from lstmcli.results import Result
+from lstmcli.results.digits import Result
 from lstmcli.verdict.status import doubted
 
 UNDRAWN = Result(status="blank", reasons=(reasons.NOTHING_DRAWN,))  # the empty canvas of `draw`

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lstmcli.reasons import ASTRIDE, SEVERAL_IN_CELL, WIDE_GAP, Reason
-from lstmcli.results import Cell
+from lstmcli.results.tables import Cell
 
 _MISFIT = 0.3  # of the written cells; if more hold several lines or lie astride, the grid is wrong
 _MOST = 0.6  # of the written cells of a row or a column

@@ -10,7 +10,8 @@ from lstmcli.layout.regions import Marking
 from lstmcli.reasons import Reason
 from lstmcli.recognise.fields import FieldWriting
 from lstmcli.recognise.transcript import Transcript
-from lstmcli.results import Field, Form, PageResult, Status
+from lstmcli.results.forms import Field, Form
+from lstmcli.results.pages import PageResult, Status
 from lstmcli.verdict.columns import weighed_by_form
 from lstmcli.verdict.combs import texts_of
 from lstmcli.verdict.numbers import Context, judge_entry

@@ -24,7 +24,7 @@ from lstmcli.quantities import UNKNOWN_CONVENTION, Convention, quantity_of
 from lstmcli.reasons import Reason
 from lstmcli.recognise.characters import characters_of
 from lstmcli.recognise.transcript import Transcript, Writing
-from lstmcli.results import Entry, Number
+from lstmcli.results.numbers import Entry, Number
 from lstmcli.verdict.pattern import matches
 from lstmcli.verdict.status import doubted
 

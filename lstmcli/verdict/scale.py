@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from lstmcli import reasons
 from lstmcli.page.geometry import Box
 from lstmcli.reasons import Reason
-from lstmcli.results import Cell
+from lstmcli.results.tables import Cell
 
 _SMALL_SHARE = 0.03  # of the page's area; an A4 sheet covers twice that of an A0 one
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from lstmcli import reasons
 from lstmcli.inputs.pages import Page
 from lstmcli.reasons import Reason
-from lstmcli.results import PageResult, R
+from lstmcli.results.pages import PageResult, R
 
 
 def doubted(reading: R, *doubts: Reason) -> R:

@@ -8,7 +8,8 @@ from lstmcli import reasons
 from lstmcli.layout.regions import Region, Span
 from lstmcli.layout.tables import TableLayout
 from lstmcli.recognise.transcript import Writing
-from lstmcli.results import Cell, PageResult
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell
 from lstmcli.verdict.columns import weighed_by_form, with_habits
 from lstmcli.verdict.fit import misfits
 from lstmcli.verdict.numbers import Context, judge_entry

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from lstmcli import reasons
-from lstmcli.results import Cell
+from lstmcli.results.tables import Cell
 from lstmcli.verdict.status import doubted
 
 _LIKELY = 0.5  # writing with a lower chance of being a number counts as words

@@ -12,7 +12,7 @@ from lstmcli.evaluation import DigitEvaluation
 from lstmcli.inputs import archives
 from lstmcli.inputs.datasets import load_dataset
 from lstmcli.reasons import Reason
-from lstmcli.results import Result
+from lstmcli.results.digits import Result
 from tests.drawing import sheet, write
 from tests.helpers import run
 

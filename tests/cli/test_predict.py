@@ -14,7 +14,7 @@ from lstmcli.inputs.paths import listed_paths
 from lstmcli.reasons import Reason
 from lstmcli.render.reading.prediction import one_line
 from lstmcli.render.reading.records import csv_field
-from lstmcli.results import Result
+from lstmcli.results.digits import Result
 from tests.drawing import sheet
 from tests.helpers import ENV, LSTMCLI, SAMPLES, SEVEN, json_lines, run
 

@@ -7,7 +7,7 @@ import pytest
 import lstmcli
 from lstmcli.evaluation import NumberEvaluation
 from lstmcli.network.modelfile import save_model
-from lstmcli.results import Number
+from lstmcli.results.numbers import Number
 from tests.drawing import sheet
 from tests.helpers import SEVEN, run
 

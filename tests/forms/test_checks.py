@@ -8,7 +8,9 @@ import pytest
 from lstmcli import reasons
 from lstmcli.errors import Error
 from lstmcli.inputs.checks import parse_form_check, parse_table_check
-from lstmcli.results import Cell, Field, PageResult
+from lstmcli.results.forms import Field
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell
 from lstmcli.verdict.answers import answered
 from lstmcli.verdict.checks import checked, checked_tables, in_form
 from lstmcli.verdict.forms import form_of

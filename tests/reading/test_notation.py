@@ -7,7 +7,7 @@ from lstmcli.notation import HANDWRITTEN, as_shown, is_number, is_print, tidied
 from lstmcli.quantities import Convention
 from lstmcli.render.reading.grid_text import as_csv
 from lstmcli.render.reading.number_format import notes_on_text, stored_number
-from lstmcli.results import Cell, Table
+from lstmcli.results.tables import Cell, Table
 
 
 def cell(text, status="ok", **convention):

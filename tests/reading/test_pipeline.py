@@ -12,7 +12,8 @@ from lstmcli.layout.regions import Crop, Region
 from lstmcli.page.geometry import Box
 from lstmcli.pipeline import Reader, read_page
 from lstmcli.recognise.transcript import Writing
-from lstmcli.results import Cell, PageResult
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell, tables_of
 from lstmcli.verdict.numbers import Context, judge_entry
 from tests.drawing import sheet
 from tests.fakes import always
@@ -46,7 +47,7 @@ def test_readings_get_their_pages_name_notes_and_pixels(tmp_path):
     page.save(path, save_all=True, append_images=[page])
     result = read_page(Halves(), Page(path, None, 90, TypedBox((100, 20, 260, 70))))
     assert (result.path, result.page, result.notes) == (path, 1, (reasons.OTHER_PAGES,))
-    [table] = result.tables
+    [table] = tables_of(result)
     assert (table.rotate, table.doubt) == (90, "it is made up")
     assert [(cell.text, cell.box) for cell in table.cells] == [
         ("0", [100, 20, 180, 70]),
@@ -61,7 +62,7 @@ def test_a_page_that_fails_has_one_reading_of_the_readers_kind():
     [result] = read_pages(Halves(), [Page("gone.png")], jobs=1)
     [cell] = result.readings
     assert (type(cell), cell.status, cell.cause) == (Cell, "error", "no such file or folder")
-    assert (result.tables, result.passes_strict) == ([], False)
+    assert (tables_of(result), result.passes_strict) == ([], False)
 
 
 def test_every_doubt_is_kept_as_a_value_and_the_first_is_shown():

@@ -11,7 +11,9 @@ import lstmcli
 from lstmcli.inputs.datasets import load_dataset
 from lstmcli.inputs.fingerprints import fingerprint
 from lstmcli.reasons import WIDE_GAP
-from lstmcli.results import Cell, Number, PageResult
+from lstmcli.results.numbers import Number
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell
 from lstmcli.review.answers import Answers, Place
 from lstmcli.review.applying import Review
 from tests.helpers import FIXTURES

@@ -11,7 +11,9 @@ from lstmcli.inputs.boxes import TypedBox
 from lstmcli.inputs.fingerprints import fingerprint
 from lstmcli.interactive.reviewing import ReviewApp
 from lstmcli.page.geometry import Box
-from lstmcli.results import Cell, Check, Entry, PageResult
+from lstmcli.results.numbers import Entry
+from lstmcli.results.pages import Check, PageResult
+from lstmcli.results.tables import Cell
 from lstmcli.review.answers import Answers, Place
 from lstmcli.review.questions import Question, questions_about
 from lstmcli.review.sitting import Sitting

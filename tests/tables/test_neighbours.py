@@ -6,7 +6,7 @@ import pytest
 
 from lstmcli.reasons import NO_NUMBER, SEVERAL_IN_CELL, STRUCK_OUT, TOO_SMALL
 from lstmcli.recognise.transcript import Transcript
-from lstmcli.results import Cell
+from lstmcli.results.tables import Cell
 from lstmcli.verdict.columns import weighed_by_form
 from lstmcli.verdict.fit import misfits
 from lstmcli.verdict.scale import notes_on_scale

@@ -10,7 +10,8 @@ from PIL import Image
 from lstmcli.render.reading import table as view
 from lstmcli.render.reading.grid_text import as_csv
 from lstmcli.render.reading.workbook import Workbook
-from lstmcli.results import Cell, PageResult, Table
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell, Table
 
 
 def jpeg(grey):

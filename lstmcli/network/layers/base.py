@@ -169,6 +169,12 @@ def substitute(layers: Iterable[Layer], changed: Mapping[Layer, Layer]) -> tuple
     return tuple(map(within, layers))
 
 
+def through(layers: Iterable[Layer], x: Floats, apply: Apply) -> Floats:
+    for layer in layers:
+        x = apply(layer, x)
+    return x
+
+
 def shape_after(layers: Iterable[Layer], shape: Shape) -> Shape:
     for layer in layers:
         shape = layer.output_shape(shape)

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers.base import Apply, Container, Layer, Shape, shape_after, steps_for
+from lstmcli.network.layers.base import (
+    Apply,
+    Container,
+    Layer,
+    Shape,
+    shape_after,
+    steps_for,
+    through,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +51,7 @@ class InputSkip(Container):
         return inner
 
     def combine(self, x: Floats, apply: Apply) -> Floats:
-        inner = x
-        for layer in self.layers:
-            inner = apply(layer, inner)
+        inner = through(self.layers, x, apply)
         return self.add(inner, (x if x.ndim == inner.ndim else x[..., -1, :])[..., self.features])
 
     def add(self, inner: Floats, skipped: Floats) -> Floats:

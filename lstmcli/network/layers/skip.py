@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers.base import Apply, Container, Layer, Shape, shape_after
+from lstmcli.network.layers.base import Apply, Container, Layer, Shape, shape_after, through
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,4 @@ class Skip(Container):
         return shape
 
     def combine(self, x: Floats, apply: Apply) -> Floats:
-        inner = x
-        for layer in self.layers:
-            inner = apply(layer, inner)
-        return x + inner
+        return x + through(self.layers, x, apply)

@@ -9,7 +9,7 @@ from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.listing import STATUS_STYLES, framed, headline
 from lstmcli.render.second_opinion import changed_answer
-from lstmcli.results import Result
+from lstmcli.results.digits import Result
 
 _TALLEST_BARS = 10
 _REASON_LINES = 2

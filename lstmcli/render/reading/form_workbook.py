@@ -7,7 +7,8 @@ from pathlib import Path
 from lstmcli.render.reading.forms import header
 from lstmcli.render.reading.number_format import notes_on_text
 from lstmcli.render.reading.workbook import DIGIT, PICTURE_ROW, PLAIN_ROW, Book
-from lstmcli.results import Field, PageResult
+from lstmcli.results.forms import Field
+from lstmcli.results.pages import PageResult
 from lstmcli.text import printable
 from lstmcli.verdict.forms import form_of
 

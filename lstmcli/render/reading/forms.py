@@ -9,7 +9,8 @@ from rich.text import Text
 from lstmcli.render.listing import STATUS_STYLES
 from lstmcli.render.reading.grid_text import cell_text
 from lstmcli.render.reading.records import csv_field, tsv_field
-from lstmcli.results import STATUSES, Field, Form, PageResult
+from lstmcli.results.forms import Field, Form
+from lstmcli.results.pages import STATUSES, PageResult
 from lstmcli.text import printable
 from lstmcli.verdict.forms import form_of
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from lstmcli.render.reading.records import csv_field
-from lstmcli.results import Cell, Field, PageResult, Table
+from lstmcli.results.forms import Field
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell, Table, tables_of
 
 
 def cell_text(cell: Cell | Field) -> str:
@@ -28,7 +30,7 @@ class GridsCsv:
         self._write_line, self._between = write_line or self._lines.append, ""
 
     def add(self, page: PageResult[Cell]) -> None:
-        for table in page.tables:
+        for table in tables_of(page):
             self._write_line(self._between + as_csv(table))
             self._between = "\n"
 

@@ -7,7 +7,7 @@ from rich.text import Text
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.listing import STATUS_STYLES, framed, headline, list_line
-from lstmcli.results import Number
+from lstmcli.results.numbers import Number
 from lstmcli.text import printable
 
 _TALLEST = 26  # pixels, two to a line, so that the view fits in 24 lines

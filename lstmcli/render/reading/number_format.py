@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from lstmcli.notation import NUMBER
-from lstmcli.results import Entry
+from lstmcli.results.numbers import Entry
 
 _LONGEST_GENERAL = 10  # digits; General shows a longer number with an exponent
 _CHOICES = {

@@ -8,7 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lstmcli.page.geometry import Quad
 from lstmcli.render.reading.grid_text import cell_text
-from lstmcli.results import Cell, Field, PageResult
+from lstmcli.results.forms import Field
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell
 
 _LEAST_CELL = 44  # pixels; a page with smaller cells is enlarged, so that the labels can be read
 _LARGEST_SIDE = 3200

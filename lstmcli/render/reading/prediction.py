@@ -14,7 +14,7 @@ from lstmcli.page.preview import Preview
 from lstmcli.render import glyphs
 from lstmcli.render.blocks import page, prose
 from lstmcli.render.listing import STATUS_STYLES, framed, headline, list_line
-from lstmcli.results import Result
+from lstmcli.results.digits import Result
 from lstmcli.text import printable
 
 # Five rows of three cells, each row an octal digit.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lstmcli.results import Reading
+from lstmcli.results.pages import Reading
 from lstmcli.text import printable
 
 

@@ -9,7 +9,7 @@ from PIL import Image, PngImagePlugin
 
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.files import create_new, deferred_signals
-from lstmcli.results import PageResult
+from lstmcli.results.pages import PageResult
 
 _LONGEST_STEM = 50  # characters, which is at most 200 bytes
 _START = 128  # bytes of a PNG, which hold the mark of its maker

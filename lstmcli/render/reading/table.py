@@ -6,7 +6,7 @@ from rich.text import Text
 
 from lstmcli.render.listing import STATUS_STYLES
 from lstmcli.render.reading.grid_text import cell_text
-from lstmcli.results import Cell, Table
+from lstmcli.results.tables import Cell, Table
 from lstmcli.text import printable
 
 _WORDS = "abc"

@@ -12,7 +12,9 @@ from PIL import Image
 
 from lstmcli.render.reading.grid_text import cell_text
 from lstmcli.render.reading.number_format import notes_on_text, stored_number
-from lstmcli.results import Cell, Field, PageResult, Table
+from lstmcli.results.forms import Field
+from lstmcli.results.pages import PageResult
+from lstmcli.results.tables import Cell, Table, tables_of
 from lstmcli.text import printable
 
 _LONGEST_NAME = 31  # characters that Excel allows a sheet
@@ -110,7 +112,7 @@ class Workbook(Book):
 
     def add(self, page: PageResult[Cell]) -> None:
         self._keep_pictures(page.readings)
-        for table in page.tables:
+        for table in tables_of(page):
             self._add_sheet(table)
 
     def _add_sheet(self, table: Table) -> None:

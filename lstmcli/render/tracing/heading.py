@@ -12,7 +12,8 @@ from lstmcli.notation import same_number, tidied
 from lstmcli.recognise.ctc import likeliest_texts
 from lstmcli.render.blocks import prose
 from lstmcli.render.listing import STATUS_STYLES
-from lstmcli.results import Number, Result
+from lstmcli.results.digits import Result
+from lstmcli.results.numbers import Number
 from lstmcli.text import printable
 from lstmcli.tracing.trace import Trace
 

@@ -1,0 +1,1 @@
+"""The plain values that reading gives, by the command that gives them."""
