@@ -18,11 +18,11 @@ _MOST_STRIPS = 200  # that are searched for numbers
 _LIKELY_NUMBER = 0.8
 
 
-def cut_strip(picture: Picture, quad: Quad) -> Image.Image:
+def cut_strip(picture: Picture, quad: Quad, longest: float = _LONGEST) -> Image.Image:
     """Level, and with a line's height of paper all round."""
     along, down = quad[1] - quad[0], quad[3] - quad[0]
     height = float(np.hypot(*down))
-    length = min(np.hypot(*along) / height, _LONGEST)
+    length = min(np.hypot(*along) / height, longest)
     along = along / np.hypot(*along) * height
     y, x = np.meshgrid([-1, 2], [-1, length + 1], indexing="ij")
     nodes = quad[0] + x[..., None] * along + y[..., None] * down

@@ -19,6 +19,8 @@ _STEP = 12  # of them are read at a time, until the way is plain
 # tick on its side is like a 7.
 _TELLING = {"3": 1.0, "4": 1.0, "7": 0.6, "2": 0.4, "5": 0.4}
 _ANY_NUMBER, _A_LETTER, _MOST_FOR_A_LINE = 0.1, 0.5, 2.0
+_SURELY_UPRIGHT = 0.7  # for each line; writing that is upside down never reads so well
+_LONGEST = 5  # heights of a line, which tell as much as all of it
 _PLAIN_LEAD = (2.0, 4.0)  # times the other way's score, and this much more
 _LEAST_LEAD = (1.5, 1.5)  # over the page as it is, to turn it at all
 
@@ -51,10 +53,10 @@ def _scores(model: Model, picture: Picture, page: Maps) -> tuple[float, float]:
     sample = quads[np.argsort(np.arange(len(quads)) * 0.618034 % 1)[:_SAMPLE]]
     upright, inverted, count = 0.0, 0.0, 0
     while count < len(sample) and not _is_plain(upright, inverted):
-        images = [cut_strip(picture, quad) for quad in sample[count : count + _STEP]]
-        upright += _legibility(model, images)
-        inverted += _legibility(model, [image.rotate(180) for image in images])
-        count += len(images)
+        images = [cut_strip(picture, quad, _LONGEST) for quad in sample[count : count + _STEP]]
+        upright, count = upright + _legibility(model, images), count + len(images)
+        if upright < _SURELY_UPRIGHT * max(count, _STEP):
+            inverted += _legibility(model, [image.rotate(180) for image in images])
     whole = len(sample) / max(1, count)
     return upright * whole, inverted * whole
 

@@ -12,7 +12,7 @@ from lstmcli.page.filters import Array, Mask, dilate, quantile, runs
 from lstmcli.page.geometry import Box
 from lstmcli.page.picture import Picture
 
-FIRST_AREA = 600_000  # pixels
+FIRST_AREA = 320_000  # pixels
 _LARGEST_AREA, _LONGEST_SIDE = 3_000_000, 6000  # which bound a look's memory
 _MOST_ENLARGED = 3
 _MOST_LOOKS = 3

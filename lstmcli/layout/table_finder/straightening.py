@@ -12,6 +12,7 @@ _BLOCK = 8  # pixels of the maps, in which a divider has one slope
 _BENDS = (40, 60)  # pixels along the dividers, and across them, for each degree of freedom
 _MOST_BENDS = (5, 3)
 _STRAY_SLOPE = 0.06  # a block that is this far from the others' slope counts half
+_LEVEL = 0.5  # pixels; dividers that stray by less are left as they are
 _STIFFNESS = 0.002  # of all the evidence: what it costs to bend where there is none
 
 
@@ -81,6 +82,8 @@ def _levelled(maps: Straight) -> Straight:
     for block in reversed(range(middle)):
         y = paths[block + 1]
         paths[block] = y - _BLOCK * np.interp(y, block_ys, slopes[:, block])
+    if np.abs(paths - paths[middle]).max() < _LEVEL:
+        return maps
     blocks, share = np.divmod(np.arange(width), _BLOCK)
     ys = paths[blocks].T + np.diff(paths, axis=0)[blocks].T * (share / _BLOCK).astype(np.float32)
     ys = ys.clip(0, height - 1.001)
