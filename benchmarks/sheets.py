@@ -7,7 +7,7 @@ import itertools
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from lstmcli.training.synthetic import letterforms, pen_paths, texts
+from lstmcli.training.synthetic import flourishes, letterforms, pen_paths, texts
 from lstmcli.training.synthetic.chance import Rng, chance, pick, smooth_noise
 from lstmcli.training.synthetic.glyphs import Glyphs, normalised
 from lstmcli.training.synthetic.hands import Hand
@@ -17,6 +17,10 @@ Truth = list[list[str]]
 WIDTH, HEIGHT = 1654, 2339  # A4, at 200 pixels an inch
 _PENS = ((25, 25, 30), (25, 40, 140), (60, 70, 170), (180, 40, 50), (100, 100, 105))
 _SYMBOLS = (*letterforms.OTHER_PATHS["tick"], "00 99,90 09", "12 40 72 45 46,48 49")
+_BANDS = (
+    *("#14532d", "#1e3a8a", "#111111", "#b91c1c", "#2563eb", "#15803d"),
+    *("#facc15", "#d4af37", "#ffffff", "#e5e7eb", "#bbf7d0", "#9ca3af"),
+)
 _BOX = "00 09/09 99/99 90/90 00"
 
 
@@ -158,6 +162,55 @@ def notebook(sheet: Sheet) -> Truth:
     return _fill_by_hand(sheet, xs, ys, 0.55 * spacing)
 
 
+def score_card(sheet: Sheet) -> Truth:
+    """A golf card: bands of colour with print in them, and scores that may be ringed or boxed."""
+    rng = sheet.rng
+    headings = ["#", *range(1, 10), "#", *([*range(10, 19), "#", "#"] if chance(rng, 0.6) else [])]
+    kinds = ["hole", *["tee"] * rng.integers(2, 6), "par", *["score"] * 2, "", "par"]
+    kinds += [*["score"] * rng.integers(0, 3), "", "tee"]
+    shares = np.array([rng.uniform(2.5, 4), *(1.35 if x == "#" else 1 for x in headings[1:])])
+    xs = 50 + np.cumsum([0, *shares]) / shares.sum() * (WIDTH - 100)
+    pitch = min(1.15 * (xs[2] - xs[1]), 85)
+    thin = rng.uniform(0.55, 0.85)
+    ys = 500 + pitch * np.cumsum([0, *(1 if x in ("score", "") else thin for x in kinds)])
+    size, rule = min(0.68 * thin * pitch, 0.43 * (xs[2] - xs[1])), pick(rng, [*_BANDS[:3], "grey"])
+    ring_share, has_white_rules = pick(rng, [0, 0.2, 0.5]), chance(rng, 0.4)
+    sheet.nib = int(rng.integers(2, 4))
+    sheet.type(sheet.words(3), xs[0], ys[0] - 60, 50)
+    sheet.type(sheet.words(1) + ": __________   " + sheet.words(1), xs[0], ys[-1] + 45, size)
+    truth = []
+    for kind, top, bottom in zip(kinds, ys, ys[1:], strict=False):
+        band = "#ffffff" if kind in ("score", "") else pick(rng, _BANDS)
+        is_dark = Image.new("RGB", (1, 1), band).convert("L").getpixel((0, 0)) < 135
+        ink, line_colour = (
+            ("white", "white" if has_white_rules else rule) if is_dark else ("black", rule)
+        )
+        truth.append([])
+        for column, heading in enumerate(headings):
+            box = xs[column], top, xs[column + 1], bottom
+            is_sum = heading == "#" and column > 0
+            sheet.draw.rectangle(box, "#dfe8d5" if is_sum and not is_dark else band, line_colour, 1)
+            low, high = {"tee": (110, 560), "par": (3, 6)}.get(kind, (2, 9))
+            text = str(rng.integers(low, high, 9 if is_sum else 1).sum())
+            text = str(heading) if kind == "hole" or not column else text
+            truth[-1].append(text if kind else "")
+            if kind == "score":
+                _score(sheet, text, box, ring_share * (heading != "#"))
+            elif kind:
+                shown = sheet.words(1)[: 7 if not column else 3].upper() if text == "#" else text
+                sheet.type(shown, (box[0] + box[2]) / 2, (top + bottom) / 2, size, "mm", ink)
+    return truth
+
+
+def _score(sheet: Sheet, text: str, box: tuple[float, ...], ring_share: float) -> None:
+    strokes = sheet.hand.write("Karen" if text == "#" else text).strokes
+    points, size = np.vstack(strokes), 0.55 * (box[3] - box[1])
+    if chance(sheet.rng, ring_share):
+        around = flourishes.ring if chance(sheet.rng, 0.6) else flourishes.square
+        strokes += around(sheet.rng, [*points.min(axis=0), *points.max(axis=0)])
+    sheet.write(strokes, box, size)
+
+
 def photograph(page: Image.Image, rng: Rng) -> bytes:
     """A JPEG of the page on a desk: askew, in perspective, bent and partly in shadow."""
     height = int(rng.uniform(1400, 2400))
@@ -201,7 +254,12 @@ def photograph(page: Image.Image, rng: Rng) -> bytes:
     return saved.getvalue()
 
 
-KINDS = {"class lists": class_list, "ruled by hand": hand_ruled, "notebooks": notebook}
+KINDS = {
+    "class lists": class_list,
+    "ruled by hand": hand_ruled,
+    "notebooks": notebook,
+    "score cards": score_card,
+}
 
 
 def make(kind: str, seed: int, glyphs: Glyphs) -> tuple[bytes, Truth]:

@@ -36,6 +36,7 @@ _SIGN_DARKNESS = 0.45  # of its number's
 _SIGN_REACH, _HIGHEST_SIGN = 1.4, 0.45  # of its number's height
 _RULED = 0.85  # of a row of pixels; if more is dark, it is a rule
 _DARK_LEVEL = 16  # of 255; keeps the noise of a dark page from passing for marks
+_DARK_BAND = 0.75  # of the paper's brightness
 _FILLED = 0.3  # of its row's brightness and its column's; a darker cell has been inked over
 _SPILT = 0.2  # of the edge of a cell's margin, some of which its neighbours' rules and writing take
 
@@ -108,12 +109,14 @@ class _Band:
         self.zoom = 2 if grid.unit * picture.fineness > 1.2 * _UNIT else 1
         scale, zoom = self.zoom * _UNIT / grid.unit, self.zoom
         self.photo = flatten(picture, nodes.swapaxes(0, 1), self.xs * zoom, self.ys * zoom, scale)
-        coarse = self.photo.reduce(zoom)
+        self.grey = _grey_of(coarse := self.photo.reduce(zoom), ink)  # as it is on the page
+        for box in self._light_on_dark() if ink == "auto" else []:
+            for image, edges in (coarse, box), (self.photo, Box(*(zoom * x for x in box))):
+                image.paste(ImageOps.invert(image.crop(edges)), edges)
         self.map = _ink_of(coarse, ink)
-        grey = coarse.convert("L")
-        self.grey = np.asarray(ImageOps.invert(grey) if ink == "light" else grey)
-        paper = close(self.grey, _INSET).astype(np.float32)
-        self.dark = (paper - self.grey) / (paper + _DARK_LEVEL)  # as a share, so shadows cancel
+        grey = _grey_of(coarse, ink)
+        paper = close(grey, _INSET).astype(np.float32)
+        self.dark = (paper - grey) / (paper + _DARK_LEVEL)  # as a share, so shadows cancel
         written = self.dark[self.map.writing > _SURE_INK]
         usual = quantile(written, 0.7) if written.size else 0
         self.mark_darkness = max(_MARK_DARKNESS[0], _MARK_DARKNESS[1] * usual)
@@ -126,6 +129,16 @@ class _Band:
         row, column = span.row - self.part.row + 1, span.column - self.part.column + 1
         xs, ys = self.xs[[column, column + span.columns]], self.ys[[row, row + span.rows]]
         return Box(int(xs[0]), int(ys[0]), int(xs[1]), int(ys[1]))
+
+    def _light_on_dark(self) -> Iterator[Box]:
+        """The cells of a dark band. In one so narrow, the ink finder can take paper for ink."""
+        darkest = _DARK_BAND * quantile(self.grey[::4, ::4], 0.9)
+        for place in self.part.places():
+            inside = self.grey[_window((box := self.box(Span(*place))).grown(-_ON_RULE, -_ON_RULE))]
+            if min(box.width, box.height) > 2 * _ON_RULE and inside.mean() < darkest:
+                low, usual, high = (quantile(inside, share) for share in (0.05, 0.4, 0.98))
+                if high - usual > max(_DARK_LEVEL * 2, 2.5 * (usual - low)):
+                    yield box
 
     def _is_writing(self) -> Mask:
         """For each piece: whether it is more than a scrap of a rule."""
@@ -237,6 +250,11 @@ class _Band:
         photo = self.photo.crop(Box(*(edge * self.zoom for edge in seen)))
         ink = InkMap(writing, self.map.colours[window], Box(0, 0, *photo.size))
         return Cutout(span, photo, ink, is_astride, bool(is_unmarked))
+
+
+def _grey_of(image: Image.Image, ink: str) -> Array:
+    grey = image.convert("L")
+    return np.asarray(ImageOps.invert(grey) if ink == "light" else grey)
 
 
 def _window(box: Box) -> tuple[slice, slice]:

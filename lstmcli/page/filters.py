@@ -9,10 +9,10 @@ Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 
 
-def _extend(array: Array, reach: int, outside: int | None = None) -> Array:
-    """Add `reach` rows at each end: of `outside`, or else copies of the first and last rows."""
+def _extend(array: Array, reach: int) -> Array:
+    """Add `reach` copies of the first and last rows."""
     wider = np.empty((len(array) + 2 * reach, *array.shape[1:]), array.dtype)
-    wider[:reach], wider[-reach:] = (array[0], array[-1]) if outside is None else (outside, outside)
+    wider[:reach], wider[-reach:] = array[0], array[-1]
     wider[reach:-reach] = array
     return wider
 
@@ -39,12 +39,6 @@ def spread_down(array: Array, reach: int) -> Array:
 def dilate(array: Array, reach: int) -> Array:
     """The maximum within `reach` rows and columns."""
     return transposed(spread_down(transposed(spread_down(array, reach)), reach))
-
-
-def open_down(array: Array, reach: int, outside: int | None = None) -> Array:
-    """Level every peak that is at most `2 * reach` rows high."""
-    window = 2 * reach + 1
-    return spread_down(_slide(np.minimum, _extend(array, reach, outside), window), reach)
 
 
 def close(array: Array, reach: int) -> Array:

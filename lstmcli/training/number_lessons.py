@@ -20,7 +20,7 @@ from lstmcli.training.synthetic.lines import make_line
 
 _PARTS_PER_STEP, _PART_COLUMNS = 2, 4600
 # A part has one of these widths. Few shapes train twice as fast, since PyTorch prepares for each.
-_WIDTHS = (48, 64, 80, 96, 112, 128, 152, 176, 208, 248, 304, 384, 512, 768)
+_WIDTHS = (24, 32, 40, 52, 64, 80, 96, 112, 128, 152, 176, 208, 248, 304, 384, 512, 768)
 _REMEMBERED, _FRESH_SHARE = 150_000, 0.18  # making a line costs three times what learning does
 _RIVALS = 2  # of this many remembered lines, the hardest is taken again
 _HOPELESS = 4.0  # a line with a higher loss is likelier to be unreadable than hard

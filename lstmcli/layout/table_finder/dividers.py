@@ -185,6 +185,17 @@ def _line_strengths(maps: Straight, paths: Array) -> Array:
     )
 
 
+def _are_set_off(maps: Straight, paths: Array) -> Array:
+    """For each inner row, whether the network sees two dividers around it, and not one wide gap."""
+    edges, middles = (
+        (along(maps.row_divider * maps.table, each).sum(1) / along(maps.table, each).sum(1).clip(1))
+        for each in (paths, (paths[:-1] + paths[1:]) / 2)
+    )
+    are_set_off = (np.minimum(edges[:-1], edges[1:]) > _SURE) & (middles < _UNCUT)
+    are_set_off[[0, -1]] = False
+    return np.asarray(are_set_off)
+
+
 def _without_false_rows(maps: Straight, paths: Array) -> Array:
     """An empty row is one only between two lines, and those of a double line are too close."""
     is_drawn = _line_strengths(maps, paths) > _DRAWN
@@ -197,7 +208,8 @@ def _without_false_rows(maps: Straight, paths: Array) -> Array:
         tails = min(_A_WORD, usual) * (heights < _MOSTLY * quantile(heights, 0.5))
         is_written = writing > np.where(is_low, 2 * usual, tails) + 3
         is_bounded = np.array([True, *is_drawn[1:-1], True])
-        false = np.flatnonzero(~is_written & (is_low | ~is_bounded[:-1] | ~is_bounded[1:]))
+        is_row = (is_bounded[:-1] & is_bounded[1:]) | _are_set_off(maps, paths)
+        false = np.flatnonzero(~is_written & (is_low | ~is_row))
         if not len(false):
             break
         row = int(false[heights[false].argmin()])

@@ -18,6 +18,7 @@ _CUT_THROUGH = 0.25  # of the sides in a column; if writing crosses more, it is 
 _NEARLY_ALL = 0.76  # of an outer row's sides; if so many lack their line, it is outside
 _MOST_UNCLEAR = 0.6  # of a table's cells
 _FEWEST_CELLS = 3  # a smaller table, or a single column, counts only if it is of numbers
+_WHOLE = 0.65  # of the writing that a column's cells usually have
 _STRUCK = 0.5  # the mean chance, over a cell's writing
 _A_LINE = 10  # pixels of the maps; no line of writing is higher
 _WRITTEN = 6  # pixels of writing, which is about half a digit
@@ -139,6 +140,12 @@ class _Cells:
             _A_LINE * self.level.crossing > self.writing[:-1] + self.writing[1:]
         )
         self.upright = _Sides(maps.transposed(), columns, self.nodes[..., 1].T)
+        # Nor do two whole numbers that touch, or the rings around them.
+        usual = self.writing.sum(axis=0) / self.is_written.sum(axis=0).clip(1)
+        self.numbers = _cell_sums(maps.writing * maps.number, self.nodes)
+        is_whole = (self.numbers > _WHOLE * usual).T
+        self.upright.crossing *= ~(is_whole[:-1] & is_whole[1:])
+        self.upright.is_crossed &= self.upright.crossing > 0
 
 
 def _trimmed(
@@ -184,8 +191,8 @@ def grid_of(patch: Patch) -> Grid | None:
     )
     is_unclear = _unclear(cells.level, below) | _unclear(cells.upright, beside).T
     is_slight = is_unclear.shape[1] == 1 or is_unclear.size < _FEWEST_CELLS
-    numbers = _cell_sums(maps.writing * maps.number, cells.nodes).sum()
-    if is_unclear.mean() > _MOST_UNCLEAR or (is_slight and 2 * numbers <= cells.writing.sum()):
+    is_words = 2 * cells.numbers.sum() <= cells.writing.sum()
+    if is_unclear.mean() > _MOST_UNCLEAR or (is_slight and is_words):
         return None
     struck = _cell_sums(maps.writing * maps.struck, cells.nodes) / cells.writing.clip(_WRITTEN)
     is_struck = struck > _STRUCK

@@ -69,8 +69,11 @@ def _trimmed(rng: Rng, entry: Entry) -> Entry:
     box, trimmings = entry.writing.box(), []
     if chance(rng, 0.11) and entry.label[-1] in string.digits:
         entry.writing.strokes += flourishes.closing_mark(rng, box)
-    elif chance(rng, 0.06) and len(entry.label) < 5:
-        trimmings = flourishes.ring(rng, box)
+    elif chance(rng, {1: 0.17, 2: 0.08, 3: 0.05, 4: 0.05}.get(len(entry.label), 0)):
+        around = pick(rng, [flourishes.ring, flourishes.ring, flourishes.square])
+        trimmings = around(rng, box)
+        if chance(rng, 0.12):
+            trimmings += around(rng, np.add(box, [-0.2, -0.2, 0.2, 0.2]).tolist())
     if chance(rng, 0.08) and not trimmings:
         trimmings = flourishes.underline(rng, box)
     return entry._replace(trimmings=trimmings)

@@ -1,5 +1,7 @@
 """What people add to their writing. Each takes its box, and gives strokes in the same units."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lstmcli.training.synthetic import pen_paths
@@ -34,6 +36,14 @@ def ring(rng: Rng, box: list[float]) -> list[Stroke]:
     swell += np.linspace(-1, 1, 48) * rng.normal(0, 0.06)
     circle = np.stack([np.cos(turn), np.sin(turn)], 1) * (1 + by_hand * swell[:, None])
     return [centre + rng.normal(0, 0.05, 2) + circle * radii]
+
+
+def square(rng: Rng, box: list[float]) -> list[Stroke]:
+    """Around a number, as a golfer marks a bad score."""
+    half = np.maximum(np.subtract(box[2:], box[:2]) / 2, 0.3) + rng.uniform(0.13, 0.4, 2)
+    signs = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
+    corners = np.add(box[:2], box[2:]) / 2 + signs * half + rng.normal(0, 0.05, (5, 2))
+    return [line(rng, tuple(start), tuple(end), 0.02) for start, end in pairwise(corners)]
 
 
 def crossing_out(rng: Rng, box: list[float]) -> list[Stroke]:

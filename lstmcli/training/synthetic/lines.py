@@ -38,7 +38,7 @@ _CLEAN_SHARE, _CLEAN_SHARES = (
     {"real": 0.62, "thin marks": 0.45, "phrase": 0.45, "defocused": 0},
 )
 _OWN_PEN_SHARES = {"digit": 0.7, "comb": 0.5}
-_HIDDEN = 0.5  # of a dot; with more of it under or against a stroke, it does not show
+_HIDDEN = 0.38  # of a dot; with more of it under a stroke, it does not show
 _CROWDED = 0.48  # the width for each character, in heights; less does not survive a coarse photo
 
 
@@ -200,7 +200,7 @@ def _inked(
     ink = pens.cover(replace(writing, strokes=rest), place, shape, width, nib)
     for index in writing.dots:
         dot = pens.cover(Writing([strokes[index]]), place, shape, width * 0.9, nib)
-        if (dot * (2 * camera.blur(ink, 1)).clip(0, 1)).sum() > _HIDDEN * dot.sum():
+        if (dot * camera.blur(ink, 0.6)).sum() > _HIDDEN * dot.sum():
             return None
         ink = np.maximum(ink, dot * dot_strength)
     return ink

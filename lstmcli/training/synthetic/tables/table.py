@@ -57,6 +57,7 @@ def _choose_rows(
     gap *= style.kind == "yearbook" or (style.kind != "notebook" and chance(rng, 0.3))
     room -= sum(_row_height(row, style, leading) for row in rows)
     is_indented = False
+    unused_share = {"card": 0.2, "form": 0.06, "grid": 0.03}.get(style.kind, 0)
     for count in range(most):
         if has_sections and chance(rng, 0.2 if count else 0.7):
             rows.append(contents.section())
@@ -64,6 +65,8 @@ def _choose_rows(
         rows.append(
             contents.data("total" if has_sections and chance(rng, 0.1) else "data", is_indented)
         )
+        if style.is_grid and count and chance(rng, unused_share):
+            rows[-1].entries = rows[-1].entries[: chance(rng, 0.3)]
         rows[-1].space_above = gap * (count > 0 and count % style.group == 0)
         room -= _row_height(rows[-1], style, leading) + rows[-1].space_above
         if room < 2 * style.pitch and (count or style.kind == "run-on"):
@@ -137,7 +140,7 @@ class _Setter:
         self._beside_two_lines = pick(rng, [0, 0.5, 1, 1])
         self._hugs_rules = style.down == "all" and chance(rng, 0.6)
         self._unsteadiness = rng.uniform(0.03, 0.16) * style.height
-        self._ring_share = pick(rng, [0, 0.1, 0.35]) if style.kind == "card" else 0.003
+        self._ring_share = pick(rng, [0, 0.15, 0.35, 0.6]) if style.kind == "card" else 0.003
         has_leaders = style.kind in ("report", "yearbook") and chance(rng, 0.25)
         self._leader = (
             face.set(pick(rng, [".", ".", ". ", ".   ", "-"]) * 90) if has_leaders else None
@@ -206,8 +209,9 @@ class _Setter:
         rng, height = self._sheet.rng, self._table.style.height
         draw = pick(rng, [self._sheet.pen.ellipse] * 2 + [self._sheet.pen.rectangle])
         for ring in range(pick(rng, [1, 1, 1, 2])):
-            reach = (rng.uniform(0.12, 0.4, 4) + 0.2 * ring) * height * (-1.3, -1, 1.3, 1)
-            draw((area + reach).tolist(), outline=int(rng.uniform(90, 230)))
+            reach = (rng.uniform(0.12, 0.5, 4) + 0.2 * ring) * height * (-1.3, -1, 1.3, 1)
+            width = 1 + chance(rng, 0.04 * height - 0.2)
+            draw((area + reach).tolist(), outline=int(rng.uniform(120, 255)), width=width)
 
 
 def _strike(sheet: Sheet, table: Table, index: int) -> None:
