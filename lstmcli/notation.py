@@ -18,6 +18,7 @@ HANDWRITTEN = {
     letter: chr(0x1D608 + index)
     for index, letter in enumerate(string.ascii_uppercase + string.ascii_lowercase)
 }
+_LIKE_A_DIGIT = frozenset("IlOoSsZzgq")  # alone, each may be a neatly written digit
 _AS_LETTERS = str.maketrans({label: letter for letter, label in HANDWRITTEN.items()})
 # A true minus, dashes, a raised point, primes, curly quotes and narrow spaces.
 _AS_TYPED = str.maketrans(
@@ -75,6 +76,14 @@ def same_number(text: str) -> str:
     return as_shown(text).replace(",", ".")
 
 
+def with_i_and_l_in_place(words: str) -> str:
+    """Many fonts draw I and l alike, so the letters around one say which it is."""
+    words = re.sub(
+        r"(?<![\w'-])l(?=[bcdfgmnprstvz][a-z]{2}|[A-Z]{2})|(?<=[A-Z]{2})l(?![a-z])", "I", words
+    )
+    return re.sub("(?<=[a-z]{2})I(?![A-Z])", "l", words)
+
+
 def has_handwritten_letter(text: str) -> bool:
     return text != text.translate(_AS_LETTERS)
 
@@ -82,5 +91,7 @@ def has_handwritten_letter(text: str) -> bool:
 def is_print(text: str) -> bool:
     """Printed words that are no number. Only a letter shows that they are printed."""
     if NO_NUMBER in text or STRUCK in text or has_handwritten_letter(text) or is_number(text):
+        return False
+    if text in _LIKE_A_DIGIT:
         return False
     return any(map(str.isalpha, text)) or text.strip("()") in ("%", *CURRENCIES)

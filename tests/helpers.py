@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from lstmcli.network.layers import LSTM, Dense
 from lstmcli.network.model import digit_labels, stack
@@ -62,3 +63,12 @@ def random_model(seed=0, inputs=28, units=(3,), dense=(10,), activations=(), las
         denses.append(Dense(weights(inputs, width), weights(1, width)[0], activation))
         inputs = width
     return stack(lstms, denses, digit_labels(inputs), **rest)
+
+
+def to_rounding(value):
+    """Equal to the same record from another group of pages, whose products round differently."""
+    if isinstance(value, dict):
+        return {key: to_rounding(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [to_rounding(each) for each in value]
+    return pytest.approx(value, abs=1e-5) if isinstance(value, float) else value

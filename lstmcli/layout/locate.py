@@ -21,8 +21,8 @@ class Looks(NamedTuple):
     least_height: int  # of writing in that look; any smaller is found again from closer
 
 
-# One digit fills more of its picture than a number's do, and is fitted into 20 pixels.
-FOR_A_DIGIT, FOR_A_NUMBER = Looks(96 * 96, 24), Looks(AREA, 14)
+# A digit that is under 20 pixels high would fit into 28×28 blurred.
+AT_A_GLANCE, FOR_A_DIGIT, FOR_A_NUMBER = Looks(96 * 96, 24), Looks(AREA, 26), Looks(AREA, 14)
 
 
 def locate_all(pictures: Sequence[Picture], ink: str, looks: Looks) -> list[list[Line]]:

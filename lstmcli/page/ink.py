@@ -22,7 +22,7 @@ _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product,
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
 _ANY_MARK, _PLAIN_MARK = 0.45, 1.2  # contrasts, of about 5% and 15%
-_PAPER_AROUND = 5  # pixels
+_PAPER_AROUND = 0.12  # of a view's shorter side
 _REJECTED, _PLAUSIBLE = 0.03, 0.45  # chances: of a pixel, and of a picture's likeliest pixel
 _SURE_OF_WRITING = 0.9
 _NARROW = 3  # a picture's height over its width
@@ -72,12 +72,12 @@ def _marked_part(features: Floats) -> tuple[slice, ...]:
     """The network need not look at bare paper that is far from every mark."""
     multiple = bundled_model("ink").size_multiple[0]
     contrast = np.abs(features[..., 0] + features[..., 1] + features[..., 2])
-    window = []
+    margin, window = int(_PAPER_AROUND * min(contrast.shape)), []
     for profile in contrast.max(axis=1), contrast.max(axis=0):
         if profile.max() < 3 * _PLAIN_MARK:
             return np.s_[:, :]
         first, last = np.flatnonzero(profile > 3 * _ANY_MARK)[[0, -1]].tolist()
-        length = min(-((first - last - 2 * _PAPER_AROUND) // multiple) * multiple, len(profile))
+        length = min(-((first - last - 2 * margin) // multiple) * multiple, len(profile))
         start = min(max(0, (first + last + 1 - length) // 2), len(profile) - length)
         window.append(slice(start, start + length))
     return tuple(window)

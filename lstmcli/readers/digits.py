@@ -1,5 +1,6 @@
 """The steps of `predict`: the picture is one region, with one digit in it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from lstmcli.errors import errors_for_path
 from lstmcli.inputs.pages import Page
 from lstmcli.inputs.sources import Source, source_name
-from lstmcli.layout.locate import FOR_A_DIGIT, locate
+from lstmcli.layout.locate import AT_A_GLANCE, FOR_A_DIGIT, Looks, locate
 from lstmcli.layout.regions import Crop, Region
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import SIDE, Model
@@ -19,7 +20,7 @@ from lstmcli.readers.whole import WholePictureReader
 from lstmcli.recognise.digits import DigitTranscript, run_digit_model, transcribe_digits
 from lstmcli.results.digits import Result
 from lstmcli.results.pages import PageResult
-from lstmcli.verdict.digits import judge_digit
+from lstmcli.verdict.digits import is_plain, judge_digit
 
 
 def digit_image(picture: Picture, ink: str = "auto") -> Floats | None:
@@ -37,17 +38,17 @@ class DigitReader(WholePictureReader[DigitTranscript | None, Result]):
     previews: bool = False
 
     kind = Result
-    area = 2 * FOR_A_DIGIT.area
+    area = 2 * AT_A_GLANCE.area
     looks = FOR_A_DIGIT
 
     def __post_init__(self) -> None:
         check_settings(self.ink, self.min_confidence)
         self.model.check_takes_images()
 
-    def cut_all(self, pictures: Sequence[Picture]) -> list[Crop]:
+    def cut_all(self, pictures: Sequence[Picture], looks: Looks) -> list[Crop]:
         if self.raw:
             return [Crop(self.find_layout(picture), picture) for picture in pictures]
-        return super().cut_all(pictures)
+        return super().cut_all(pictures, looks)
 
     def recognise(self, crops: list[Crop]) -> list[DigitTranscript | None]:
         if self.raw:
@@ -60,6 +61,20 @@ class DigitReader(WholePictureReader[DigitTranscript | None, Result]):
     ) -> PageResult[Result]:
         least = self.model.min_confidence if self.min_confidence is None else self.min_confidence
         return PageResult([judge_digit(self.model, each, least) for each in transcripts])
+
+    def transcribe_all(self, pictures: Sequence[Picture]) -> list[DigitTranscript | None]:
+        """Most digits are plain at a glance, which takes half the time."""
+        seen = self.recognise(self.cut_all(pictures, AT_A_GLANCE))
+        again = [
+            n
+            for n, picture in enumerate(pictures)
+            if math.prod(picture.size) > AT_A_GLANCE.area and not is_plain(self.model, seen[n])
+        ]
+        for n, finer in zip(
+            again, super().transcribe_all([pictures[n] for n in again]), strict=True
+        ):
+            seen[n] = finer
+        return seen
 
     def read(self, source: Source) -> Result:
         self.model.check_reads_digits()

@@ -54,5 +54,5 @@ class NumberReader(NumberSettings, WholePictureReader[Writing, Number]):
 
     def transcribe(self, picture: Picture) -> tuple[Transcript, bool] | None:
         """For training: the line that would be judged, and whether it has a rival."""
-        lines = self.recognise(self.cut_all([picture]))[0].lines
+        lines = self.transcribe_all([picture])[0].lines
         return (lines[0], len(lines) > 1) if lines else None

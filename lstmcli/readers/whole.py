@@ -20,13 +20,15 @@ class WholePictureReader(Reader[Region, Transcribed, R]):
         return Region.whole(picture)
 
     def cut(self, picture: Picture, layout: Region) -> list[list[Crop]]:
-        return [self.cut_all([picture])]
+        return [self.cut_all([picture], self.looks)]
 
-    def cut_all(self, pictures: Sequence[Picture]) -> list[Crop]:
-        found = zip(pictures, locate_all(pictures, self.ink, self.looks), strict=True)
+    def cut_all(self, pictures: Sequence[Picture], looks: Looks) -> list[Crop]:
+        found = zip(pictures, locate_all(pictures, self.ink, looks), strict=True)
         return [Crop(self.find_layout(picture), picture, lines) for picture, lines in found]
 
+    def transcribe_all(self, pictures: Sequence[Picture]) -> list[Transcribed]:
+        return self.recognise(self.cut_all(pictures, self.looks))
+
     def read_pictures(self, pictures: Sequence[Picture]) -> list[PageResult[R]]:
-        crops = self.cut_all(pictures)
-        transcripts = zip(crops, self.recognise(crops), strict=True)
-        return [self.judge(crop.region, [transcript]) for crop, transcript in transcripts]
+        pairs = zip(pictures, self.transcribe_all(pictures), strict=True)
+        return [self.judge(self.find_layout(picture), [each]) for picture, each in pairs]

@@ -18,7 +18,7 @@ from lstmcli.page.preview import Preview, preview_of
 from lstmcli.recognise.transcript import Transcript, Writing, finite_scores, transcribe_main_lines
 
 _FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
-_PLAIN_INK = 0.95  # the ink finder's chance, below which a mark may be no writing
+PLAIN_INK = 0.95  # the ink finder's chance, below which a mark may be no writing
 _CERTAIN = 0.985  # the digit model's score, past which a plain mark needs no second opinion
 
 
@@ -71,7 +71,7 @@ def _with_opinion(
         seen = replace(run_digit_model(model, [fit(line.body)])[0], line=line, largest=seen.line)
     seen = replace(seen, opinions=tuple(writing.lines), has_stray_mark=writing.has_stray_mark)
     seen = replace(seen, is_agreed=_is_agreed(model, seen))
-    if seen.is_agreed and line.ink.max() >= _PLAIN_INK:
+    if seen.is_agreed and line.ink.max() >= PLAIN_INK:
         return seen
     return replace(seen, from_afar=max(chance_from_afar(crop.picture, x) for x in crop.lines))
 

@@ -11,7 +11,7 @@ from lstmcli.network.model import DIGITS, OTHER, Model
 from lstmcli.notation import NO_NUMBER, STRUCK, as_shown, is_number
 from lstmcli.page.marks import Line
 from lstmcli.reasons import Reason
-from lstmcli.recognise.digits import DigitTranscript
+from lstmcli.recognise.digits import PLAIN_INK, DigitTranscript
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results.digits import Result
 from lstmcli.verdict.status import doubted
@@ -31,7 +31,7 @@ _DIGIT_WEIGHT, _OPINION_WEIGHT = 0.66, 0.62  # under 1 each, since they err on t
 def judge_digit(model: Model, seen: DigitTranscript | None, threshold: float) -> Result:
     """The number reader tells one digit from a longer number for any model, but has a say in
     which digit only if the model asks."""
-    if seen is None or seen.from_afar < (_STILL_A_DIGIT if seen.is_agreed else _STILL_WRITING):
+    if seen is None or _is_no_mark(seen):
         return Result(status="blank", reasons=(reasons.NO_MARK,))
     result = Result(status="ok", image=seen.image, preview=seen.preview)
     if seen.line is None and seen.image.min() == seen.image.max():
@@ -44,6 +44,20 @@ def judge_digit(model: Model, seen: DigitTranscript | None, threshold: float) ->
     if seen.opinions and model.takes_second_opinion:
         result = _with_second_opinion(result, seen.opinions[0], model)
     return doubted(result, *_doubts(model, seen, result, threshold))
+
+
+def is_plain(model: Model, seen: DigitTranscript | None) -> bool:
+    """By the model's own threshold, so that no other changes a digit."""
+    is_inked = seen and seen.line and seen.line.ink.max() >= PLAIN_INK
+    return bool(is_inked) and judge_digit(model, seen, model.min_confidence).status == "ok"
+
+
+def _is_no_mark(seen: DigitTranscript) -> bool:
+    """What passes for writing only from near is a crease or a scrap, and looks like a 1 if like
+    any digit."""
+    digit = int(seen.scores[:OTHER].argmax())
+    has_a_shape = seen.is_agreed or (digit != 1 and seen.scores[digit] > 0.5)
+    return seen.from_afar < (_STILL_A_DIGIT if has_a_shape else _STILL_WRITING)
 
 
 def _why_several(model: Model, seen: DigitTranscript) -> Reason | None:
@@ -110,6 +124,8 @@ def _doubts(
         yield reasons.MAY_BE_STRUCK
     if seen.line and seen.largest and _is_beside(seen.line, seen.largest):
         yield reasons.MAY_BE_A_PART
+    if result.digit == 1 and seen.from_afar < PLAIN_INK:
+        yield reasons.STRAY_LINE
     if seen.has_stray_mark:
         yield reasons.STRAY_MARK
 

@@ -18,6 +18,7 @@ from lstmcli.notation import (
     is_print,
     same_number,
     tidied,
+    with_i_and_l_in_place,
 )
 from lstmcli.page.marks import Line
 from lstmcli.quantities import UNKNOWN_CONVENTION, Convention, quantity_of
@@ -104,11 +105,18 @@ def _with_words(entry: E, lines: Sequence[Transcript]) -> E:
     in_order = sorted(
         lines, key=lambda each: each.line.box.left if is_one_row else each.line.box.top
     )
-    best = [max(each.texts.items(), key=lambda pair: pair[1]) for each in in_order]
+    best = list(map(_likeliest_spelling, in_order))
     words = " ".join(text for text, _ in best)
     if is_print(words) and all(text and chance > _SURE_OF_WORDS for text, chance in best):
         return replace(entry, words=as_shown(words), reasons=(reasons.WORDS,))
     return entry
+
+
+def _likeliest_spelling(line: Transcript) -> tuple[str, float]:
+    spellings: Counter[str] = Counter()
+    for text, chance in line.texts.items():
+        spellings.update({with_i_and_l_in_place(text): chance})
+    return spellings.most_common(1)[0]
 
 
 def _has_gap(line: Line) -> bool:

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 import lstmcli
 from tests.drawing import sheet, write
-from tests.helpers import SAMPLES, SEVEN, json_lines, run
+from tests.helpers import SAMPLES, SEVEN, json_lines, run, to_rounding
 
 NUMBERS = SAMPLES / "numbers"
 LABELS = dict(list(csv.reader((NUMBERS / "labels.csv").read_text().splitlines()))[1:])
@@ -76,7 +76,8 @@ def test_one_field_of_every_page(tmp_path):
     records = json_lines(run(*field).stdout)
     assert [(r["page"], r["text"]) for r in records] == [(1, "20"), (2, "74"), (3, "52")]
     assert all(700 < r["characters"][0]["box"][0] < 780 for r in records)
-    assert json_lines(run(*field, "--pages", 2, "-j", 2).stdout) == records[1:2]
+    [alone] = json_lines(run(*field, "--pages", 2, "-j", 2).stdout)
+    assert alone == to_rounding(records[1])
 
 
 def test_a_small_number_is_found_in_a_large_photo():

@@ -3,7 +3,14 @@
 import pytest
 
 import lstmcli
-from lstmcli.notation import HANDWRITTEN, as_shown, is_number, is_print, tidied
+from lstmcli.notation import (
+    HANDWRITTEN,
+    as_shown,
+    is_number,
+    is_print,
+    tidied,
+    with_i_and_l_in_place,
+)
 from lstmcli.quantities import Convention
 from lstmcli.render.reading.grid_text import as_csv
 from lstmcli.render.reading.number_format import notes_on_text, stored_number
@@ -115,3 +122,16 @@ def test_words_and_signs_stay_text_in_a_csv():
     words = [Cell(status="unsure", words=text) for text in ("North", "=SUM(A1)", "@home")]
     row = one_row(*words, cell("+7"), cell("=4"), cell("-12%"))
     assert as_csv(row) == "North,'=SUM(A1),'@home,+7,'=4,-12%"
+
+
+@pytest.mark.parametrize(
+    ("read", "meant"),
+    [("ltem", "Item"), ("TotaI", "Total"), ("UNlT lDS", "UNIT IDS"), ("Net lncome", "Net Income")]
+    + [(each, each) for each in ("lbs", "loss", "llama", "McIntosh", "Phase II", "l'an", "Al")],
+)
+def test_the_letters_around_an_upright_stroke_say_whether_it_is_i_or_l(read, meant):
+    assert with_i_and_l_in_place(read) == meant
+
+
+def test_a_lone_letter_that_may_be_a_digit_is_not_given_as_a_word():
+    assert [is_print(each) for each in ("S", "O", "A", "So")] == [False, False, True, True]

@@ -91,3 +91,11 @@ def test_a_reader_that_sees_only_a_ruled_line_agrees_only_with_a_one_on_bare_pap
 def test_a_doubtful_mark_that_is_gone_from_afar_is_no_mark(from_afar, status):
     seen = DigitTranscript(np.eye(28), np.full(11, 1 / 11), {}, from_afar=from_afar)
     assert judge_digit(BUNDLED, seen, 0.97).status == status
+
+
+@pytest.mark.parametrize(
+    ("digit", "from_afar", "status"), [(4, 0.75, "ok"), (1, 0.75, "blank"), (1, 0.9, "unsure")]
+)
+def test_only_what_looks_like_a_one_is_taken_for_a_crease(digit, from_afar, status):
+    seen = DigitTranscript(np.eye(28), np.eye(11)[digit], {}, from_afar=from_afar)
+    assert judge_digit(BUNDLED, seen, 0.97).status == status

@@ -98,6 +98,7 @@ def test_writing_that_runs_across_places_merges_them_and_the_empty_ones_beside()
     drawn = Drawn()
     drawn.columns[cell(0, 1, 1, 4)] = drawn.writing[cell(0, 1, 1, 4)] = 0
     drawn.writing[cell(0, 2, 1, 2)][2:6, 9:-9] = 1
+    drawn.number[cell(0, 1, 1, 4)] = 0  # a heading
     grid = drawn.grid()
     assert (grid.merged, grid.cell_doubts) == ((Span(0, 1, 1, 4),), {})
 
@@ -109,12 +110,27 @@ def test_a_double_line_is_no_row():
     assert drawn.grid().shape == (8, 5)
 
 
-@pytest.mark.parametrize(("darkness", "rows"), [(1, 8), (0, 7)])
-def test_an_empty_row_is_one_only_between_lines(darkness, rows):
+@pytest.mark.parametrize("darkness", [1, 0])
+def test_an_empty_row_between_two_dividers_is_kept_even_if_their_lines_hardly_show(darkness):
     drawn = Drawn()
     drawn.writing[cell(3, 0, 1, 5)] = 0
     drawn.lines *= darkness
-    assert drawn.grid().shape == (rows, 5)
+    assert drawn.grid().shape == (8, 5)
+
+
+def test_a_gap_with_no_lines_is_no_row_even_if_its_middle_is_weak():
+    drawn = Drawn()
+    drawn.writing[cell(3, 0, 1, 5)], drawn.rows[cell(3, 0, 1, 5)] = 0, 0.6
+    drawn.lines *= 0
+    assert drawn.grid().shape == (7, 5)
+
+
+def test_two_numbers_that_touch_stay_in_their_own_cells():
+    drawn = Drawn()
+    drawn.columns[cell(2, 1, 1, 2)] = 0
+    drawn.writing[cell(2, 1, 1, 2)][2:6, 2:-2] = 1
+    grid = drawn.grid()
+    assert (grid.merged, set(grid.cell_doubts)) == ((), {(2, 1), (2, 2)})
 
 
 def test_a_row_that_is_struck_out_is_in_doubt_and_no_other():

@@ -217,3 +217,12 @@ def test_the_handwritten_sample():
         for cell in table.cells
         if cell.status == "ok"
     )
+
+
+def test_white_print_in_narrow_bands_of_colour_is_read():
+    rows = [[str(237 + 41 * (5 * row + column)) for column in range(5)] for row in range(4)]
+    page = form(rows, cell=(80, 34), size=22)
+    for row, colour in enumerate(["#14532d", "#1e3a8a", "#b91c1c"]):
+        band = MARGIN, MARGIN + 34 * row, MARGIN + 400, MARGIN + 34 * (row + 1)
+        page.paste(ImageOps.colorize(page.crop(band).convert("L"), "white", colour), band)
+    assert numbers_of(read(page)) == rows

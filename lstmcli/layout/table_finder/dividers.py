@@ -134,7 +134,6 @@ def find_dividers(maps: Straight) -> Dividers:
     strengths = _line_strengths(maps, paths)
     is_line = (strengths > max(_DRAWN, strengths.max(initial=0) / 8)) & (cut < _UNCUT)
     is_kept = chances > np.where(is_line, _POSSIBLE, _SURE)
-    is_kept &= ~_are_strokes(maps, paths, chances)
     edges = np.ones((2, inside.shape[1])) * [[top], [bottom]]
     numbers = maps.writing * maps.number * maps.table
     for index in np.argsort(-chances):
@@ -150,16 +149,6 @@ def find_dividers(maps: Straight) -> Dividers:
     found = _without_false_rows(maps, np.array(kept))
     is_ruled = bool((_line_strengths(maps, found) > _DRAWN).mean() > _MOSTLY)
     return Dividers(found, paths[~is_kept & (chances > _POSSIBLE)], is_ruled)
-
-
-def _are_strokes(maps: Straight, paths: Array, chances: Array) -> Array:
-    """A column of tall 1s is a doubtful divider that is darker than the rest, but in pieces."""
-    if not len(paths):
-        return np.zeros(0, bool)
-    darkness = along(maps.darkness, paths)[:, maps.table.any(axis=0)]
-    gaps, usual = (np.array([quantile(each, share) for each in darkness]) for share in (0.1, 0.5))
-    is_dark = usual > max(1, quantile(usual, 0.5))
-    return np.asarray(is_dark & (gaps < 0.6 * usual) & (chances < _MOSTLY))
 
 
 def _parts_numbers(maps: Straight, numbers: Array, paths: Array) -> bool:
