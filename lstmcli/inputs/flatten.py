@@ -1,6 +1,6 @@
 """Any Pillow mode to L or RGB, without losing ink that lives in depth or transparency."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,14 +46,13 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
 
 def _without_alpha(image: Image.Image) -> Image.Image:
     alpha = image.getchannel("A")
-    histogram = alpha.histogram()
-    levels = [level for level, count in enumerate(histogram) if count]
-    if levels[0] == levels[-1]:  # the same everywhere, so it says nothing
-        return image.convert("RGB") if levels[0] else Image.new("L", image.size, 255)
-    middle = (levels[0] + levels[-1]) / 2
+    least, most = cast(tuple[int, int], alpha.getextrema())
+    if least == most:  # the same everywhere, so it says nothing
+        return image.convert("RGB") if least else Image.new("L", image.size, 255)
+    middle = (least + most) / 2
     solid = alpha.point([255 * int(level > middle) for level in range(256)])
     left, top, right, bottom = solid.getbbox() or (0, 0, 1, 1)
-    filled = sum(histogram[int(middle) + 1 :]) / ((right - left) * (bottom - top))
+    filled = sum(alpha.histogram()[int(middle) + 1 :]) / ((right - left) * (bottom - top))
     visible = ImageStat.Stat(image.convert("RGB"), solid)
     if filled > 0.6 and max(high - low for low, high in visible.extrema) > 32:
         # The opaque part is a sheet with writing on it: carry its colour outwards.
