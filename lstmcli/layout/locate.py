@@ -7,7 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from lstmcli.page.geometry import Box
-from lstmcli.page.ink import AREA, InkMap, completed, find_ink, find_inks, tightly_cut_one
+from lstmcli.page.ink import (
+    AREA,
+    LEAST_AREA,
+    InkMap,
+    completed,
+    find_ink,
+    find_inks,
+    tightly_cut_one,
+)
 from lstmcli.page.marks import Line, find_lines
 from lstmcli.page.picture import Picture
 
@@ -17,17 +25,19 @@ _FROM_AFAR = 68 * 68  # pixels for a mark and its surroundings, which leave it a
 
 
 class Looks(NamedTuple):
-    area: int  # pixels, of the first look at a whole picture
-    least_height: int  # of writing in that look; any smaller is found again from closer
+    least_height: int  # of writing in the first look; any smaller is found again from closer
+    area: int = AREA  # pixels, of that look at a large picture
+    least_area: int = LEAST_AREA  # and at a small one
 
 
 # A digit that is under 20 pixels high would fit into 28×28 blurred.
-AT_A_GLANCE, FOR_A_DIGIT, FOR_A_NUMBER = Looks(96 * 96, 24), Looks(AREA, 26), Looks(AREA, 14)
+FOR_A_DIGIT, AT_A_GLANCE, FOR_A_NUMBER = Looks(26), Looks(24, 96 * 96, 48 * 48), Looks(14)
 
 
 def locate_all(pictures: Sequence[Picture], ink: str, looks: Looks) -> list[list[Line]]:
     """Each picture's lines, with the likeliest first."""
-    first = find_inks([(each, Box(0, 0, *each.size)) for each in pictures], ink, looks.area)
+    wholes = [(each, Box(0, 0, *each.size)) for each in pictures]
+    first = find_inks(wholes, ink, looks.area, looks.least_area)
     return [_located(*each, ink, looks) for each in zip(pictures, first, strict=True)]
 
 

@@ -16,7 +16,7 @@ from lstmcli.page.geometry import Box
 from lstmcli.page.picture import Picture
 
 AREA = 128 * 128  # pixels that the network sees of a larger picture
-_LEAST_AREA = 48 * 48  # a smaller picture is enlarged to this
+LEAST_AREA = 56 * 56  # a smaller picture is enlarged to this
 _LOWEST_STRIP, _LONGEST_SIDE = 32, 4096  # a long strip gets more pixels, within these
 _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product, in pixels
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
@@ -59,10 +59,10 @@ class InkMap(NamedTuple):
     is_bare: bool = False  # the paper has nothing on it but the writing
 
 
-def _view(picture: Picture, box: Box, area: int) -> Image.Image:
+def _view(picture: Picture, box: Box, area: int, least_area: int) -> Image.Image:
     multiple, sides = bundled_model("ink").size_multiple[0], (box[2] - box[0], box[3] - box[1])
     pixels = math.prod(sides)
-    scale = math.sqrt(min(max(pixels, _LEAST_AREA), area) / pixels)
+    scale = math.sqrt(min(max(pixels, least_area), area) / pixels)
     scale = min(max(scale, min(1, _LOWEST_STRIP / sides[1])), _LONGEST_SIDE / max(sides))
     width, height = (multiple * max(1, int(side * scale / multiple + 0.6)) for side in sides)
     return picture.resized(box, (width, height))
@@ -84,10 +84,10 @@ def _marked_part(features: Floats) -> tuple[slice, ...]:
 
 
 def find_inks(
-    parts: Sequence[tuple[Picture, Box]], ink: str = "auto", area: int = AREA
+    parts: Sequence[tuple[Picture, Box]], ink: str, area: int, least_area: int = LEAST_AREA
 ) -> list[InkMap]:
     """With `ink` "dark" or "light", only writing of that kind counts."""
-    images = [_view(picture, box, area) for picture, box in parts]
+    images = [_view(picture, box, area, least_area) for picture, box in parts]
     # Most writing is dark, so the network is surest of that.
     features = [local_contrast(ImageOps.invert(x) if ink == "light" else x) for x in images]
     windows = [_marked_part(each) for each in features]

@@ -12,7 +12,6 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER
 from lstmcli.page.fit import fit
 from lstmcli.page.geometry import Box
-from lstmcli.page.ink import AREA
 from lstmcli.page.picture import picture_of
 from lstmcli.training.augment import augment
 from lstmcli.training.examples import Examples, join
@@ -75,7 +74,7 @@ def _photographed(rng: Rng, glyphs: Glyphs) -> Example | None:
     scale = min(1, rng.uniform(12, 26) / np.ptp(rows)) if is_small_scan else 1
     size = round(page.image.width * scale), round(page.image.height * scale)
     picture = picture_of(page.image.resize(size, Image.Resampling.BILINEAR))
-    lines = locate(picture, "auto", Looks(AREA, least_height=0))
+    lines = locate(picture, "auto", Looks(least_height=0))
     if not lines:
         return None
     edges = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) * scale
