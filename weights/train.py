@@ -28,8 +28,8 @@ from lstmcli.training.sources import load_glyphs
 # Steps, and the highest learning rate.
 SCHEDULES = {
     "ink": (50_000, 4e-3),
-    "layout": (10_500, 4e-3),
-    "numbers": (22_000, 2.5e-3),
+    "layout": (21_000, 4e-3),
+    "numbers": (50_500, 2.5e-3),
     "default": (32_000, 3e-3),
 }
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
