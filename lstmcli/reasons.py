@@ -68,6 +68,8 @@ AGAINST_THE_PATTERN = Reason("it reads as {}, which does not match the pattern",
 
 # A cell.
 UNCLEAR_MARK = Reason("there is a mark here, but no number", _CHECK)
+FAINT = Reason("the writing is very faint", _CHECK)
+UNREAD_STROKE = Reason("a stroke at its end may be a 1", _CHECK)
 STRAY_LINE = Reason("this may be a stray line and no number", _CHECK)
 SEVERAL_IN_CELL = Reason("more than one line of numbers in the cell", _CHECK)
 OTHER_WRITING = Reason("there is other writing in the cell too", _CHECK)

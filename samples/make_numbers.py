@@ -37,7 +37,8 @@ def sample(
     hand = SchoolHand(rng, Glyphs(), has_room=True)
     hand.width, hand.gap, hand.unevenness = 0.9, 0.24, 0.5
     hand.joins = hand.hooks = hand.one_lean = hand.drift = 0
-    hand.zero_size = hand.tail = hand.head = 1
+    hand.small_size = hand.decimals_size = hand.tail = hand.head = 1
+    hand.slash_step = 0
     writing = hand.write(text, 1.2 if printed == "comb" else None)
     place = pens.Placement(pens.leaning(0.08, 0) * SIZE, np.array([0.9, 0.7]) * SIZE)
     shape = (round(2.4 * SIZE), round((writing.box()[2] + 1.8) * SIZE))

@@ -25,12 +25,13 @@ from lstmcli.training.number_lessons import NumberLessons, number_network
 from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.sources import load_glyphs
 
-# Steps, and the highest learning rate.
+# Steps, the highest learning rate, and the steps whose weights are averaged. A long average of the
+# reader's does better on real writing than its last weights do.
 SCHEDULES = {
-    "ink": (50_000, 4e-3),
-    "layout": (21_000, 4e-3),
-    "numbers": (50_500, 2.5e-3),
-    "default": (32_000, 3e-3),
+    "ink": (50_000, 4e-3, 300),
+    "layout": (21_000, 4e-3, 300),
+    "numbers": (50_000, 2.5e-3, 12_000),
+    "default": (32_000, 3e-3, 300),
 }
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
 NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.96}
@@ -63,7 +64,7 @@ def main(name, data, work, fonts, hands, words, steps, output):
     work.mkdir(parents=True, exist_ok=True)
     glyphs = load_glyphs(list(data), fonts, hands, words, work / "glyphs.pickle")
     gc.freeze()  # or every collection would walk through all the glyphs
-    usual_steps, learning_rate = SCHEDULES[name]
+    usual_steps, learning_rate, averaged_steps = SCHEDULES[name]
     steps = steps or usual_steps
     provenance = {
         "made_by": f"lstmcli {__version__} weights/train.py",
@@ -80,7 +81,7 @@ def main(name, data, work, fonts, hands, words, steps, output):
     else:
         network, lessons = number_network(rng), NumberLessons(glyphs)
 
-    run = LongRun(network, work / f"{name}.pt", learning_rate)
+    run = LongRun(network, work / f"{name}.pt", learning_rate, averaged_steps)
     for loss in run.train(lessons.loss, steps, seed=0):
         print(f"step {run.step} of {steps}: loss {loss:.4f}", flush=True)
 

@@ -16,7 +16,7 @@ from lstmcli.page.ink import (
     find_inks,
     tightly_cut_one,
 )
-from lstmcli.page.marks import Line, find_lines
+from lstmcli.page.marks import Line, faint_lines, find_lines
 from lstmcli.page.picture import Picture
 
 _FINER = 16  # times the usual area, for a large picture that seems blank
@@ -28,17 +28,22 @@ class Looks(NamedTuple):
     least_height: int  # of writing in the first look; any smaller is found again from closer
     area: int = AREA  # pixels, of that look at a large picture
     least_area: int = LEAST_AREA  # and at a small one
+    takes_faint: bool = False  # lines, if there are no others
 
 
 # A digit that is under 20 pixels high would fit into 28×28 blurred.
-FOR_A_DIGIT, AT_A_GLANCE, FOR_A_NUMBER = Looks(26), Looks(24, 96 * 96, 48 * 48), Looks(14)
+FOR_A_DIGIT, AT_A_GLANCE = Looks(26), Looks(24, 96 * 96, 48 * 48)
+FOR_A_NUMBER = Looks(14, takes_faint=True)
 
 
 def locate_all(pictures: Sequence[Picture], ink: str, looks: Looks) -> list[list[Line]]:
     """Each picture's lines, with the likeliest first."""
     wholes = [(each, Box(0, 0, *each.size)) for each in pictures]
     first = find_inks(wholes, ink, looks.area, looks.least_area)
-    return [_located(*each, ink, looks) for each in zip(pictures, first, strict=True)]
+    return [
+        _located(picture, look, ink, looks) or (faint_lines(look) if looks.takes_faint else [])
+        for picture, look in zip(pictures, first, strict=True)
+    ]
 
 
 def locate(picture: Picture, ink: str, looks: Looks) -> list[Line]:

@@ -38,6 +38,7 @@ class Line:
     is_dust: bool  # a dot, a few scattered ones, or a bit of a longer ruled line
     may_be_a_border: bool = False  # a thin upright stroke near the side, as a cut-out cell has
     is_alone: bool = False  # one mark with no gap across or down, on paper with nothing else on it
+    is_faint: bool = False  # no part of it is surely writing
 
     @property
     def height(self) -> int:
@@ -199,3 +200,11 @@ def find_lines(ink_map: InkMap) -> list[Line]:
         lines.append((float(pieces.weight[chosen].sum()), pieces.as_line(chosen)))
         free &= ~chosen
     return [line for _, line in sorted(lines, key=lambda pair: -pair[0])]
+
+
+def faint_lines(ink_map: InkMap) -> list[Line]:
+    """The likeliest line of a map that has no sure one, if there is any hint of it."""
+    if (most := ink_map.writing.max()) <= _CUT:
+        return []
+    lines = find_lines(ink_map._replace(writing=(ink_map.writing / (_SURE * most)).clip(0, 1)))
+    return [replace(line, is_faint=True) for line in lines[:1] if not line.is_dust]

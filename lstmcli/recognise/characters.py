@@ -2,10 +2,18 @@
 
 from itertools import pairwise
 
+import numpy as np
+
 from lstmcli.notation import as_shown, same_number
-from lstmcli.recognise.ctc import align
+from lstmcli.recognise.ctc import BLANK, align
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results.numbers import Character
+
+_SURE_INK = 0.6
+_HEIGHTS_OF_A_ONE = 0.4, 0.9  # of the line's; a side of a box around the number is higher
+_NARROW = 0.5  # a stroke's width over its height
+_RULED = 0.55  # of full ink, along a row of the crop
+_NEAR = 0.3  # of the line's height; a character is emitted this near to its ink
 
 
 def characters_of(transcript: Transcript, text: str) -> list[Character]:
@@ -36,3 +44,23 @@ def _chance_of_character(transcript: Transcript, text: str, index: int) -> float
         return other.startswith(text[: index + 1]) or other.endswith(text[index:])
 
     return transcript.chance_of(keeps_it)
+
+
+def passes_over_a_stroke(transcript: Transcript) -> bool:
+    """Whether the line's ink starts or ends with what may be a 1, and nothing was read there."""
+    line, crop, steps = transcript.line, transcript.crop.box, transcript.steps
+    ink = line.ink > _SURE_INK
+    emitted, inked = np.flatnonzero(steps[:, BLANK] < 0.5), np.flatnonzero(ink.any(axis=0))
+    gaps = np.flatnonzero(np.diff(inked) > 1)
+    is_boxed = transcript.crop.image.mean(axis=1).max() > _RULED  # so it may be the box's side
+    if is_boxed or not (len(emitted) and len(gaps)):
+        return False
+    places = crop.left - line.box.left + (emitted + 0.5) * crop.width / len(steps)
+    places *= ink.shape[1] / line.box.width  # as columns of `ink`
+    for left, right in (inked[0], inked[gaps[0]] + 1), (inked[gaps[-1] + 1], inked[-1] + 1):
+        height = np.count_nonzero(ink[:, left:right].any(axis=1))
+        low, high = np.multiply(_HEIGHTS_OF_A_ONE, len(line.body))
+        is_unread = np.maximum(left - places, places - right).min() > _NEAR * len(line.body)
+        if is_unread and low < height < high and right - left < _NARROW * height:
+            return True
+    return False

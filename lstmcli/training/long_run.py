@@ -17,7 +17,6 @@ from lstmcli.training.synthetic.chance import Rng
 _WARM_UP = 200  # steps
 _COOL_DOWN = 0.6  # of the steps; until then the rate is level, so a run can be made longer
 _STEPS_PER_CHECKPOINT = 250
-_AVERAGED_STEPS = 300
 _WEIGHT_DECAY = 0.05
 
 
@@ -34,7 +33,10 @@ def _optimisers(network: Network, rate: float) -> list[torch.optim.Optimizer]:
 class LongRun:
     """`average` is a running average of the weights, and is what gets kept."""
 
-    def __init__(self, network: Network, checkpoint: Path, learning_rate: float) -> None:
+    def __init__(
+        self, network: Network, checkpoint: Path, learning_rate: float, averaged_steps: int = 300
+    ) -> None:
+        self._averaged_steps = averaged_steps
         self.network, self.checkpoint, self.step = network, checkpoint, 0
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self._optimisers = _optimisers(network, learning_rate)
@@ -68,7 +70,7 @@ class LongRun:
         for loss in descend(self._optimisers, losses, rate_share, largest_gradient=2):
             self.step += 1
             for mean, now in averaged:
-                mean.lerp_(now, 1 / min(_AVERAGED_STEPS, 1 + self.step / 10))
+                mean.lerp_(now, 1 / min(self._averaged_steps, 1 + self.step / 4))
             recent.append(loss)
             if self.step % _STEPS_PER_CHECKPOINT == 0 or self.step == steps:
                 self._save()

@@ -41,7 +41,7 @@ def _label(published: str) -> str | None:
 
 def _cut_out(picture: Picture, label: str) -> RealLine:
     lines = locate(picture, "dark", FOR_A_NUMBER)
-    if not lines:
+    if not lines or lines[0].is_faint:
         raise Error("no writing")
     box = lines[0].box
     is_plausible = _WIDTHS[0] < box.width / box.height / len(label) < _WIDTHS[1]

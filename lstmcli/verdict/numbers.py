@@ -23,7 +23,7 @@ from lstmcli.notation import (
 from lstmcli.page.marks import Line
 from lstmcli.quantities import UNKNOWN_CONVENTION, Convention, quantity_of
 from lstmcli.reasons import Reason
-from lstmcli.recognise.characters import characters_of
+from lstmcli.recognise.characters import characters_of, passes_over_a_stroke
 from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.results.numbers import Entry, Number
 from lstmcli.verdict.pattern import matches
@@ -56,7 +56,7 @@ class Context:
 def judge_number(writing: Writing, context: Context) -> Number:
     """The one number of a page."""
     kind = partial(Number, convention=context.convention)  # for an answer that may follow
-    if not writing.lines:
+    if not writing.lines or _is_only_paper(writing.lines[0]):
         return kind(status="blank", reasons=(reasons.NO_WRITING,))
     main, *rivals = writing.lines
     if rivals:
@@ -64,8 +64,9 @@ def judge_number(writing: Writing, context: Context) -> Number:
     number = _with_words(_judge_line(kind, main, context), [main])
     if number.text == "1" and main.line.may_be_a_border:
         number = replace(number, status="unsure", reasons=(reasons.MAY_BE_A_BORDER,))
+    doubts = [reasons.STRAY_MARK] * writing.has_stray_mark + [reasons.FAINT] * main.line.is_faint
     return replace(
-        doubted(number, *[reasons.STRAY_MARK] * writing.has_stray_mark),
+        doubted(number, *doubts),
         box=list(main.line.box),
         characters=characters_of(main, _labels_of(main, number.text)) if number.text else None,
         image=main.crop.image,
@@ -89,6 +90,14 @@ def judge_entry(entry_type: type[E], writing: Writing, context: Context) -> E:
     if entry.text and " " not in entry.text and _has_gap(main.line):
         doubts.append(reasons.WIDE_GAP)
     return doubted(entry, *doubts, *writing.region.doubts)
+
+
+def _is_only_paper(transcript: Transcript) -> bool:
+    """Faint marks are lines and grain, unless they read as more than one could."""
+    has_digits = transcript.chance_of(
+        lambda text: is_number(text) and re.search("[02-9].|.[02-9]", text)
+    )
+    return transcript.line.is_faint and has_digits < 0.5
 
 
 def _labels_of(transcript: Transcript, text: str) -> str:
@@ -155,6 +164,8 @@ def _judge_line(kind: Callable[..., E], transcript: Transcript, context: Context
             doubts.append(reasons.AGAINST_THE_PATTERN(as_shown(ranked[0])))
     if not fits:
         doubts += _doubts_of_form(text, context)
+    if not fits and passes_over_a_stroke(transcript):
+        doubts.append(reasons.UNREAD_STROKE)
     if confidence < context.threshold:
         rival = next((each for each in ranked if same_number(each) != same_number(text)), None)
         is_rival = chance(rival or "") > 1 - number_chance

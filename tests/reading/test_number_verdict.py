@@ -1,5 +1,7 @@
 import re
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from lstmcli.layout.regions import Region
@@ -115,3 +117,24 @@ def test_a_column_settles_a_gap_if_it_groups_thousands_so():
 )
 def test_a_column_settles_the_decimal_mark_if_it_shows_it_plainly(column, value):
     assert first_of_column(*column).value == value
+
+
+@pytest.mark.parametrize(
+    ("stroke", "is_ruled", "status"),
+    [((6, 26), False, "unsure"), ((0, 32), False, "ok"), ((6, 26), True, "ok")],
+)
+def test_a_stroke_that_was_not_read_may_be_a_one_unless_it_is_a_boxs_side(stroke, is_ruled, status):
+    seen, ink = opinion({"27": 1.0}), np.zeros((32, 120), np.float32)
+    ink[:, :16] = ink[:, 22:38] = ink[slice(*stroke), 60:63] = 1  # 2 and 7 are emitted at 10 and 30
+    image = ink.copy()
+    image[0] = is_ruled
+    line = replace(seen.line, ink=ink, body=ink)
+    seen = replace(seen, line=line, crop=seen.crop._replace(image=image))
+    assert judge_number(Writing(Region(BOX), True, [seen]), Context(0.9)).status == status
+
+
+@pytest.mark.parametrize(("text", "status"), [("159", "unsure"), ("11", "blank"), ("#", "blank")])
+def test_faint_marks_are_writing_only_if_they_read_as_a_number(text, status):
+    seen = opinion({text: 1.0})
+    faint = replace(seen, line=replace(seen.line, is_faint=True))
+    assert judge_number(Writing(Region(BOX), True, [faint]), Context(0.9)).status == status

@@ -149,3 +149,10 @@ def test_the_writing_outside_a_table_is_found():
 def test_too_many_cells_are_refused():
     with pytest.raises(Error, match="more than 5,000 cells"):
         Drawn(72, 72, column=10).grid()
+
+
+def test_a_weak_divider_parts_numbers_that_stand_above_one_another():
+    drawn = Drawn()
+    drawn.rows[cell(2, 0, 2, 5)] *= 0.16
+    drawn.lines[cell(2, 0, 2, 5)] = 0
+    assert drawn.grid().shape == (8, 5)

@@ -119,7 +119,7 @@ def _between(values: Array, paths: Array) -> Array:
     return np.diff(along(values.cumsum(axis=0), paths - 0.5), axis=0)
 
 
-def find_dividers(maps: Straight) -> Dividers:
+def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
     """With the table's top and bottom, unless it has no row at all."""
     shares = maps.table.sum(axis=1)
     top, bottom = np.flatnonzero(shares >= 0.35 * shares.max())[[0, -1]] + (0, 1)
@@ -137,7 +137,8 @@ def find_dividers(maps: Straight) -> Dividers:
     edges = np.ones((2, inside.shape[1])) * [[top], [bottom]]
     numbers = maps.writing * maps.number * maps.table
     for index in np.argsort(-chances):
-        if chances[index] > _POSSIBLE and not is_kept[index]:
+        # Numbers side by side may be the groups of one, but never those above one another.
+        if (are_rows or chances[index] > _POSSIBLE) and not is_kept[index]:
             fences = np.vstack([edges[0], *paths[:index][is_kept[:index]]])[-1], paths[index]
             after = np.vstack([*paths[index:][is_kept[index:]], edges[1]])[0]
             is_kept[index] = _parts_numbers(maps, numbers, np.array([*fences, after]))

@@ -174,7 +174,7 @@ def _unclear(sides: _Sides, joined: Mask) -> Mask:
 def grid_of(patch: Patch) -> Grid | None:
     """None if it has no cells, or hardly any clear ones, as in the weave of a cloth."""
     maps = straightened(_cut_out(patch))
-    rows, columns = find_dividers(maps), find_dividers(maps.transposed())
+    rows, columns = find_dividers(maps, True), find_dividers(maps.transposed(), False)
     if min(len(rows.paths), len(columns.paths)) < 2:
         return None
     check_cell_count((len(rows.paths) - 1) * (len(columns.paths) - 1))

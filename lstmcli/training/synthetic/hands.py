@@ -45,8 +45,9 @@ class Hand:
             rng, [-0.01, 0.04, 0.09, 0.15, 0.15, 0.22, 0.3, 0.35, log_uniform(rng, 0.3, 0.9)]
         )
         self.unevenness = rng.uniform(0.3, 1.3)
-        self.zero_size = rng.uniform(0.42, 0.9) if chance(rng, 0.3) else 1
-        self.tail = rng.uniform(1.1, 1.7) if chance(rng, 0.2) else 1
+        self.small_size = rng.uniform(0.42, 0.9) if chance(rng, 0.33) else 1
+        self.small = pick(rng, ["0", "0", "0", "01", "1", "012"])
+        self.tail = log_uniform(rng, 1.1, 2.3) if chance(rng, 0.24) else 1
         self.tailed = pick(rng, ["34579", "79", "479", "579"])
         self.head = rng.uniform(1.1, 1.5) if chance(rng, 0.15) else 1  # of 6 and 8
         self.drift = (
@@ -97,7 +98,7 @@ class Hand:
                 for dot, y in zip(dots, heights, strict=True)
             ]
         if mark == ".":
-            y = rng.uniform(0.3, 0.8) if chance(rng, 0.25) else rng.uniform(0.8, 1.05)
+            y = rng.uniform(0.2, 0.8) if chance(rng, 0.28) else rng.uniform(0.8, 1.05)
             if chance(rng, 0.25) and not self.has_room:  # a dab of a moving pen
                 angle, length = rng.uniform(-1.2, 1.2), rng.uniform(0.07, 0.25)
                 return [line(rng, (0, y), (length * np.cos(angle), y + length * np.sin(angle)), 0)]
@@ -203,7 +204,7 @@ class Hand:
         is_digit = character.isdigit()
         glyph = self._digit(character, is_alone) if is_digit else Glyph(self._other(character))
         size = float(np.exp(rng.normal(0, 0.085 * self.unevenness)))
-        size *= self.zero_size if character == "0" else 1
+        size *= self.small_size if character in self.small else 1
         top = (1 - size) * rng.uniform(0.1, 1) + rng.normal(0, 0.05 * self.unevenness)
         scale = [size * self.width * np.exp(rng.normal(0, 0.1)), size]
         scale[1] *= self.tail if character in self.tailed else 1

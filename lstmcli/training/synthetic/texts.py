@@ -8,8 +8,8 @@ from lstmcli.training.synthetic.chance import Rng, chance, pick, pick_weighted
 # "d" stands for a digit.
 _FORMS = {
     **{"d": 15, "dd": 17, "ddd": 11, "dddd": 6, "ddddd": 6, "dddddd": 1.5},
-    **{"d.d": 4, "dd.d": 8, "d.dd": 2.5, "dd.dd": 2, "ddd.d": 1.5, "ddd.dd": 1, ".d": 0.7},
-    **{"d.ddd": 5, "dd.ddd": 3, "ddd.ddd": 1.5, "d.ddd.ddd": 0.5, ".dd": 0.4},
+    **{"d.d": 4, "dd.d": 8, "d.dd": 3.5, "dd.dd": 2, "ddd.d": 1.5, "ddd.dd": 1, ".d": 0.7},
+    **{"d.ddd": 5, "dd.ddd": 3, "ddd.ddd": 1.5, "d.ddd.ddd": 0.5, ".dd": 1},
     **{"d-d": 0.5, "dd-dd": 0.6, "ddd-dddd": 2.5, "ddd-ddd-dddd": 0.8, "ddddd-dddd": 0.4},
     **{
         "d-ddd-dddd": 0.2,
