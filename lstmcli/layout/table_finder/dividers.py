@@ -15,7 +15,7 @@ _STRIP = 8  # along a divider, between the points at which it is traced
 _PROMINENCE = 0.12  # the least chance by which a divider stands out from the rows beside it
 _SWERVE = 0.15  # the chance that it must gain by moving a pixel aside from one strip to the next
 _LINE_PULL = 0.5  # how much more it gains on a line that is drawn
-_SURE, _POSSIBLE = 0.5, 0.2  # mean chances along a divider
+_PLAIN, _SURE, _POSSIBLE = 0.78, 0.5, 0.2  # mean chances along a divider
 _UNCUT = 0.1  # the mean chance of writing along a line that strikes nothing out
 _EDGE = 3  # a divider this near the table's end is its edge
 _FURTHEST_EDGE = 10  # that it may move outwards
@@ -134,6 +134,7 @@ def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
     strengths = _line_strengths(maps, paths)
     is_line = (strengths > max(_DRAWN, strengths.max(initial=0) / 8)) & (cut < _UNCUT)
     is_kept = chances > np.where(is_line, _POSSIBLE, _SURE)
+    is_kept &= ~(_are_broken(maps, paths) & (cut > _UNCUT / 2) & (chances < _PLAIN))
     edges = np.ones((2, inside.shape[1])) * [[top], [bottom]]
     numbers = maps.writing * maps.number * maps.table
     for index in np.argsort(-chances):
@@ -150,6 +151,13 @@ def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
     found = _without_false_rows(maps, np.array(kept))
     is_ruled = bool((_line_strengths(maps, found) > _DRAWN).mean() > _MOSTLY)
     return Dividers(found, paths[~is_kept & (chances > _POSSIBLE)], is_ruled)
+
+
+def _are_broken(maps: Straight, paths: Array) -> Array:
+    """A column of tall 1s is as dark as a line, but in pieces."""
+    darkness = along(maps.darkness, paths)[:, maps.table.any(axis=0)]
+    gaps, usual = (np.array([quantile(each, share) for each in darkness]) for share in (0.1, 0.5))
+    return np.asarray((usual > 1) & (gaps < 0.6 * usual))
 
 
 def _parts_numbers(maps: Straight, numbers: Array, paths: Array) -> bool:
@@ -175,13 +183,16 @@ def _line_strengths(maps: Straight, paths: Array) -> Array:
     )
 
 
+def _chances(maps: Straight, paths: Array) -> Array:
+    """That each path is a divider, within the table."""
+    inside = along(maps.table, paths)
+    return np.asarray((along(maps.row_divider, paths) * inside).sum(1) / inside.sum(1).clip(1))
+
+
 def _are_set_off(maps: Straight, paths: Array) -> Array:
     """For each inner row, whether the network sees two dividers around it, and not one wide gap."""
-    edges, middles = (
-        (along(maps.row_divider * maps.table, each).sum(1) / along(maps.table, each).sum(1).clip(1))
-        for each in (paths, (paths[:-1] + paths[1:]) / 2)
-    )
-    are_set_off = (np.minimum(edges[:-1], edges[1:]) > _SURE) & (middles < _UNCUT)
+    edges, middles = _chances(maps, paths), _chances(maps, (paths[:-1] + paths[1:]) / 2)
+    are_set_off = (np.minimum(edges[:-1], edges[1:]) > _PLAIN) & (middles < _UNCUT)
     are_set_off[[0, -1]] = False
     return np.asarray(are_set_off)
 
@@ -189,7 +200,8 @@ def _are_set_off(maps: Straight, paths: Array) -> Array:
 def _without_false_rows(maps: Straight, paths: Array) -> Array:
     """An empty row is one only between two lines, and those of a double line are too close."""
     is_drawn = _line_strengths(maps, paths) > _DRAWN
-    is_drawn[1:-1] |= is_drawn.mean() > _MOSTLY  # the others have only faded
+    if is_drawn.mean() > _MOSTLY:
+        is_drawn[1:-1] |= _chances(maps, paths)[1:-1] > _PLAIN  # those have only faded
     while len(paths) > 2:
         heights = np.median(np.diff(paths, axis=0), axis=1)
         writing = _between((maps.writing > 0.6) * maps.table, paths).sum(axis=1)

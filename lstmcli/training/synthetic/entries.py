@@ -5,6 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from lstmcli.notation import NO_NUMBER, STRUCK
 from lstmcli.training.synthetic import flourishes, phrases, texts
@@ -25,6 +26,7 @@ _OTHER_KINDS = {
     "code": 0.7,
     "sign": 0.5,
     "script": 0.7,
+    "blot": 1.5,
 }
 
 
@@ -211,6 +213,10 @@ def other_entry(rng: Rng, glyphs: Glyphs) -> Entry:
         writing.strokes += _fraction(
             rng, hand, writing.box()[2] + rng.uniform(0.12, 0.35) if digits else 0
         )
+    elif kind == "blot":  # which is no 0
+        blot = Image.new("L", (40, 40))
+        ImageDraw.Draw(blot).rounded_rectangle((0, 0, 39, 39), pick(rng, [20, 20, 16, 5]), 255)
+        writing = Writing([], blot, (0, 0, log_uniform(rng, 0.8, 1.8), 1))
     elif kind == "code":
         writing = hand.write(texts.code(rng))
         label = handwritten_label(writing.text)
