@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.drawing import sheet, write
-from tests.helpers import ENV, ROOT, SAMPLE_IMAGES, SEVEN, json_lines, run
+from tests.helpers import ENV, ROOT, SAMPLE_IMAGES, SEVEN, json_lines, run, to_rounding
 
 
 def block(page, containing):
@@ -59,7 +59,7 @@ def test_from_find(folder, plain, recipe):
         pytest.skip("GNU parallel is not installed")
     script = "export LC_ALL=C\n" + block("batch.md", recipe)
     # The exit code is 1 for the empty file.
-    assert json_lines(output("bash", "-c", script, cwd=folder, code=1)) == plain
+    assert json_lines(output("bash", "-c", script, cwd=folder, code=1)) == to_rounding(plain)
 
 
 def test_one_field_of_many_forms(tmp_path):
@@ -72,7 +72,7 @@ def test_one_field_of_many_forms(tmp_path):
 
 def test_dask(folder, plain):
     (folder / "recipe.py").write_text(block("batch.md", "LocalCluster"))
-    assert json_lines(output(sys.executable, "recipe.py", cwd=folder)) == plain
+    assert json_lines(output(sys.executable, "recipe.py", cwd=folder)) == to_rounding(plain)
 
 
 def test_the_python_page():

@@ -17,7 +17,7 @@ from lstmcli.page.fit import fit
 from lstmcli.page.picture import Picture, open_picture
 from lstmcli.pipeline import check_settings, read_page
 from lstmcli.readers.whole import WholePictureReader
-from lstmcli.recognise.digits import DigitTranscript, run_digit_model, transcribe_digits
+from lstmcli.recognise.digits import PLAIN_INK, DigitTranscript, run_digit_model, transcribe_digits
 from lstmcli.results.digits import Result
 from lstmcli.results.pages import PageResult
 from lstmcli.verdict.digits import is_plain, judge_digit
@@ -25,7 +25,9 @@ from lstmcli.verdict.digits import is_plain, judge_digit
 
 def digit_image(picture: Picture, ink: str = "auto") -> Floats | None:
     """The likeliest mark as a 28×28, with no reader's opinion asked."""
-    lines = locate(picture, ink, FOR_A_DIGIT)
+    lines = locate(picture, ink, AT_A_GLANCE)
+    if not lines or lines[0].ink.max() < PLAIN_INK:
+        lines = locate(picture, ink, FOR_A_DIGIT)
     return fit(lines[0].body) if lines else None
 
 
