@@ -184,7 +184,10 @@ class _Band:
                 for each in holders.tolist()
                 if each >= 0 and self._goes_deep(piece, owner[piece] == each, spans[each])
             ]
-            if (counts > _SPECK**2).sum() > 2 and np.ptp([y[piece], x[piece]], 1).max() > 2 * _UNIT:
+            is_long = (
+                self.is_writing[piece[0]] and np.ptp([y[piece], x[piece]], 1).max() > 2 * _UNIT
+            )
+            if is_long and (counts > _SPECK**2).sum() > 2:
                 astride.update(holders.tolist())  # a stroke through a row, or writing on squares
             if len(deep) > 1:
                 owner[piece[~np.isin(owner[piece], deep)]] = -1

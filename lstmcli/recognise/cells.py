@@ -5,13 +5,17 @@ from dataclasses import replace
 
 from lstmcli.layout.regions import Crop
 from lstmcli.network.model import Model
-from lstmcli.notation import NO_NUMBER
+from lstmcli.notation import NO_NUMBER, is_number, is_print
+from lstmcli.page.fit import stroke_width
 from lstmcli.page.lines import Framing
 from lstmcli.page.marks import Line
+from lstmcli.recognise.digits import lone_digit_scores
 from lstmcli.recognise.transcript import Writing, transcribe, with_second_looks
 
 _LONG, _START = 6, 3  # heights of its writing: a long line, and the start that may show it is words
 _SURELY_WORDS = 0.97
+_PLAIN = 0.98  # the reader's chance, past which the digit model is not asked
+_THICKEST = 0.22  # of its height; in a blurred digit's ink, the digit model would see only a 0
 _OTHER_FRAMINGS = (Framing(0.19, 1.3, 0.5),)
 
 
@@ -43,4 +47,16 @@ def transcribe_cells(
     if looks_again:
         found = with_second_looks(model, lines, found, _OTHER_FRAMINGS)
     remaining = iter(found)
-    return [Writing.of(crop, [next(remaining) for _ in crop.lines]) for crop in crops]
+    writings = [Writing.of(crop, [next(remaining) for _ in crop.lines]) for crop in crops]
+    return [_with_digit_scores(model, each) for each in writings]
+
+
+def _with_digit_scores(model: Model, writing: Writing) -> Writing:
+    if len(writing.lines) != 1:
+        return writing
+    text, chance = max(writing.lines[0].texts.items(), key=lambda pair: pair[1])
+    if chance > _PLAIN and (is_number(text) or is_print(text)):
+        return writing
+    line = writing.lines[0].line
+    is_blob = stroke_width(line.body) > _THICKEST * len(line.body)
+    return writing if is_blob else replace(writing, digit_scores=lone_digit_scores(model, line))

@@ -19,6 +19,7 @@ from lstmcli.recognise.transcript import Transcript, Writing, finite_scores, tra
 
 _FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
 PLAIN_INK = 0.95  # the ink finder's chance, below which a mark may be no writing
+_ONE_DIGIT = 1.3  # width over height; a wider mark is not shown to the digit model
 _CERTAIN = 0.985  # the digit model's score, past which a plain mark needs no second opinion
 
 
@@ -44,6 +45,17 @@ def run_digit_model(model: Model, images: Sequence[Floats]) -> list[DigitTranscr
         DigitTranscript(image, scores, {name: each[n].copy() for name, each in states.items()})
         for n, (image, scores) in enumerate(zip(images, finite_scores(model, outputs), strict=True))
     ]
+
+
+def lone_digit_scores(reader: Model, line: Line) -> Floats | None:
+    """A reader that someone tuned to their own hand is not second-guessed."""
+    if (
+        reader.name != "numbers"
+        or line.may_be_a_border
+        or line.box.width > _ONE_DIGIT * line.height
+    ):
+        return None
+    return run_digit_model(bundled_model("default"), [fit(line.body)])[0].scores
 
 
 def transcribe_digits(

@@ -7,16 +7,12 @@ from typing import NamedTuple
 from lstmcli.layout.regions import Crop, FieldCrop, Marking
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
-from lstmcli.network.modelfile import bundled_model
-from lstmcli.page.fit import fit
 from lstmcli.page.lines import Framing
-from lstmcli.page.marks import Line
-from lstmcli.recognise.digits import run_digit_model
+from lstmcli.recognise.digits import lone_digit_scores
 from lstmcli.recognise.transcript import Transcript, Writing, transcribe
 
 # With the lines rubbed out, wide sides cost nothing, and show a point that the ink finder missed.
 _RUBBED_OUT, _AS_PRINTED, _IN_A_BOX = Framing(0.1, 1.25, 0.8), Framing(0.15, 1.25, 0.45), Framing()
-_ONE_DIGIT = 1.3  # width over height; a wider mark is not shown to the digit model
 
 
 class Opinions(NamedTuple):
@@ -35,13 +31,6 @@ class FieldWriting(NamedTuple):
     marking: Marking
 
 
-def _digit_scores(model: Model, line: Line) -> Floats | None:
-    """A reader that someone tuned to their own hand is not second-guessed."""
-    if model.name != "numbers" or line.may_be_a_border or line.box.width > _ONE_DIGIT * line.height:
-        return None
-    return run_digit_model(bundled_model("default"), [fit(line.body)])[0].scores
-
-
 def transcribe_fields(model: Model, crops: Sequence[Crop]) -> list[FieldWriting]:
     fields = [crop for crop in crops if isinstance(crop, FieldCrop)]
     written = [(crop.picture, crop) for crop in fields if crop.picture]
@@ -57,9 +46,9 @@ def transcribe_fields(model: Model, crops: Sequence[Crop]) -> list[FieldWriting]
         FieldWriting(
             Writing.of(crop, [next(lines) for _ in crop.lines]),
             next(printed) if crop.as_printed else None,
-            _digit_scores(model, crop.lines[0]) if crop.lines and not crop.boxes else None,
+            lone_digit_scores(model, crop.lines[0]) if crop.lines and not crop.boxes else None,
             [
-                Opinions(next(boxes).texts, _digit_scores(model, box)) if box else None
+                Opinions(next(boxes).texts, lone_digit_scores(model, box)) if box else None
                 for box in crop.boxes
             ],
             crop.may_be_print,

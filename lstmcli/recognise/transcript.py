@@ -63,6 +63,7 @@ class Writing:
     lines: list[Transcript]  # the main one first
     thumbnail: bytes | None = None
     has_stray_mark: bool = False  # one of a digit's size and shape stands apart from the main line
+    digit_scores: Floats | None = None  # the digit model's, of a cell with one doubtful mark
 
     @classmethod
     def of(cls, crop: Crop, lines: list[Transcript]) -> "Writing":

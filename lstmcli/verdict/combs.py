@@ -2,57 +2,19 @@
 
 import heapq
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from lstmcli.network.activations import Floats
-from lstmcli.network.model import DIGITS, OTHER
 from lstmcli.notation import NO_NUMBER, STRUCK, as_shown
 from lstmcli.recognise.fields import FieldWriting, Opinions
-from lstmcli.verdict.digits import multiplied
-
-Texts = dict[str, float]
+from lstmcli.verdict.lone_digits import Texts, added, with_digit_scores
 
 # The weights of a field's readings.
 _RUBBED_OUT, _AS_PRINTED, _BY_BOXES = 1.0, 1.0, 2.0
 _FILLER = re.compile("[Xx/=-]*")  # what people put in a box that they do not use
 _CROSSED = 0.8  # the chance that what is no number, or is struck out, is only such a filler
 _STRAY_POINT = 0.5  # that a point among a comb's digits means nothing
-_STROKES, _PLAINLY_A_ONE = ("", "I", "l", "/"), 0.9
 _OUT_OF_PLACE = 0.15  # the weight, in a comb, of a text with other signs or letters
 _BEAM = 30  # texts
-
-
-def _added(weighted: Iterable[tuple[str, float]]) -> Texts:
-    total: Texts = defaultdict(float)
-    for text, chance in weighted:
-        total[text] += chance
-    return dict(total)
-
-
-def with_digit_scores(texts: Texts, scores: Floats | None) -> Texts:
-    """The digit model has a say in which digit a mark is, and in whether it is one."""
-    if scores is None:
-        return texts
-    # To the reader, a straight 1 can be a ruled line. The form's own have been rubbed out.
-    texts = _added(
-        ("1" if scores[1] > _PLAINLY_A_ONE and as_shown(t) in _STROKES else t, p)
-        for t, p in texts.items()
-    )
-    own = [texts.get(digit, 0.0) for digit in DIGITS]
-    rest = {text: chance for text, chance in texts.items() if text not in DIGITS}
-    # It knows nothing of longer numbers, so those keep their chance.
-    longer = {text: chance for text, chance in rest.items() if any(map(str.isdigit, text))}
-    share, other = 1 - sum(longer.values()), sum(rest.values()) - sum(longer.values())
-    merged = share * multiplied(
-        np.array(scores[: OTHER + 1]), np.array([*own, other]) / max(share, 1e-6)
-    )
-    others = {
-        text: chance * merged[OTHER] / other for text, chance in rest.items() if text not in longer
-    }
-    return dict(zip(DIGITS, merged.tolist(), strict=False)) | others | longer
 
 
 def _without_fillers(texts: Texts, keeps_minus: bool) -> Iterator[tuple[str, float]]:
@@ -72,7 +34,7 @@ def _without_fillers(texts: Texts, keeps_minus: bool) -> Iterator[tuple[str, flo
 
 def _as_in_a_comb(texts: Texts, keeps_minus: bool) -> Texts:
     """Digits are likelier there than 3° or 5o, but no likelier than a crossing-out."""
-    plain = _added(_without_fillers(texts, keeps_minus))
+    plain = added(_without_fillers(texts, keeps_minus))
     usual = f"-?[0-9.,{STRUCK}{NO_NUMBER}]*"
     weighted = {t: p * (1 if re.fullmatch(usual, t) else _OUT_OF_PLACE) for t, p in plain.items()}
     scale = sum(plain.values()) / max(sum(weighted.values()), 1e-9)
@@ -95,8 +57,8 @@ def _in_box(opinions: Opinions | None) -> Iterator[tuple[str, float]]:
 def _by_boxes(boxes: Sequence[Opinions | None]) -> Texts:
     texts = {"": 1.0}
     for box in boxes:
-        own = _added(_in_box(box))
-        longer = _added((a + b, p * q) for a, p in texts.items() for b, q in own.items())
+        own = added(_in_box(box))
+        longer = added((a + b, p * q) for a, p in texts.items() for b, q in own.items())
         texts = dict(heapq.nlargest(_BEAM, longer.items(), key=lambda pair: pair[1]))
     return texts
 
@@ -109,5 +71,5 @@ def texts_of(field: FieldWriting, keeps_minus: bool) -> Texts:
         views.append((_by_boxes(field.boxes), _BY_BOXES))
         views = [(_as_in_a_comb(texts, keeps_minus), weight) for texts, weight in views]
     total = sum(weight for _, weight in views)
-    texts = _added((text, p * weight / total) for own, weight in views for text, p in own.items())
+    texts = added((text, p * weight / total) for own, weight in views for text, p in own.items())
     return with_digit_scores(texts, field.digits)

@@ -12,6 +12,7 @@ from lstmcli.results.pages import PageResult
 from lstmcli.results.tables import Cell
 from lstmcli.verdict.columns import weighed_by_form, with_habits
 from lstmcli.verdict.fit import misfits
+from lstmcli.verdict.lone_digits import main_line_of
 from lstmcli.verdict.numbers import Context, judge_entry
 from lstmcli.verdict.scale import notes_on_scale
 from lstmcli.verdict.status import doubted
@@ -66,7 +67,7 @@ def _in_their_columns(table: list[Writing], context: Context) -> list[tuple[Writ
         if each.lines and each.region.span:
             columns[each.region.span.column].append(index)
     for column in columns.values():
-        lines = weighed_by_form([table[index].lines[0] for index in column])
+        lines = weighed_by_form([main_line_of(table[index]) for index in column])
         habits = with_habits(context, lines)
         for index, line in zip(column, lines, strict=True):
             placed[index] = replace(table[index], lines=[line, *table[index].lines[1:]]), habits

@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from lstmcli.layout.regions import Region
 from lstmcli.reasons import NO_NUMBER, SEVERAL_IN_CELL, STRUCK_OUT, TOO_SMALL
-from lstmcli.recognise.transcript import Transcript
+from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.results.tables import Cell
 from lstmcli.verdict.columns import weighed_by_form
 from lstmcli.verdict.fit import misfits
+from lstmcli.verdict.lone_digits import main_line_of
 from lstmcli.verdict.scale import notes_on_scale
 from lstmcli.verdict.words import with_words_marked
+from tests.reading.opinions import BOX, opinion
 
 
 def weighed(*column):
@@ -101,3 +105,12 @@ def test_a_row_that_may_be_two_puts_no_other_row_in_doubt():
     [misfit] = misfits(cells)
     assert misfit.cause == "row 3 may be two rows"
     assert list(filter(misfit.touches, cells)) == cells[8:12]
+
+
+@pytest.mark.parametrize(
+    ("texts", "digit", "low", "high"),
+    [({"": 1.0}, 1, 0.45, 0.55), ({"4": 0.6, "9": 0.4}, 9, 0.96, 1)],
+)
+def test_the_digit_model_settles_a_lone_digit_but_makes_no_mark_surely_one(texts, digit, low, high):
+    writing = Writing(Region(BOX), True, [opinion(texts)], digit_scores=np.eye(11)[digit])
+    assert low < main_line_of(writing).texts[str(digit)] < high
