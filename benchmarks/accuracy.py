@@ -95,7 +95,7 @@ def print_traits(data: Path, model: Any) -> None:
 
 def main(data: str, model_name: str = "default") -> None:
     model = lstmcli.load_model(model_name)
-    print("| Data | Images | Accuracy | `ok` | Right when `ok` | Calibration error | `blank` |")
+    print("| Data | Images | Right | `ok` | Right when `ok` | Calibration error | `blank` |")
     print("| --- |" + " ---: |" * 6)
     both_halves = DigitEvaluation()
     for name, images, labels, raw in sets(Path(data)):

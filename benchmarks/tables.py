@@ -1,4 +1,6 @@
-"""The figures in docs/tables.md: `python benchmarks/tables.py DATA [SECTION...]`. Linux only."""
+"""The figures for tables, in docs/accuracy.md and docs/speed.md. Linux only.
+
+`python benchmarks/tables.py DATA [SECTION...]`"""
 
 import csv
 import io
@@ -17,21 +19,22 @@ from pathlib import Path
 
 import numpy as np
 import sheets
-from data_sets import is_for_tuning, mnist_digits
+from data_sets import mnist_digits, unpacked
 from PIL import Image
 
 import lstmcli
 from lstmcli.training.synthetic.glyphs import Glyphs, trace_digits
 
 SETS = "yearbook", "reports", "logbooks", "marks", "scores", "sudoku", "newspaper"
+BLOCKS = "yearbook", "reports", "logbooks"  # whose truth is only a part of the table
 TABLE = [sys.executable, "-m", "lstmcli", "table", "--jobs", "1", "--format", "tsv"]
 PEER = [sys.executable, Path(__file__).with_name("table_peer.py")]
 GENERATED, ROUNDS = 20, 5  # photos of each kind, and races against the peer
 # A share's name, its part and its whole.
 SHARES = {
     "Right shape": ("shape", "photo"),
-    "Numbers right": ("number right", "number"),
-    "Numbers `ok`": ("number ok", "number"),
+    "Right": ("number right", "number"),
+    "`ok`": ("number ok", "number"),
     "Right when `ok`": ("ok right", "ok"),
     "Empty is `blank`": ("empty right", "empty"),
     "Number is `blank`": ("number blank", "number"),
@@ -100,11 +103,11 @@ def photos_of(data: Path, name: str) -> dict[Path, Truth]:
 
 
 def accuracy(data: Path) -> Lines:
-    yield ["Set", "Photos", *SHARES]
-    for name, (half, wanted) in itertools.product(SETS, [("tuning", True), ("other", False)]):
+    yield ["Set", "Pages", *SHARES]
+    for name in SETS:
         photos = photos_of(data, name).items()
-        read = ((truth, ours(path)) for path, truth in photos if is_for_tuning(path) == wanted)
-        yield [f"`{name}`, {half} half", *score(read)]
+        count, shape, *rest = score((truth, ours(path)) for path, truth in photos)
+        yield [f"`{name}`", count, "" if name in BLOCKS else shape, *rest]
 
 
 def generated(data: Path) -> Lines:
@@ -141,6 +144,19 @@ def speed(data: Path) -> Lines:
     yield ["Speed on `marks`, against the peer", f"{ratio:.2f}× ({own:.1f} s and {peer:.1f} s)"]
 
 
+def cells(data: Path) -> Lines:
+    read = [*TABLE[:3], "read", *TABLE[4:]]
+    with unpacked(data, "logbook") as rows:
+        commands = [*TABLE, data / "tables" / "yearbook"], [*read, rows[0][0].parent]
+        rounds = [[timed(*command) for command in commands] for _ in range(3)]
+    costs = [[1000 * spent / records.count("\n") for spent, records in pair] for pair in rounds]
+    cell, crop = map(statistics.median, zip(*costs, strict=True))
+    yield [
+        "Time for a cell of the yearbook, against `read` on a logbook's crop",
+        f"{statistics.median(a / b for a, b in costs):.2f}× ({cell:.1f} ms, {crop:.1f} ms)",
+    ]
+
+
 def peak(*arguments: object) -> float:
     """MiB. GNU time, since a child of ours would count our own memory as its peak."""
     command = ["time", "-f", "%M", *TABLE, *map(str, arguments)]
@@ -168,7 +184,7 @@ def memory(data: Path) -> Lines:
     ]
 
 
-SECTIONS = {job.__name__: job for job in (accuracy, generated, speed, memory)}
+SECTIONS = {job.__name__: job for job in (accuracy, generated, speed, cells, memory)}
 
 if __name__ == "__main__":
     for section in sys.argv[2:] or SECTIONS:

@@ -1,4 +1,4 @@
-"""The tables in docs/numbers.md: `python benchmarks/whole_numbers.py DATA [MODEL]`."""
+"""The tables in docs/accuracy.md: `python benchmarks/whole_numbers.py DATA [MODEL]`."""
 
 import re
 import sys

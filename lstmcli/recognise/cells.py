@@ -15,7 +15,7 @@ from lstmcli.recognise.transcript import Writing, transcribe, with_second_looks
 _LONG, _START = 6, 3  # heights of its writing: a long line, and the start that may show it is words
 _SURELY_WORDS = 0.97
 _PLAIN = 0.98  # the reader's chance, past which the digit model is not asked
-_THICKEST = 0.22  # of its height; in a blurred digit's ink, the digit model would see only a 0
+_THICKEST = 0.19  # of its height; in a blurred digit's ink, the digit model would see only a 0
 _OTHER_FRAMINGS = (Framing(0.19, 1.3, 0.5),)
 
 

@@ -1,6 +1,7 @@
 """What the number reader makes of a line: every likely text, with its probability."""
 
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -78,12 +79,13 @@ def finite_scores(model: Model, outputs: Floats) -> Floats:
     return values
 
 
-def transcribe(model: Model, lines: Sequence[Placed], framing: Framing) -> list[Transcript]:
-    """Several lines at once, as of a table's cells, share the recurrent layer's products."""
-    crops = [crop_line(picture, line, framing) for picture, line in lines]
+def transcribe(model: Model, lines: Sequence[Placed], *framings: Framing) -> list[Transcript]:
+    """Each line in each framing. They share the network's products, so more at once is faster."""
+    views = list(itertools.product(lines, framings))
+    crops = [crop_line(*line, framing) for line, framing in views]
     all_outputs = tuned.run_ragged(model, [crop.image[..., None] for crop in crops])
     transcripts = []
-    for (_, line), crop, outputs in zip(lines, crops, all_outputs, strict=True):
+    for ((_, line), _), crop, outputs in zip(views, crops, all_outputs, strict=True):
         steps = finite_scores(model, outputs)
         texts: dict[str, float] = {}
         for text, chance in likeliest_texts(steps, model.labels).items():
@@ -104,12 +106,12 @@ def with_second_looks(
 ) -> list[Transcript]:
     """Each close call is read in these other framings too, and the chances are averaged."""
     found, close = list(first), [n for n, each in enumerate(first) if _is_close_call(each)]
-    others = [transcribe(model, [lines[n] for n in close], each) for each in framings if close]
-    for n, *views in zip(close, *others, strict=True):
+    views = iter(transcribe(model, [lines[n] for n in close], *framings))
+    for n in close:
         total = Counter(first[n].texts)
-        for view in views:
-            total.update(view.texts)
-        found[n] = replace(first[n], texts={t: p / (1 + len(views)) for t, p in total.items()})
+        for _ in framings:
+            total.update(next(views).texts)
+        found[n] = replace(first[n], texts={t: p / (1 + len(framings)) for t, p in total.items()})
     return found
 
 
