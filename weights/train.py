@@ -34,7 +34,7 @@ SCHEDULES = {
     "default": (32_000, 3e-3, 300),
 }
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
-NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.96}
+NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.97}
 
 
 def digits(glyphs, mnist: str, cache: Path) -> tuple[Examples, Examples]:
