@@ -7,14 +7,18 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+from lstmcli import reasons
 from lstmcli.notation import as_shown, is_number, same_number
 from lstmcli.quantities import quantity_of
 from lstmcli.recognise.transcript import Transcript
+from lstmcli.results.tables import Cell
 from lstmcli.verdict.numbers import PLAINLY_SPELT, Context
+from lstmcli.verdict.status import doubted
 
 _UNSEEN = 0.15  # the weight of a form that no other cell has, beside 1 more for one that all have
 _FEW = 4  # cells; a column of fewer than this has less than half of its say
 _FEWEST_FOR_A_HABIT = 2  # cells
+_MANY, _BEYOND_DOUBT = 20, 0.999  # numbers in a table, and a confidence
 _UNGROUPED = re.compile("[0-9]{5}")
 
 
@@ -72,3 +76,17 @@ def with_habits(context: Context, column: list[Transcript]) -> Context:
         and all(spaced)
         and not any(_UNGROUPED.search(text) for text, _ in numbers),
     )
+
+
+def with_odd_marks_doubted(cells: list[Cell]) -> list[Cell]:
+    """A point or a colon that only one of a table's many numbers has is often a speck."""
+    marks = [set(re.findall(r"(?<=\d)[.:-](?=\d)", same_number(x.text or ""))) for x in cells]
+    counts = Counter(mark for own in marks for mark in own)
+    if sum(bool(cell.text) for cell in cells) < _MANY:
+        return cells
+    return [
+        doubted(cell, reasons.ODD_MARK)
+        if any(counts[mark] == 1 for mark in own) and (cell.confidence or 0) < _BEYOND_DOUBT
+        else cell
+        for cell, own in zip(cells, marks, strict=True)
+    ]

@@ -10,7 +10,7 @@ from lstmcli.layout.tables import TableLayout
 from lstmcli.recognise.transcript import Writing
 from lstmcli.results.pages import PageResult
 from lstmcli.results.tables import Cell
-from lstmcli.verdict.columns import weighed_by_form, with_habits
+from lstmcli.verdict.columns import weighed_by_form, with_habits, with_odd_marks_doubted
 from lstmcli.verdict.fit import misfits
 from lstmcli.verdict.lone_digits import main_line_of
 from lstmcli.verdict.numbers import Context, judge_entry
@@ -34,7 +34,7 @@ def judge_tables(
     doubts: dict[int, str] = {}
     for number, (index, own) in enumerate(tables, 1):
         cells = [_judge_cell(*each) for each in _in_their_columns(own, context)]
-        cells = with_words_marked(cells)
+        cells = with_words_marked(with_odd_marks_doubted(cells))
         for misfit in list(misfits(cells)):
             doubts.setdefault(number, misfit.cause)
             why = reasons.GRID_IN_DOUBT(misfit.cause)

@@ -9,7 +9,7 @@ from lstmcli.layout.regions import Region
 from lstmcli.reasons import NO_NUMBER, SEVERAL_IN_CELL, STRUCK_OUT, TOO_SMALL
 from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.results.tables import Cell
-from lstmcli.verdict.columns import weighed_by_form
+from lstmcli.verdict.columns import weighed_by_form, with_odd_marks_doubted
 from lstmcli.verdict.fit import misfits
 from lstmcli.verdict.lone_digits import main_line_of
 from lstmcli.verdict.scale import notes_on_scale
@@ -114,3 +114,10 @@ def test_a_row_that_may_be_two_puts_no_other_row_in_doubt():
 def test_the_digit_model_settles_a_lone_digit_but_makes_no_mark_surely_one(texts, digit, low, high):
     writing = Writing(Region(BOX), True, [opinion(texts)], digit_scores=np.eye(11)[digit])
     assert low < main_line_of(writing).texts[str(digit)] < high
+
+
+def test_a_mark_that_no_other_number_of_a_table_has_may_be_a_speck():
+    texts = ["61:8", "4.5", "7,5", "-3", *["12"] * 20]
+    cells = [Cell(status="ok", text=text, confidence=0.99) for text in texts]
+    assert [x.text for x in with_odd_marks_doubted(cells) if x.status != "ok"] == ["61:8"]
+    assert with_odd_marks_doubted(cells[:5]) == cells[:5]
