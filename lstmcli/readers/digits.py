@@ -22,6 +22,8 @@ from lstmcli.results.digits import Result
 from lstmcli.results.pages import PageResult
 from lstmcli.verdict.digits import is_plain, judge_digit
 
+_SMALL = 0.17  # of the picture's side
+
 
 def digit_image(picture: Picture, ink: str = "auto") -> Floats | None:
     """The likeliest mark as a 28×28, with no reader's opinion asked."""
@@ -67,16 +69,19 @@ class DigitReader(WholePictureReader[DigitTranscript | None, Result]):
     def transcribe_all(self, pictures: Sequence[Picture]) -> list[DigitTranscript | None]:
         """Most digits are plain at a glance, which takes half the time."""
         seen = self.recognise(self.cut_all(pictures, AT_A_GLANCE))
-        again = [
-            n
-            for n, picture in enumerate(pictures)
-            if math.prod(picture.size) > AT_A_GLANCE.area and not is_plain(self.model, seen[n])
-        ]
+        again = [n for n, each in enumerate(pictures) if self._needs_more(each, seen[n])]
         for n, finer in zip(
             again, super().transcribe_all([pictures[n] for n in again]), strict=True
         ):
             seen[n] = finer
         return seen
+
+    def _needs_more(self, picture: Picture, seen: DigitTranscript | None) -> bool:
+        """Where a digit is small, a glance can miss another."""
+        if self.raw or (pixels := math.prod(picture.size)) <= AT_A_GLANCE.area:
+            return False
+        is_small = seen and seen.line and seen.line.height < _SMALL * math.sqrt(pixels)
+        return bool(is_small) or not is_plain(self.model, seen)
 
     def read(self, source: Source) -> Result:
         self.model.check_reads_digits()

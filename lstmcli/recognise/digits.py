@@ -20,7 +20,7 @@ from lstmcli.recognise.transcript import Transcript, Writing, finite_scores, tra
 _FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
 PLAIN_INK = 0.95  # the ink finder's chance, below which a mark may be no writing
 _ONE_DIGIT = 1.3  # width over height; a wider mark is not shown to the digit model
-_CERTAIN = 0.985  # the digit model's score, past which a plain mark needs no second opinion
+_CERTAIN = 0.993  # the digit model's score, past which a plain mark needs no second opinion
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ _SURELY = 0.97  # the number reader must be this sure of several digits to overr
 _MAY_BE_LONGER, _MAY_BE_STRUCK = 0.15, 0.1
 # The ink finder's chances from afar, below which a doubtful mark and a plain digit are no mark.
 _STILL_WRITING, _STILL_A_DIGIT = 0.8, 0.4
+_PLAIN = 0.99
 _LEAST_OPINION = 1e-3  # neither model's veto is absolute
 _DIGIT_WEIGHT, _OPINION_WEIGHT = 0.66, 0.62  # under 1 each, since they err on the same marks
 
@@ -47,9 +48,9 @@ def judge_digit(model: Model, seen: DigitTranscript | None, threshold: float) ->
 
 
 def is_plain(model: Model, seen: DigitTranscript | None) -> bool:
-    """By the model's own threshold, so that no other changes a digit."""
+    """By a threshold of its own, so that the user's changes no digit."""
     is_inked = seen and seen.line and seen.line.ink.max() >= PLAIN_INK
-    return bool(is_inked) and judge_digit(model, seen, model.min_confidence).status == "ok"
+    return bool(is_inked) and judge_digit(model, seen, _PLAIN).status == "ok"
 
 
 def _is_no_mark(seen: DigitTranscript) -> bool:
