@@ -1,4 +1,4 @@
-"""Runs the commands of docs/mark-sheets.md, as they are written there."""
+"""Runs the commands of docs/reading-paper.md, as they are written there."""
 
 import re
 import subprocess
@@ -26,7 +26,7 @@ def test_from_photos_to_a_workbook_to_a_tuned_model(tmp_path):
     # There is no terminal here, so the answers are given beforehand.
     write_rows(tmp_path / "answers.csv", ("path", "label", "box"), *rows[:24])
     write_rows(tmp_path / "checked.csv", ("path", "label", "box"), *rows[24:])
-    page = (ROOT / "docs" / "mark-sheets.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reading-paper.md").read_text(encoding="utf-8")
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.S))
     env = ENV | {"OMP_NUM_THREADS": "1"}
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env, capture_output=True)
