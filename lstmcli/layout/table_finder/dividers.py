@@ -22,6 +22,7 @@ _FURTHEST_EDGE = 10  # that it may move outwards
 _A_WORD = 30  # pixels of writing; less may be only the tails of the row above
 _DRAWN = 0.1  # a step in contrast, which is about 1% of the paper's brightness
 _MOSTLY = 0.8  # of the dividers, or of the usual row
+_FEW_GAPS = 3  # in a line, as merged cells make
 _TALL = 14  # no usual row counts as higher than this
 _SLIVER = 0.55  # of the usual row; an empty row that is lower is none, but a double line
 
@@ -154,10 +155,11 @@ def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
 
 
 def _are_broken(maps: Straight, paths: Array) -> Array:
-    """A column of tall 1s is as dark as a line, but in pieces."""
+    """A column of tall 1s is as dark as a line, but in many pieces."""
     darkness = along(maps.darkness, paths)[:, maps.table.any(axis=0)]
-    gaps, usual = (np.array([quantile(each, share) for each in darkness]) for share in (0.1, 0.5))
-    return np.asarray((usual > 1) & (gaps < 0.6 * usual))
+    usual = np.array([quantile(each, 0.5) for each in darkness])
+    is_gap = darkness < 0.65 * usual[:, None]
+    return np.asarray((usual > 1) & ((is_gap[:, 1:] & ~is_gap[:, :-1]).sum(axis=1) > _FEW_GAPS))
 
 
 def _parts_numbers(maps: Straight, numbers: Array, paths: Array) -> bool:
