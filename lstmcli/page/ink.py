@@ -32,11 +32,11 @@ _STRAY_SHARE = 0.08  # of the dark pixels; paper with fewer that are no writing 
 
 
 @functools.cache
-def _contrasts() -> Floats:
+def contrasts() -> Floats:
     """For every pair of 8-bit levels, by the surroundings' and then the pixel's."""
     around, pixel = np.indices((256, 256), np.float32).reshape(2, -1)
-    contrasts: Floats = np.arcsinh((around - pixel) / ((around + _DARK_LEVEL) * _FAINT))
-    return contrasts
+    table: Floats = np.arcsinh((around - pixel) / ((around + _DARK_LEVEL) * _FAINT))
+    return table
 
 
 def local_contrast(image: Image.Image) -> Floats:
@@ -47,7 +47,7 @@ def local_contrast(image: Image.Image) -> Floats:
         np.frombuffer(each.tobytes("raw", "RGBX"), np.uint8).reshape(image.height, image.width, 4)
         for each in (blurred.resize(image.size, Image.Resampling.BILINEAR), image)
     )
-    features = _contrasts().take(around * np.uint16(256) + pixels)
+    features = contrasts().take(around * np.uint16(256) + pixels)
     features[..., 3] = around[..., 1] / np.float32(128) - 1
     return features
 

@@ -1,6 +1,5 @@
 """What the layout network is shown of a page, and the maps that it gives back."""
 
-import functools
 import math
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ from lstmcli.network.layers import DepthToSpace, Upsample
 from lstmcli.network.modelfile import bundled_model
 from lstmcli.page.filters import Array, components
 from lstmcli.page.geometry import Box
+from lstmcli.page.ink import contrasts
 from lstmcli.page.picture import Picture
 
 SIZE = 10  # pixels: writing of this size, between a digit's height and a row's, is seen best
@@ -23,23 +23,13 @@ CHANNELS = (*(f"{name} {part}" for part in range(4) for name in FINE_MAPS), *COA
 
 _COARSENING, _BLUR = 8, 1.2  # a pixel's surroundings reach about their product, in pixels
 _SPECK = 8  # pixels of the maps; less writing is not even a digit
-_DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
-_FAINT = 0.08  # contrast above this is compressed, so that bold print cannot drown a faint line
-
-
-@functools.cache
-def _contrasts() -> Floats:
-    """For every pair of 8-bit levels, by the surroundings' and then the pixel's."""
-    around, pixel = np.indices((256, 256), np.float32).reshape(2, -1)
-    contrasts: Floats = np.arcsinh((around - pixel) / ((around + _DARK_LEVEL) * _FAINT))
-    return contrasts
 
 
 def contrast(grey: Image.Image) -> Floats:
     """The network's input (height, width): how much darker than its surroundings each pixel is."""
     blurred = grey.reduce(_COARSENING).filter(ImageFilter.GaussianBlur(_BLUR))
     around = np.asarray(blurred.resize(grey.size, Image.Resampling.BILINEAR))
-    return np.asarray(_contrasts().take(around * np.uint16(256) + np.asarray(grey)))
+    return np.asarray(contrasts().take(around * np.uint16(256) + np.asarray(grey)))
 
 
 @dataclass(frozen=True)
