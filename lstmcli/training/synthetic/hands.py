@@ -50,6 +50,7 @@ class Hand:
         self.tail = log_uniform(rng, 1.1, 2.3) if chance(rng, 0.24) else 1
         self.tailed = pick(rng, ["34579", "79", "479", "579"])
         self.head = rng.uniform(1.1, 1.5) if chance(rng, 0.15) else 1  # of 6 and 8
+        self.one_height = rng.uniform(1.05, 1.3) if chance(rng, 0.15) else 1
         self.drift = (
             rng.normal(-0.025, 0.05) if chance(rng, 0.3) else 0
         )  # in size, at each character
@@ -210,6 +211,8 @@ class Hand:
         scale[1] *= self.tail if character in self.tailed else 1
         if character in "68":
             top, scale[1] = top - scale[1] * (self.head - 1), scale[1] * self.head
+        if character == "1":
+            top, scale[1] = top - scale[1] * (self.one_height - 1) / 2, scale[1] * self.one_height
         if glyph.picture is not None:  # the one stroke is the picture's diagonal
             height, width = glyph.picture.shape
             strokes = [np.array([[0, 0], [min(width / height, 1.6), 1]])]

@@ -30,8 +30,14 @@ def on_paper(
     sheet = Sheet(rng, shape, [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()], size)
     strength = log_uniform(rng, 0.2, 0.95)
     paper = camera.lighting(rng, shape, 0.55 * strength)
-    divisions = [float(place(np.array([x, 0.5]))[0]) for x in entry.writing.divisions]
-    if divisions or chance(rng, 0.55 if lens == "small" else 0.3):
+    divisions, rules = (
+        [float(place(np.array([x, 0.5]))[0]) for x in xs]
+        for xs in (entry.writing.divisions, entry.writing.rules)
+    )
+    if rules:
+        lines = sheet.rules(max(1.3, pen_width * log_uniform(rng, 0.45, 1.2)), rules)
+        paper *= 1 - lines * min(1, strength * rng.uniform(0.55, 1.3))
+    elif divisions or chance(rng, 0.55 if lens == "small" else 0.3):
         frame = sheet.frame(pen_width * log_uniform(rng, 0.35, 1.2), divisions, chance(rng, 0.3))
         paper *= 1 - frame * min(1, strength * log_uniform(rng, 0.25, 1.4))
     if chance(rng, 0.025):  # the black of a scanner, or a ledger's thick rule

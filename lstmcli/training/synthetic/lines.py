@@ -24,13 +24,15 @@ from lstmcli.training.synthetic.line_photos import cut_by_the_edge, on_paper
 from lstmcli.training.synthetic.pen_paths import Stroke
 from lstmcli.training.synthetic.writing import Writing
 
-_KINDS = {
+KINDS = {
     **{"number": 42, "signed": 6, "two numbers": 1.2, "comb": 4, "corrected": 1.2, "real": 13},
     "thin marks": 7,  # which are the easiest to take for a border or for dust
     "digit": 6,  # in a thick pen, as `predict` is often given
     **{"other": 5.5, "printed number": 8, "printed signs": 5, "phrase": 9, "other script": 0.6},
     "defocused": 2,  # print that a phone was held too close to
 }
+# The quick reader need only know that words are no number.
+QUICK_KINDS = KINDS | {"number": 50, "real": 15, "phrase": 3.5, "printed number": 7}
 _EMPTY_SHARE = 0.006
 # Drawn on a screen, or scanned to pure tones. A real line has its own paper and camera already.
 _CLEAN_SHARE, _CLEAN_SHARES = (
@@ -38,6 +40,7 @@ _CLEAN_SHARE, _CLEAN_SHARES = (
     {"real": 0.62, "thin marks": 0.45, "phrase": 0.45, "defocused": 0},
 )
 _OWN_PEN_SHARES = {"digit": 0.7, "comb": 0.5}
+_IN_A_TABLE = "number", "signed", "printed number"
 _HIDDEN = 0.38  # of a dot; with more of it under a stroke, it does not show
 _CROWDED = 0.48  # the width for each character, in heights; less does not survive a coarse photo
 
@@ -106,15 +109,15 @@ def _margins(rng: Rng, entry: Entry, height: float) -> Stroke:
     return margins
 
 
-def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
+def make_line(rng: Rng, glyphs: Glyphs, kinds: dict[str, float] = KINDS) -> tuple[Floats, str]:
     """The reader's input (32, width), and its label."""
-    kind = pick_weighted(rng, _KINDS)
+    kind = pick_weighted(rng, kinds)
     is_clean = chance(rng, _CLEAN_SHARES.get(kind, _CLEAN_SHARE))
     entry = _entry(rng, glyphs, kind, is_clean)
     length = max(1.0, entry.writing.box()[2])
     tilt = rng.normal(0, min(0.08, 0.17 / length)) * (not entry.writing.divisions)
     matrix = pens.leaning(entry.slant, tilt * (0.5 if entry.is_printed else 1))
-    corner, span = extent(entry, matrix, with_trimmings=chance(rng, 0.5))
+    corner, span = extent(entry, matrix, with_trimmings=chance(rng, 0.8 if is_clean else 0.5))
     height = max(span[1], 0.8)
     margins = _margins(rng, entry, height)
     drop = None  # from the writing's foot to a dotted line
@@ -131,6 +134,9 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
         for side in pick(rng, [[1], [1], [-1], [-1, 1]]):
             filled += strays.leaders(rng, entry.writing.box(), side, entry.is_printed)
             margins[1 + side] = rng.uniform(1.5 if side < 0 else 0.7, 2.5)
+    around = []  # of the entry, and no part of it
+    if kind in _IN_A_TABLE and drop is None and not (is_clean or filled or entry.trimmings):
+        around = _in_a_table(rng, glyphs, entry, margins)
     size = LINE_HEIGHT / (height + margins[1] + margins[3])
     scale = np.array(
         [size * STRETCH * log_uniform(rng, 0.9, 1.1 if entry.is_printed else 1.3), size]
@@ -150,11 +156,11 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     entry = entry._replace(trimmings=entry.trimmings + filled)
     ink = _inked(entry, place, shape, pen_width * nib**0.5, nib, dot_strength)
     if ink is None:
-        return make_line(rng, glyphs)
+        return make_line(rng, glyphs, kinds)
     label = entry.label
     if chance(rng, _EMPTY_SHARE):
         ink, label = ink * 0, ""
-    for stray, stray_size, origin in _strays(rng, glyphs, entry, margins, drop):
+    for stray, stray_size, origin in around or _strays(rng, glyphs, entry, margins, drop, is_clean):
         where = pens.Placement(place.matrix * stray_size, place(origin))
         ink = np.maximum(ink, pens.cover(stray, where, shape, pen_width))
     if kind == "defocused":
@@ -174,17 +180,44 @@ def make_line(rng: Rng, glyphs: Glyphs) -> tuple[Floats, str]:
     return cut_by_the_edge(rng, photo, (margins * np.tile(scale, 2)).tolist()), label
 
 
+def _in_a_table(rng: Rng, glyphs: Glyphs, entry: Entry, margins: Stroke) -> list[strays.Stray]:
+    """Sometimes rules the entry in, or widens `margins` to what the ink finder took with it."""
+    box, kind = entry.writing.box(), rng.random()
+    if kind < 0.03:  # written across a comb's boxes, so a rule alone does not end a number
+        pitch = rng.uniform(1.1, 2.2)
+        first = box[0] - rng.uniform(0.1, pitch / 2)
+        entry.writing.divisions = np.arange(first, box[2] + pitch, pitch).tolist()
+    elif kind < 0.1:  # the next row's tails touch it
+        stray = strays.next_line(rng, glyphs, box, entry.is_printed)
+        margins[1 if stray[2][1] < 0 else 3] = rng.uniform(0.3, 0.8)
+        return [stray]
+    elif kind < 0.26 and sum(map(str.isdecimal, entry.label)) > 1:
+        rooms = rng.uniform(0.25, 1.1, 2)
+        entry.writing.rules = [box[0] - rooms[0], box[2] + rooms[1]]
+        margins[::2] = rooms + rng.uniform(0.1, 0.5, 2)
+        cells = []
+        for side in pick(rng, [[1], [1], [-1], [-1, 1]]):
+            gap, room = rng.uniform(0.2, 0.8), rooms[int(side > 0)]
+            margins[1 + side] = room + gap + rng.uniform(0.3, 1.3)
+            edge = box[1 + side] + side * (room + gap)
+            cells.append(strays.next_cell(rng, glyphs, edge, side, entry.is_printed))
+        return cells
+    return []
+
+
 def _strays(
-    rng: Rng, glyphs: Glyphs, entry: Entry, margins: Stroke, drop: float | None
+    rng: Rng, glyphs: Glyphs, entry: Entry, margins: Stroke, drop: float | None, is_clean: bool
 ) -> Iterator[strays.Stray]:
     box = entry.writing.box()
     if chance(rng, 0.1 if drop is None else 0.4):
         yield strays.next_line(rng, glyphs, box, entry.is_printed)
     if drop is not None and not entry.is_printed and chance(rng, 0.35):
         yield strays.field_name(rng, glyphs, box, drop)
+    if is_clean and not entry.is_printed:  # where no edge shows, a cut 0 would look like a bent 1
+        return
     for side in -1, 1:
         room = margins[1 + side]
-        if (0.7 if entry.is_printed else 0.55) < room < 1.5 and chance(rng, 0.13):
+        if (0.7 if entry.is_printed else 0.55) < room < 1.5 and chance(rng, 0.1):
             yield strays.next_column(
                 rng, glyphs, box[1 + side] + side * room, side, entry.is_printed
             )

@@ -151,6 +151,12 @@ class Sheet:
             dark *= (smooth_noise(rng, self.shape, self.size) + 0.6).clip(0.3, 1)
         return dark
 
+    def rules(self, width: float, places: list[float]) -> Floats:
+        """Upright lines, from top to bottom."""
+        return self._stroke(
+            np.abs(self.across[..., None] - np.array(places, np.float32)).min(2), width
+        )
+
     def table(self, width: float, row: float, column: float) -> Floats:
         """Cells of `row` by `column` pixels, from the image's corner."""
         return np.maximum(

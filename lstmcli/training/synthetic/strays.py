@@ -40,6 +40,12 @@ def next_column(rng: Rng, glyphs: Glyphs, edge: float, side: int, is_printed: bo
     return other, 1, np.array([edge - side * rng.uniform(0.05, 0.25) - near, rng.normal(0, 0.1)])
 
 
+def next_cell(rng: Rng, glyphs: Glyphs, edge: float, side: int, is_printed: bool) -> Stray:
+    """Beyond a rule to the left (-1) or the right (1), from `edge` outwards."""
+    other = _neighbour(rng, glyphs, is_printed)
+    return other, 1, np.array([edge - other.box()[0 if side > 0 else 2], rng.normal(0, 0.1)])
+
+
 def field_name(rng: Rng, glyphs: Glyphs, box: list[float], drop: float) -> Stray:
     """The printed name before a dotted line, whose end is in view."""
     name = "".join(pick(rng, "aeonrrstu") for _ in range(5)) + pick(rng, ["", "", "", ".", ":"])

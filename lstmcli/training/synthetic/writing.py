@@ -17,6 +17,7 @@ class Writing:
     picture: Image.Image | None = None  # what is already inked: print, or real digits
     picture_box: tuple[float, float, float, float] = (0, 0, 0, 0)
     divisions: list[float] = field(default_factory=list)  # x between the boxes of a comb
+    rules: list[float] = field(default_factory=list)  # x of its cell's sides, which show plainly
     own_box: tuple[float, float, float, float] | None = None  # if `picture` shows more than that
     text: str = ""  # as a hand wrote it, with a space for each wide gap
     spans: list[tuple[float, float]] = field(default_factory=list)  # of each character, across
