@@ -115,6 +115,12 @@ def _candidates(maps: Straight, inside: Array) -> Array:
     return np.array([np.interp(np.arange(width), (own + 0.5) * _STRIP, y[own]) for y in exact])
 
 
+def _means(values: Array, weights: Array, paths: Array) -> Array:
+    """Along each path."""
+    met = along(weights, paths)
+    return np.asarray((along(values, paths) * met).sum(axis=1) / (met.sum(axis=1) + 1))
+
+
 def _between(values: Array, paths: Array) -> Array:
     """(paths - 1, width): the sum of the values between each path and the next."""
     return np.diff(along(values.cumsum(axis=0), paths - 0.5), axis=0)
@@ -128,10 +134,7 @@ def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
     paths = _candidates(maps, inside)
     middles = np.median(paths, axis=1)
     paths = paths[(middles > top - 2 * _EDGE) & (middles < bottom + 2 * _EDGE)]
-    weights = along(inside, paths)
-    chances = (along(maps.row_divider, paths) * weights).sum(axis=1) / (weights.sum(axis=1) + 1)
-
-    cut = (along(maps.writing, paths) * weights).sum(axis=1) / (weights.sum(axis=1) + 1)
+    chances, cut = (_means(values, inside, paths) for values in (maps.row_divider, maps.writing))
     strengths = _line_strengths(maps, paths)
     is_line = (strengths > max(_DRAWN, strengths.max(initial=0) / 8)) & (cut < _UNCUT)
     is_kept = chances > np.where(is_line, _POSSIBLE, _SURE)
@@ -185,15 +188,11 @@ def _line_strengths(maps: Straight, paths: Array) -> Array:
     )
 
 
-def _chances(maps: Straight, paths: Array) -> Array:
-    """That each path is a divider, within the table."""
-    inside = along(maps.table, paths)
-    return np.asarray((along(maps.row_divider, paths) * inside).sum(1) / inside.sum(1).clip(1))
-
-
 def _are_set_off(maps: Straight, paths: Array) -> Array:
     """For each inner row, whether the network sees two dividers around it, and not one wide gap."""
-    edges, middles = _chances(maps, paths), _chances(maps, (paths[:-1] + paths[1:]) / 2)
+    edges, middles = (
+        _means(maps.row_divider, maps.table, each) for each in (paths, (paths[:-1] + paths[1:]) / 2)
+    )
     are_set_off = (np.minimum(edges[:-1], edges[1:]) > _PLAIN) & (middles < _UNCUT)
     are_set_off[[0, -1]] = False
     return np.asarray(are_set_off)
@@ -203,7 +202,7 @@ def _without_false_rows(maps: Straight, paths: Array) -> Array:
     """An empty row is one only between two lines, and those of a double line are too close."""
     is_drawn = _line_strengths(maps, paths) > _DRAWN
     if is_drawn.mean() > _MOSTLY:
-        is_drawn[1:-1] |= _chances(maps, paths)[1:-1] > _PLAIN  # those have only faded
+        is_drawn[1:-1] |= _means(maps.row_divider, maps.table, paths[1:-1]) > _PLAIN  # only faded
     while len(paths) > 2:
         heights = np.median(np.diff(paths, axis=0), axis=1)
         writing = _between((maps.writing > 0.6) * maps.table, paths).sum(axis=1)
