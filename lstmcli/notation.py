@@ -31,8 +31,7 @@ _UNIT = rf"""(?:
     [%'"] | °[CF]? | {_CURRENCY} | min | lbs | kWh | kcal | kPa | hPa | ppm | mph | km/h | m/s
     | (?!st|nd|rd|th|[OoI]) [A-Za-zµ]{{1,2}} [²³]?
 )"""
-NUMBER = re.compile(
-    rf"""
+_NUMBER = rf"""(?x)
     (?P<relation>[=<>~])?
     (?P<outer_unit>{_CURRENCY}(?=\())?
     (?P<bracket>\()?
@@ -42,9 +41,11 @@ NUMBER = re.compile(
     (?P<mark>[{RAISED_DIGITS}]+|\+)?
     (?P<unit_after>{_UNIT})?
     (?(bracket)\))
-    """,
-    re.VERBOSE,
-)
+"""
+
+
+def parts_of_number(text: str) -> re.Match[str] | None:
+    return re.fullmatch(_NUMBER, text)
 
 
 def as_shown(text: str) -> str:
@@ -59,7 +60,7 @@ def with_plain_signs(text: str) -> str:
 @functools.lru_cache(maxsize=8192)
 def is_number(text: str) -> bool:
     """`text` is `tidied`."""
-    return bool(NUMBER.fullmatch(as_shown(text)))
+    return bool(parts_of_number(as_shown(text)))
 
 
 @functools.lru_cache(maxsize=8192)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from lstmcli.errors import Error
-from lstmcli.notation import NUMBER
+from lstmcli.notation import parts_of_number
 
 _EXACT_DIGITS = 15  # that a JSON number or a spreadsheet keeps
 _PLAIN = re.compile(r"(?P<whole>0|[1-9][0-9]*|(?=[.,]))(?:(?P<point>[.,])(?P<places>[0-9]+))?")
@@ -68,7 +68,7 @@ def _figure(figure: str, decimal: str | None) -> Quantity:
 @functools.lru_cache(maxsize=4096)
 def quantity_of(text: str | None, convention: Convention = UNKNOWN_CONVENTION) -> Quantity:
     """A time, a date, a bound, a power and a code such as 007 have no value."""
-    if not (parts := NUMBER.fullmatch(text or "")):
+    if not (parts := parts_of_number(text or "")):
         return Quantity()
     units = list(filter(None, parts.group("outer_unit", "unit_before", "unit_after")))
     signs = (parts["sign"] or "") + "-" * parts["figure"].startswith("-")

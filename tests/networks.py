@@ -9,12 +9,12 @@ from lstmcli.network.layers import (
     Conv2D,
     Dense,
     DepthToSpace,
-    MaxPool2D,
     Skip,
     SpaceToDepth,
     Upsample,
 )
 from lstmcli.network.layers.gru import GRU
+from lstmcli.network.layers.max_pool2d import MaxPool2D
 from lstmcli.network.model import Input, Model
 
 

@@ -14,7 +14,6 @@ from lstmcli.network.layers import (
     Conv2D,
     DepthToSpace,
     LastStep,
-    MaxPool2D,
     Skip,
     SpaceToDepth,
     Upsample,
@@ -26,6 +25,7 @@ from lstmcli.network.layers.final_states import FinalStates
 from lstmcli.network.layers.flatten import Flatten
 from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
 from lstmcli.network.layers.gru import GRU
+from lstmcli.network.layers.max_pool2d import MaxPool2D
 from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
 from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.scale import Scale

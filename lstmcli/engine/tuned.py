@@ -22,9 +22,7 @@ from lstmcli.network.layers import (
     Conv2D,
     Dense,
     Layer,
-    MaxPool2D,
     Recurrent,
-    SpaceToDepth,
 )
 from lstmcli.network.layers.base import Container, shape_after, through, walk
 from lstmcli.network.layers.bidirectional import MERGES
@@ -35,7 +33,7 @@ CHUNK = 256  # items at a time: wide enough for BLAS, small enough for the cache
 _CHUNK_PIXELS = 100_000  # and no more images than have this many, since their layers are deep
 _BLOCK_VALUES = 8192  # steps times items that go through one of a stack's layers at a time
 _RAGGED_VALUES = 120_000  # of the inputs of different sizes that are run together
-_LOCAL = Conv2D, MaxPool2D, SpaceToDepth  # a column of their output sees only those near it
+_LOCAL = "conv2d", "max_pool2d", "space_to_depth"  # a column of their output sees only near ones
 
 Run = Callable[[Floats, Values], tuple[Floats, Values]]  # as `Recurrent.run`
 
@@ -89,7 +87,7 @@ class _Engine:
     @np.errstate(all="ignore")
     def run_ragged(self, items: Sequence[Floats]) -> list[Floats]:
         each, layers = [self._model.scale(item) for item in items], self._model.layers
-        if local := list(takewhile(lambda layer: isinstance(layer, _LOCAL), layers)):
+        if local := list(takewhile(lambda layer: layer.TYPE in _LOCAL, layers)):
             each = self._apply_side_by_side(local, each)
         for layer in layers[len(local) :]:
             if isinstance(layer, Recurrent | Bidirectional):

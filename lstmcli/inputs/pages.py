@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -17,8 +17,7 @@ TURNS = (0, 90, 180, 270)
 _END = 10**9  # later than any page
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     source: Source | Decoded | Error  # what has already failed still gets its record
     number: int | None = None  # from 1; None is the first, with a note if there are others
     rotate: int = 0  # degrees clockwise, after EXIF
@@ -43,11 +42,10 @@ class Page:
                     source = reopenable(source)
         except Error as error:
             source = error
-        return replace(self, source=source)
+        return self._replace(source=source)
 
 
-@dataclass(frozen=True)
-class PageNumbers:
+class PageNumbers(NamedTuple):
     spans: tuple[range, ...]
 
     @classmethod
@@ -79,8 +77,7 @@ class PageNumbers:
 ALL_PAGES = PageNumbers((range(1, _END + 1),))
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """What to read of every source: `--pages`, `--rotate` and `--crop`."""
 
     numbers: PageNumbers | None = None  # None for only the first
@@ -107,6 +104,6 @@ def _numbered(page: Page, numbers: PageNumbers) -> Iterator[Page]:
         yield Page(error)
         return
     for number in numbers.among(count):
-        yield replace(page, source=source, number=number)
+        yield page._replace(source=source, number=number)
     if missing := numbers.first_missing(count):
         yield Page(Error(no_such_page(missing, count).reason, page.name), missing)

@@ -1,7 +1,7 @@
 """What the layout step hands on: regions, and then a crop of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from lstmcli.page.geometry import Box, Quad
@@ -26,8 +26,7 @@ class Span(NamedTuple):
         ]
 
 
-@dataclass(frozen=True)
-class Region:
+class Region(NamedTuple):
     """A part of the picture that gets one reading."""
 
     box: Box
@@ -49,21 +48,3 @@ class Crop:
     picture: Picture | None = None  # what `lines` lie in; None if the region is empty
     lines: Sequence[Line] = ()  # the likeliest first
     thumbnail: bytes | None = None  # a JPEG for people, if it was asked for
-
-
-class Marking(NamedTuple):
-    """How much ink a field has, as shares of its area."""
-
-    new: float = 0  # that the form lacks
-    middle: float = 0  # of the middle half
-    is_middle_small: bool = False  # as a letter is that is printed in a ring
-
-
-@dataclass(frozen=True)
-class FieldCrop(Crop):
-    """`picture` is without the form's lines."""
-
-    as_printed: Picture | None = None  # and this is with them
-    boxes: Sequence[Line | None] = ()  # what is in each box of a comb
-    may_be_print: Sequence[bool] = ()  # for each of `lines`: the form has the same, and it is small
-    marking: Marking = field(default_factory=Marking)

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from PIL import ImageOps
 
@@ -64,7 +64,7 @@ def crop_of(cutout: Cutout, region: Region, with_thumbnail: bool = False) -> Cro
     lines = [line for line in lines if line.height >= _RIVAL * lines[0].height][:_MOST_LINES]
     lines[:1] = map(cutout.with_its_signs, lines[:1])
     doubts = (reasons.ASTRIDE,) * cutout.is_astride + (reasons.STRAY_LINE,) * cutout.is_unmarked
-    region = replace(region, doubts=doubts + region.doubts)
+    region = region._replace(doubts=doubts + region.doubts)
     return Crop(region, picture_of(cutout.photo), lines, _jpeg(cutout) if with_thumbnail else None)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lstmcli.errors import Error
 from lstmcli.network.activations import Floats, sigmoid, softmax
 from lstmcli.network.model import Model
 
@@ -28,3 +29,11 @@ def scores(model: Model, outputs: Floats) -> Floats:
         return softmax(logits(model, outputs) / np.float32(model.temperature))
     bounded = "sigmoid" in model.output_activation or model.output_activation == "softmax"
     return outputs if bounded else softmax(outputs)
+
+
+def finite_scores(model: Model, outputs: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        values = scores(model, outputs)
+    if not np.isfinite(values).all():
+        raise Error("the model's outputs overflow; check its input scaling with `lstmcli info`")
+    return values

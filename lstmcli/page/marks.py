@@ -1,6 +1,6 @@
 """From a map of ink to its lines of writing, the likeliest first."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ _SAME_CHARACTER = 0.3  # to a low piece, such as the bar of a 5
 _BROKEN_STROKE = 0.17  # to a tall one; lines of writing are further apart
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """The pieces of ink that stand side by side: one digit, a number or some words."""
 
     ink: Floats  # cut to `box`, at the map's size
@@ -155,7 +154,7 @@ def _line(
     is_near_a_side = min(edges.right, width - edges.left) < _BORDER_ZONE * width
     if is_near_a_side and edges.width < _RULE_WIDTH * edges.height:
         is_dust = is_dust or _runs_on(ink_map, line, edges)
-        return replace(line, is_dust=is_dust, may_be_a_border=edges.height > height / 3)
+        return line._replace(is_dust=is_dust, may_be_a_border=edges.height > height / 3)
     return line
 
 
@@ -183,7 +182,7 @@ def _plain_line(ink_map: InkMap) -> Line | None:
         return None
     left, top, right, bottom = edges = Box(int(xs[0]), int(ys[0]), int(xs[-1]) + 1, int(ys[-1]) + 1)
     whole = ink_map.writing[top:bottom, left:right], edges
-    return replace(_line(ink_map, whole, whole), is_alone=ink_map.is_bare and len(starts) == 1)
+    return _line(ink_map, whole, whole)._replace(is_alone=ink_map.is_bare and len(starts) == 1)
 
 
 def find_lines(ink_map: InkMap) -> list[Line]:
@@ -207,4 +206,4 @@ def faint_lines(ink_map: InkMap) -> list[Line]:
     if (most := ink_map.writing.max()) <= _CUT:
         return []
     lines = find_lines(ink_map._replace(writing=(ink_map.writing / (_SURE * most)).clip(0, 1)))
-    return [replace(line, is_faint=True) for line in lines[:1] if not line.is_dust]
+    return [line._replace(is_faint=True) for line in lines[:1] if not line.is_dust]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,7 +103,7 @@ class Picture:
         """Turn the page further clockwise. The part to read stays the same piece of paper."""
         part = self._part.turned(degrees, self.page_size)
         crop = TypedBox(part) if self._page.crop else None
-        self._page = replace(self._page, rotate=(self.rotate + degrees) % 360, crop=crop)
+        self._page = self._page._replace(rotate=(self.rotate + degrees) % 360, crop=crop)
         self._hold(self._image.width * self._image.height)
 
     def on_page(self, box: Box) -> Box:
@@ -126,13 +125,13 @@ class Picture:
             self._hold(needed)
         return self._image.width / self.size[0], self._image.height / self.size[1]
 
-    def resized(self, box: Box, size: Size) -> Image.Image:
-        """What is inside `box`, in RGB."""
+    def resized(self, box: Box, size: Size, mode: str = "RGB") -> Image.Image:
+        """What is inside `box`."""
         x, y = self._scale_for(box, 2 * size[0] * size[1])
-        image = self._image
+        image = self._image.convert("L") if mode == "L" else self._image  # a third of the work
         held = box[0] * x, box[1] * y, min(box[2] * x, image.width), min(box[3] * y, image.height)
         image = image.resize(size, Image.Resampling.BICUBIC, held, _LAST_RESAMPLING)
-        return image if image.mode == "RGB" else image.convert("RGB")
+        return image if image.mode == mode else image.convert(mode)
 
     def view(self, box: Box, area: int) -> Pixels:
         """The pixels inside `box`, reduced to about `area` of them if there are more."""

@@ -1,7 +1,7 @@
 """What the digit model makes of a mark, with the number reader's opinion where that may help."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from lstmcli.layout.regions import Crop
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import OTHER, Model
 from lstmcli.network.modelfile import bundled_model
+from lstmcli.network.scores import finite_scores
 from lstmcli.page.fit import fit
 from lstmcli.page.lines import Framing
 from lstmcli.page.marks import Line
 from lstmcli.page.preview import Preview, preview_of
-from lstmcli.recognise.transcript import Transcript, Writing, finite_scores, transcribe_main_lines
+
+if TYPE_CHECKING:
+    from lstmcli.recognise.transcript import Transcript, Writing
 
 _FRAMINGS = (Framing(side_margin=0.7), Framing(0.19, 1.35))
 PLAIN_INK = 0.95  # the ink finder's chance, below which a mark may be no writing
@@ -23,14 +26,13 @@ _ONE_DIGIT = 1.3  # width over height; a wider mark is not shown to the digit mo
 _CERTAIN = 0.993  # the digit model's score, past which a plain mark needs no second opinion
 
 
-@dataclass(frozen=True)
-class DigitTranscript:
+class DigitTranscript(NamedTuple):
     image: Floats  # the 28×28 that the model saw
     scores: Floats  # for 0 to 9, and for what is no digit if the model has that class
     state: dict[str, Floats]  # the last layer's h and c
     line: Line | None = None  # None for an image that was taken raw
     largest: Line | None = None  # the picture's largest mark, where that is another
-    opinions: tuple[Transcript, ...] = ()  # the number reader's: of this mark, then of its rivals
+    opinions: tuple["Transcript", ...] = ()  # the number reader's: of this mark, then of its rivals
     has_stray_mark: bool = False  # as in `Writing`
     preview: Preview | None = None
     is_agreed: bool = False  # both models plainly see the same one digit
@@ -63,29 +65,33 @@ def transcribe_digits(
 ) -> list[DigitTranscript | None]:
     marks = {n: crop.lines[0] for n, crop in enumerate(crops) if crop.lines}
     first = run_digit_model(model, [fit(line.body) for line in marks.values()])
-    seen = {n: replace(each, line=marks[n]) for n, each in zip(marks, first, strict=True)}
+    seen = {n: each._replace(line=marks[n]) for n, each in zip(marks, first, strict=True)}
     if asked := [n for n in marks if _needs_opinion(model, seen[n].scores, crops[n].lines)]:
+        from lstmcli.recognise.transcript import (
+            transcribe_main_lines,
+        )  # a plain digit starts sooner
+
         reader = bundled_model("numbers")
         opinions = transcribe_main_lines(reader, [crops[n] for n in asked], _FRAMINGS)
         for n, writing in zip(asked, opinions, strict=True):
             seen[n] = _with_opinion(model, crops[n], seen[n], writing)
     for n, each in seen.items():
         if previews and (picture := crops[n].picture) and each.line:
-            seen[n] = replace(each, preview=preview_of(picture, each.line))
+            seen[n] = each._replace(preview=preview_of(picture, each.line))
     return [seen.get(n) for n in range(len(crops))]
 
 
 def _with_opinion(
-    model: Model, crop: Crop, seen: DigitTranscript, writing: Writing
+    model: Model, crop: Crop, seen: DigitTranscript, writing: "Writing"
 ) -> DigitTranscript:
     assert crop.picture
     if (line := writing.lines[0].line) is not seen.line:
-        seen = replace(run_digit_model(model, [fit(line.body)])[0], line=line, largest=seen.line)
-    seen = replace(seen, opinions=tuple(writing.lines), has_stray_mark=writing.has_stray_mark)
-    seen = replace(seen, is_agreed=_is_agreed(model, seen))
+        seen = run_digit_model(model, [fit(line.body)])[0]._replace(line=line, largest=seen.line)
+    seen = seen._replace(opinions=tuple(writing.lines), has_stray_mark=writing.has_stray_mark)
+    seen = seen._replace(is_agreed=_is_agreed(model, seen))
     if seen.is_agreed and line.ink.max() >= PLAIN_INK:
         return seen
-    return replace(seen, from_afar=max(chance_from_afar(crop.picture, x) for x in crop.lines))
+    return seen._replace(from_afar=max(chance_from_afar(crop.picture, x) for x in crop.lines))
 
 
 def _is_agreed(model: Model, seen: DigitTranscript) -> bool:

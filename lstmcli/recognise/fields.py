@@ -4,7 +4,8 @@ always keep to one digit in each."""
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lstmcli.layout.regions import Crop, FieldCrop, Marking
+from lstmcli.layout.field_crops import FieldCrop, Marking
+from lstmcli.layout.regions import Crop
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.page.lines import Framing

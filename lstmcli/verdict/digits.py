@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from lstmcli.notation import NO_NUMBER, STRUCK, as_shown, is_number
 from lstmcli.page.marks import Line
 from lstmcli.reasons import Reason
 from lstmcli.recognise.digits import PLAIN_INK, DigitTranscript
-from lstmcli.recognise.transcript import Transcript
 from lstmcli.results.digits import Result
 from lstmcli.verdict.status import doubted
+
+if TYPE_CHECKING:
+    from lstmcli.recognise.transcript import Transcript
 
 UNDRAWN = Result(status="blank", reasons=(reasons.NOTHING_DRAWN,))  # the empty canvas of `draw`
 
@@ -83,7 +86,7 @@ def _with_scores(result: Result, values: Floats) -> Result:
     )
 
 
-def _with_second_opinion(result: Result, opinion: Transcript, model: Model) -> Result:
+def _with_second_opinion(result: Result, opinion: "Transcript", model: Model) -> Result:
     """Unless the LSTM is sure and the number reader agrees, their scores are multiplied."""
     assert result.scores
     theirs = [opinion.numbers[digit] for digit in DIGITS]
@@ -131,7 +134,7 @@ def _doubts(
         yield reasons.STRAY_MARK
 
 
-def _may_be_struck(opinion: Transcript) -> bool:
+def _may_be_struck(opinion: "Transcript") -> bool:
     is_wide = opinion.line.body_box.width > opinion.line.height
     return (
         is_wide

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lstmcli import reasons
 from lstmcli.inputs.templates import FieldSpec
-from lstmcli.layout.regions import Marking
+from lstmcli.layout.field_crops import Marking
 from lstmcli.reasons import Reason
 from lstmcli.recognise.fields import FieldWriting
 from lstmcli.recognise.transcript import Transcript
@@ -55,7 +55,7 @@ def _merged(field: FieldWriting, pattern: re.Pattern[str] | None) -> FieldWritin
     keeps_minus = bool(pattern and any(matches(pattern, f"-{'1' * n}") for n in range(1, 9)))
     main = replace(field.writing.lines[0], texts=texts_of(field, keeps_minus))
     if field.boxes:  # its digits stand apart by design, so no gap is to be found
-        main = replace(main, line=replace(main.line, body=main.line.body[:, :1]))
+        main = replace(main, line=main.line._replace(body=main.line.body[:, :1]))
     return _with_main_line(field, main)
 
 

@@ -20,6 +20,7 @@ from lstmcli.notation import (
     tidied,
     with_i_and_l_in_place,
 )
+from lstmcli.page.geometry import Box
 from lstmcli.page.marks import Line
 from lstmcli.quantities import UNKNOWN_CONVENTION, Convention, quantity_of
 from lstmcli.reasons import Reason
@@ -36,6 +37,7 @@ _AGAINST_THE_PATTERN = 0.5  # the weight that a reading keeps if it does not mat
 _FAR_LIKELIER = 3  # times the best reading that matches; no pattern overrules so likely a one
 _MOST_RIVALS = 8
 _WIDE_GAP = 1.4  # heights of the writing
+_PLAINLY_A_NUMBER, _AT_THE_EDGE = 0.8, 0.1  # a chance, and a share of its height
 _SURE_OF_WORDS = 0.8
 _MOST_LINES_OF_WORDS = 2  # more may be only the part of a longer text that was read
 PLAINLY_SPELT = 0.9  # the chance of a text with its very dots and commas
@@ -58,13 +60,15 @@ def judge_number(writing: Writing, context: Context) -> Number:
     kind = partial(Number, convention=context.convention)  # for an answer that may follow
     if not writing.lines or _is_only_paper(writing.lines[0]):
         return kind(status="blank", reasons=(reasons.NO_WRITING,))
-    main, *rivals = writing.lines
+    plain = [each for each in writing.lines if _is_plainly_in(each, writing.region.box)]
+    main, *rivals = plain or writing.lines
     if rivals:
         return kind(status="several", reasons=(reasons.SEVERAL_LINES,))
     number = _with_words(_judge_line(kind, main, context), [main])
     if number.text == "1" and main.line.may_be_a_border:
         number = replace(number, status="unsure", reasons=(reasons.MAY_BE_A_BORDER,))
-    doubts = [reasons.STRAY_MARK] * writing.has_stray_mark + [reasons.FAINT] * main.line.is_faint
+    has_stray_mark = writing.has_stray_mark or len(writing.lines) > 1
+    doubts = [reasons.STRAY_MARK] * has_stray_mark + [reasons.FAINT] * main.line.is_faint
     return replace(
         doubted(number, *doubts),
         box=list(main.line.box),
@@ -90,6 +94,13 @@ def judge_entry(entry_type: type[E], writing: Writing, context: Context) -> E:
     if entry.text and " " not in entry.text and _has_gap(main.line):
         doubts.append(reasons.WIDE_GAP)
     return doubted(entry, *doubts, *writing.region.doubts)
+
+
+def _is_plainly_in(transcript: Transcript, region: Box) -> bool:
+    """Beside such a number, one that is unclear or runs out of view is only a stray mark."""
+    reach = _AT_THE_EDGE * transcript.line.height
+    around = transcript.line.box.grown(reach, reach)
+    return around.within(region) == around and max(transcript.numbers.values()) > _PLAINLY_A_NUMBER
 
 
 def _is_only_paper(transcript: Transcript) -> bool:

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from lstmcli.inputs.templates import FieldSpec
-from lstmcli.layout.regions import Marking, Region
+from lstmcli.layout.field_crops import Marking
+from lstmcli.layout.regions import Region
 from lstmcli.notation import STRUCK
 from lstmcli.page.geometry import Box
 from lstmcli.recognise.fields import FieldWriting, Opinions

@@ -6,6 +6,7 @@ import pytest
 
 from lstmcli.layout.regions import Region
 from lstmcli.notation import HANDWRITTEN
+from lstmcli.page.geometry import Box
 from lstmcli.recognise.transcript import Writing
 from lstmcli.verdict.columns import with_habits
 from lstmcli.verdict.numbers import Context, judge_number
@@ -128,7 +129,7 @@ def test_a_stroke_that_was_not_read_may_be_a_one_unless_it_is_a_boxs_side(stroke
     ink[:, :16] = ink[:, 22:38] = ink[slice(*stroke), 60:63] = 1  # 2 and 7 are emitted at 10 and 30
     image = ink.copy()
     image[0] = is_ruled
-    line = replace(seen.line, ink=ink, body=ink)
+    line = seen.line._replace(ink=ink, body=ink)
     seen = replace(seen, line=line, crop=seen.crop._replace(image=image))
     assert judge_number(Writing(Region(BOX), True, [seen]), Context(0.9)).status == status
 
@@ -136,5 +137,20 @@ def test_a_stroke_that_was_not_read_may_be_a_one_unless_it_is_a_boxs_side(stroke
 @pytest.mark.parametrize(("text", "status"), [("159", "unsure"), ("11", "blank"), ("#", "blank")])
 def test_faint_marks_are_writing_only_if_they_read_as_a_number(text, status):
     seen = opinion({text: 1.0})
-    faint = replace(seen, line=replace(seen.line, is_faint=True))
+    faint = replace(seen, line=seen.line._replace(is_faint=True))
     assert judge_number(Writing(Region(BOX), True, [faint]), Context(0.9)).status == status
+
+
+@pytest.mark.parametrize(
+    ("right", "chance", "status", "text"),
+    [(250, 0.95, "several", None), (250, 0.6, "unsure", "167"), (300, 0.95, "unsure", "167")],
+)
+def test_a_second_line_counts_as_a_number_if_it_is_plain_and_in_view(right, chance, status, text):
+    def placed(texts, box):
+        seen = opinion(texts)
+        return replace(seen, line=seen.line._replace(box=box))
+
+    other = placed({"7": chance, "1": 1 - chance}, Box(right - 30, 100, right, 132))
+    main = placed({"167": 1.0}, Box(50, 20, 170, 52))
+    result = judge_number(Writing(Region(Box(0, 0, 300, 200)), True, [other, main]), Context(0.9))
+    assert (result.status, result.text) == (status, text)

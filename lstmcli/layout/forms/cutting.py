@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lstmcli import reasons
+from lstmcli.layout.field_crops import FieldCrop, Marking
 from lstmcli.layout.forms.fields import FormLayout, PreparedForm
 from lstmcli.layout.forms.frames import STROKE, Frame, without_lines
 from lstmcli.layout.forms.pieces import (
@@ -32,7 +33,7 @@ from lstmcli.layout.forms.shades import (
     paper_under,
     sampled,
 )
-from lstmcli.layout.regions import Crop, FieldCrop, Marking, Region
+from lstmcli.layout.regions import Crop, Region
 from lstmcli.page.geometry import Box
 from lstmcli.page.ink import InkMap, find_ink
 from lstmcli.page.lines import LONGEST_LINE
@@ -91,7 +92,7 @@ def _number_crop(crop: FieldCrop, photo: Array, frame: Frame, is_taken: Array) -
         if not line.is_dust and LOWEST_WRITING <= line.height > line.box.width / LONGEST_LINE
     ]
     doubts = crop.region.doubts + (reasons.ASTRIDE,) * is_astride(pieces, own, lines)
-    crop = replace(crop, region=replace(crop.region, doubts=doubts))
+    crop = replace(crop, region=crop.region._replace(doubts=doubts))
     if not lines:
         return crop
     boxes: list[Line | None] = []

@@ -17,7 +17,7 @@ _LARGEST_AREA, _LONGEST_SIDE = 3_000_000, 6000  # which bound a look's memory
 _MOST_ENLARGED = 3
 _MOST_LOOKS = 3
 _BEST_SIZE = 1.2 * SIZE  # larger than the usual in training, since faint lines show better
-_NEAR_ENOUGH = 1.12  # times the best size, or a share of it
+_NEAR_ENOUGH = 1.2  # times the best size, or a share of it
 _LEVEL_ENOUGH = 0.02  # a slope
 _SMALLEST_TABLE = 150  # pixels of the maps, which is about two cells
 _NECK = 2  # pixels of the maps: half the width of a bridge that joins no two tables
@@ -143,7 +143,7 @@ def look_at_tables(picture: Picture, page: Maps) -> Iterator[Patch]:
         box = Box.around(points, picture.size).grown(_MARGIN * size, _MARGIN * size)
         box = box.within(Box(0, 0, *picture.size))
         scale = _within_bounds(_BEST_SIZE / size, box, tilt)
-        if not _suits(page, scale, tilt, leeway=1.15):
+        if not _suits(page, scale, tilt, leeway=1.08):
             closer = patches(find_maps(picture, box, scale, tilt, page.faintest))
             if not (closer := [each for each in closer if each.share_of(points) > 0.3]):
                 continue

@@ -92,7 +92,7 @@ def find_maps(
     It is not shown contrast below `faintest`."""
     model = bundled_model("layout")
     size = max(1, round(box.width * scale)), max(1, round(box.height * scale))
-    page, matrix = _levelled(contrast(picture.resized(box, size).convert("L")), tilt)
+    page, matrix = _levelled(contrast(picture.resized(box, size, "L")), tilt)
     if faintest:
         page = np.where(np.abs(page) < faintest, np.float32(0), page)
     padding = [(0, -side % n) for side, n in zip(page.shape, model.size_multiple, strict=True)]

@@ -10,7 +10,6 @@ from lstmcli.network.layers.dense import Dense
 from lstmcli.network.layers.folding import DepthToSpace, SpaceToDepth
 from lstmcli.network.layers.last_step import LastStep
 from lstmcli.network.layers.lstm import LSTM
-from lstmcli.network.layers.max_pool2d import MaxPool2D
 from lstmcli.network.layers.recurrent import Recurrent
 from lstmcli.network.layers.skip import Skip
 from lstmcli.network.layers.upsample import Upsample
@@ -24,7 +23,6 @@ __all__ = [
     "DepthToSpace",
     "LastStep",
     "Layer",
-    "MaxPool2D",
     "Recurrent",
     "Skip",
     "SpaceToDepth",

@@ -1,12 +1,9 @@
 """From an image to a sequence."""
 
-from dataclasses import dataclass
-
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers.base import Layer, Shape
 
 
-@dataclass(frozen=True, eq=False)
 class ColumnsToSteps(Layer):
     """Each column, from the left, is a step. Its features are in the order (row, channel)."""
 

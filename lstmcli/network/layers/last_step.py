@@ -1,12 +1,9 @@
 """The usual read-out of a sequence."""
 
-from dataclasses import dataclass
-
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers.base import Layer, Shape
 
 
-@dataclass(frozen=True, eq=False)
 class LastStep(Layer):
     TYPE = "last_step"
     IS_READ_OUT = True

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from lstmcli.notation import NUMBER
+from lstmcli.notation import parts_of_number
 from lstmcli.results.numbers import Entry
 
 _LONGEST_GENERAL = 10  # digits; General shows a longer number with an exponent
@@ -19,7 +19,7 @@ def _literal(text: str) -> str:
 
 def stored_number(entry: Entry) -> tuple[float, str] | None:
     """None where only the text keeps all that was written, as for 3/4 or -0."""
-    quantity, parts = entry.quantity, NUMBER.fullmatch(entry.text or "")
+    quantity, parts = entry.quantity, parts_of_number(entry.text or "")
     if entry.value is None or quantity.value is None or parts is None:
         return None
     is_percentage, has_minus = parts["unit_after"] == "%", "-" in parts.string
