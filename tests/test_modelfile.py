@@ -108,7 +108,7 @@ def test_the_bundled_models():
     for name, limit in (
         ("default", 1_000_000),
         ("ink", 500_000),
-        ("numbers", 3_500_000),
+        ("numbers", 4_700_000),
         ("layout", 1_500_000),
     ):
         assert (ROOT / "weights" / f"{name}.npz").stat().st_size <= limit

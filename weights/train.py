@@ -12,7 +12,7 @@ import torch
 
 from lstmcli import __version__
 from lstmcli.inputs.datasets import load_dataset
-from lstmcli.network.modelfile import save_model
+from lstmcli.network.modelfile import load_model, save_model
 from lstmcli.training.calibration import calibrate
 from lstmcli.training.digit_lessons import DigitLessons, make_digits
 from lstmcli.training.examples import Examples, prepare, split
@@ -21,9 +21,10 @@ from lstmcli.training.ink_lessons import InkLessons, ink_network
 from lstmcli.training.layout_lessons import LayoutLessons, layout_network
 from lstmcli.training.long_run import LongRun
 from lstmcli.training.module import Network
-from lstmcli.training.number_lessons import NumberLessons, number_network
+from lstmcli.training.number_lessons import NumberLessons, number_network, quick_network
 from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.sources import load_glyphs
+from lstmcli.training.synthetic.lines import QUICK_KINDS
 
 # Steps, the highest learning rate, and the steps whose weights are averaged. A long average of the
 # reader's does better on real writing than its last weights do.
@@ -31,6 +32,7 @@ SCHEDULES = {
     "ink": (50_000, 4e-3, 300),
     "layout": (21_000, 4e-3, 300),
     "numbers": (50_000, 2.5e-3, 12_000),
+    "quick": (40_000, 3e-3, 8_000),
     "default": (32_000, 3e-3, 300),
 }
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
@@ -78,6 +80,8 @@ def main(name, data, work, fonts, hands, words, steps, output):
         network, lessons = ink_network(rng), InkLessons(glyphs)
     elif name == "layout":
         network, lessons = layout_network(rng), LayoutLessons(glyphs)
+    elif name == "quick":
+        network, lessons = quick_network(rng), NumberLessons(glyphs, QUICK_KINDS)
     else:
         network, lessons = number_network(rng), NumberLessons(glyphs)
 
@@ -89,7 +93,10 @@ def main(name, data, work, fonts, hands, words, steps, output):
     if name == "default":
         model = dataclasses.replace(calibrate(model, held_out), takes_second_opinion=True)
     elif name == "numbers":
-        model = dataclasses.replace(model, **NUMBERS_CALIBRATION)
+        model = dataclasses.replace(model, quick=load_model(name).quick, **NUMBERS_CALIBRATION)
+    elif name == "quick":  # which is a part of numbers
+        name, quick = "numbers", dataclasses.replace(model, temperature=1.0)
+        model = dataclasses.replace(load_model(name), quick=quick)
     save_model(model, output or Path(__file__).with_name(f"{name}.npz"))
 
 

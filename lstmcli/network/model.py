@@ -75,6 +75,7 @@ class Model:
     name: str = "the model"  # for messages; not stored in the file
     takes_second_opinion: bool = False  # whether the number reader has a say in its digit
     white: float = 1.0  # what a digit model takes for a pixel of full ink: 1, or 255
+    quick: "Model | None" = None  # a smaller reader, of plain numbers, that shares this one's work
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(self.layers))
@@ -84,6 +85,8 @@ class Model:
         check_size(4 * self.parameters)
         self._check_input()
         self._check_outputs()
+        if self.quick:
+            self._check_quick(self.quick)
 
     def _check_input(self) -> None:
         kind, shape = self.takes
@@ -111,6 +114,11 @@ class Model:
             raise Error("the temperature must be above 0")
         if not 0 <= self.min_confidence <= 1:
             raise Error("the confidence threshold must be from 0 to 1")
+
+    def _check_quick(self, quick: "Model") -> None:
+        is_alike = (quick.takes, quick.gives, self.gives) == (self.takes, "ctc", "ctc")
+        if not is_alike or quick.quick or not set(quick.labels) <= set(self.labels):
+            raise Error("a quick reader must read the same lines, with some of the same labels")
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, which leaves behind whatever `derived` has kept.

@@ -22,6 +22,7 @@ from lstmcli.network.model import Input, Model, check_size, stack
 FORMAT = "lstmcli-model"
 VERSION = 3
 BUNDLED = ("default", "article", "tiny", "ink", "numbers", "layout")
+_QUICK = "quick."  # before the names of a quick reader's arrays
 _NOT_OURS = "not an lstmcli model; convert other formats with `lstmcli import`"
 _ADVICE = "copy, train or import it again"
 
@@ -68,8 +69,8 @@ def _read_header(archive: Any) -> Json:
     return header
 
 
-def _read_model(header: Json, archive: Any, name: str) -> Model:
-    layers = [_read_layer(entry, archive, str(n)) for n, entry in enumerate(header["layers"])]
+def _read_model(header: Json, archive: Any, name: str, prefix: str = "") -> Model:
+    layers = [_read_layer(x, archive, f"{prefix}{n}") for n, x in enumerate(header["layers"])]
     temperature = header["calibration"]["temperature"]
     rest: Json = {
         "mean": float(header["input"]["mean"]),
@@ -90,6 +91,8 @@ def _read_model(header: Json, archive: Any, name: str) -> Model:
         return stack(lstms, denses, **rest)
     if read_out := header["read_out"]:
         layers.insert(read_out["position"], _read_layer(read_out, archive, "read_out"))
+    if "quick" in header:
+        rest["quick"] = _read_model(header["quick"], archive, name, prefix + _QUICK)
     takes = Input(header["input"]["kind"], tuple(header["input"]["shape"]))
     return Model(tuple(layers), takes, header["output"]["kind"], **rest)
 
@@ -151,7 +154,7 @@ def model_header(model: Model) -> Json:
     place, white = _read_out_position(model), {} if model.white == 1 else {"white": model.white}
     return {
         "format": FORMAT,
-        "version": 3 if white else 2,  # the oldest that can hold it
+        "version": 3 if white or model.quick else 2,  # the oldest that can hold it
         "layers": [_entry(layer) for layer in _listed_layers(model)],
         "read_out": None if place is None else _entry(model.layers[place]) | {"position": place},
         "input": model.takes._asdict() | {"mean": model.mean, "std": model.std} | white,
@@ -160,13 +163,15 @@ def model_header(model: Model) -> Json:
         "calibration": {"temperature": model.temperature, "min_confidence": model.min_confidence}
         | ({"second_opinion": True} if model.takes_second_opinion else {}),
         "provenance": model.provenance,
-    }
+    } | ({"quick": model_header(model.quick)} if model.quick else {})
 
 
 def save_model(model: Model, path: Path, force: bool = True) -> None:
     arrays: Json = {}
     for index, layer in enumerate(_listed_layers(model)):
         arrays.update(_arrays(layer, str(index)))
+    for index, layer in enumerate(model.quick.layers if model.quick else ()):
+        arrays.update(_arrays(layer, f"{_QUICK}{index}"))
     buffer = io.BytesIO()
     header = np.frombuffer(json.dumps(model_header(model)).encode(), np.uint8)
     np.savez(buffer, header=header, **arrays)

@@ -6,19 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from lstmcli.engine import tuned
-from lstmcli.errors import Error
 from lstmcli.layout.regions import Crop, Region
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
-from lstmcli.network.scores import scores
 from lstmcli.notation import STRUCK, is_number, is_print, same_number, tidied
 from lstmcli.page.lines import Framing, LineCrop, crop_line
 from lstmcli.page.marks import Line
 from lstmcli.page.picture import Picture
-from lstmcli.recognise.ctc import likeliest_texts
+from lstmcli.recognise.two_readers import read_lines
 
 _CLOSE_CALL = (0.2, 0.8)  # the best text's chance; outside these, another look changes little
 _RIVAL_HEIGHTS = (0.5, 2.5)  # of the chosen line's; a number of such a height is a second one
@@ -71,28 +66,15 @@ class Writing:
         return cls(crop.region, crop.picture is not None, lines, crop.thumbnail)
 
 
-def finite_scores(model: Model, outputs: Floats) -> Floats:
-    with np.errstate(all="ignore"):
-        values = scores(model, outputs)
-    if not np.isfinite(values).all():
-        raise Error("the model's outputs overflow; check its input scaling with `lstmcli info`")
-    return values
-
-
 def transcribe(model: Model, lines: Sequence[Placed], *framings: Framing) -> list[Transcript]:
     """Each line in each framing. They share the network's products, so more at once is faster."""
     views = list(itertools.product(lines, framings))
     crops = [crop_line(*line, framing) for line, framing in views]
-    all_outputs = tuned.run_ragged(model, [crop.image[..., None] for crop in crops])
-    transcripts = []
-    for ((_, line), _), crop, outputs in zip(views, crops, all_outputs, strict=True):
-        steps = finite_scores(model, outputs)
-        texts: dict[str, float] = {}
-        for text, chance in likeliest_texts(steps, model.labels).items():
-            bare = tidied(text)
-            texts[bare] = texts.get(bare, 0.0) + chance
-        transcripts.append(Transcript(line, crop, steps, texts, model.labels))
-    return transcripts
+    found = read_lines(model, [crop.image for crop in crops])
+    return [
+        Transcript(line, crop, *each)
+        for ((_, line), _), crop, each in zip(views, crops, found, strict=True)
+    ]
 
 
 def _is_close_call(transcript: Transcript) -> bool:

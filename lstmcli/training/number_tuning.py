@@ -17,6 +17,7 @@ from lstmcli.training.loop import Score
 from lstmcli.training.module import Network
 from lstmcli.training.recipes import Schedule
 from lstmcli.training.samples import Sample
+from lstmcli.training.synthetic.alphabet import in_alphabet
 from lstmcli.training.synthetic.chance import Rng, chance, pick
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.lines import make_line
@@ -35,7 +36,7 @@ def _losses(logits: Tensor, texts: Sequence[str], labels: Sequence[str]) -> Tens
     chances = logits.new_zeros(*logits.shape[:2], len(typed)).index_add(
         2, places, logits.softmax(2)
     )
-    spelt = ["".join(map(same_number, text)) for text in texts]
+    spelt = ["".join(map(same_number, in_alphabet(text, labels))) for text in texts]
     return ctc_losses((chances + 1e-30).log(), spelt, typed)
 
 

@@ -65,28 +65,29 @@ class Tuner:
         distorts: bool = True,
     ) -> None:
         torch.manual_seed(seed)
-        self._start, self._rng = start, np.random.default_rng(seed)
+        self._rng = np.random.default_rng(seed)
         self._training, self.held_out = (
             [samples[index] for index in part] for part in held_out_split(len(samples), self._rng)
         )
-        self._lessons: Lessons
+        self._lessons: list[Lessons]  # the model's own, and then its quick reader's
         if start.takes.kind == "line":
-            self._lessons = NumberTuning(start, len(self._training), self._rng)
+            readers = filter(None, (start, start.quick))
+            self._lessons = [NumberTuning(x, len(self._training), self._rng) for x in readers]
         else:
-            self._lessons = DigitTuning(start, self._training, self._rng, distorts)
-        schedule = self._lessons.schedule
+            self._lessons = [DigitTuning(start, self._training, self._rng, distorts)]
+        schedule = self._lessons[0].schedule
         self._batches = math.ceil(len(self._training) / schedule.batch)
         self.epochs = epochs or schedule.epochs_for(self._batches)
         self.total_steps, self.steps_done = self.epochs * self._batches, 0
 
     def steps(self) -> Iterator[Step]:
-        lessons, rate = self._lessons, self._lessons.schedule.learning_rate
         groups = [
-            {"params": [each], "lr": rate * lessons.rate_factor(each)}
+            {"params": [each], "lr": lessons.schedule.learning_rate * lessons.rate_factor(each)}
+            for lessons in self._lessons
             for each in lessons.network.parameters()
         ]
         losses = (
-            lessons.loss([self._training[index] for index in batch])
+            self._loss([self._training[index] for index in batch])
             for _ in range(self.epochs)
             for batch in np.array_split(self._rng.permutation(len(self._training)), self._batches)
         )
@@ -97,17 +98,24 @@ class Tuner:
     def _rate_share(self) -> float:
         return one_cycle(self.steps_done, self.total_steps)
 
+    def _loss(self, batch: Sequence[Sample]) -> Tensor:
+        return torch.stack([lessons.loss(batch) for lessons in self._lessons]).mean()
+
     def best(self) -> Model:
-        model = between(self._start, self._lessons.network.to_model(), self._lessons.reach)
         is_enough, done = len(self.held_out) >= _FEWEST_TO_CALIBRATE, self.steps_done
-        if is_enough:
-            model = self._lessons.calibrated(model, self.held_out)
-        loss, accuracy = (round(each, 4) for each in self._lessons.score(model, self.held_out))
+
+        def kept(lessons: Lessons) -> Model:
+            model = between(lessons.network.model, lessons.network.to_model(), lessons.reach)
+            return lessons.calibrated(model, self.held_out) if is_enough else model
+
+        lessons, (model, *quick) = self._lessons[0], map(kept, self._lessons)
+        model = dataclasses.replace(model, quick=quick[0] if quick else None)
+        loss, accuracy = (round(each, 4) for each in lessons.score(model, self.held_out))
         provenance = {
             "epochs": self.epochs,
             "steps": {"planned": self.total_steps, "done": done, "kept": done},
             "validation": {"images": len(self.held_out), "loss": loss, "accuracy": accuracy},
-            "reach": round(self._lessons.reach, 3),
+            "reach": round(lessons.reach, 3),
             "calibration": "set on the held-out images" if is_enough else "kept from the old model",
         }
         return dataclasses.replace(model, provenance=provenance, takes_second_opinion=False)

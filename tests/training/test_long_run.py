@@ -11,7 +11,11 @@ torch = pytest.importorskip("torch")
 from lstmcli.training.ink_lessons import InkLessons, ink_network  # noqa: E402
 from lstmcli.training.long_run import LongRun  # noqa: E402
 from lstmcli.training.module import Network  # noqa: E402
-from lstmcli.training.number_lessons import NumberLessons, number_network  # noqa: E402
+from lstmcli.training.number_lessons import (  # noqa: E402
+    NumberLessons,
+    number_network,
+    quick_network,
+)
 
 SIDES = (1, 2), (2, 2), (2, 1)
 
@@ -38,6 +42,7 @@ def test_a_run_learns_and_goes_on_from_its_checkpoint(tmp_path):
     [
         (ink_network, InkLessons, (32, 48, 4), lambda logits: logits[0].sigmoid()),
         (number_network, NumberLessons, (32, 40, 1), lambda logits: logits[0].softmax(-1)),
+        (quick_network, NumberLessons, (32, 40, 1), lambda logits: logits[0].softmax(-1)),
     ],
 )
 def test_a_trained_network_gives_the_same_in_our_engine(

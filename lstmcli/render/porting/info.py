@@ -112,6 +112,9 @@ def _meaning(model: Model) -> list[tuple[str, ...]]:
         rows.append(("calibration", "none: scores are its own outputs, or made from its logits"))
     if model.reads_digits or model.gives == "ctc":
         rows.append(("threshold", f"a reading is unsure below {model.min_confidence:g}"))
+    if model.quick:
+        size = f"{model.quick.parameters:,} more weights"
+        rows.append(("quick reader", f"{size}, which read plain numbers first"))
     return rows
 
 
