@@ -9,13 +9,14 @@ from torch.nn import functional
 
 from lstmcli.network.model import LINE_HEIGHT
 from lstmcli.page.filters import Array
+from lstmcli.training.module import Network, quickest_precision
 
 _STRETCH = 6  # pixels at each end, at the most
 
 
 def stacked(lines: Sequence[Array], width: int | None = None) -> Tensor:
     """(count, 32, width), with each line in the middle of bare paper."""
-    width = width or 8 * (max(line.shape[1] for line in lines) // 8 + 1)
+    width = width or 16 * (max(line.shape[1] for line in lines) // 16 + 1)
     batch = np.zeros((len(lines), LINE_HEIGHT, width), np.float32)
     for padded, line in zip(batch, lines, strict=True):
         left = (width - line.shape[1]) // 2
@@ -37,6 +38,13 @@ def distorted(lines: Tensor, strength: float = 1) -> Tensor:
     grid = torch.stack([source_x / (width / 2), source_y / (height / 2)], dim=3)
     warped: Tensor = functional.grid_sample(lines[:, None], grid, align_corners=False)[:, 0]
     return warped.mul((0.15 * gain).exp())
+
+
+def logits_of(network: Network, lines: Tensor) -> Tensor:
+    """(count, steps, labels), as quickly as training needs."""
+    with quickest_precision():
+        logits: Tensor = network(lines[..., None])
+    return logits.float()
 
 
 def ctc_losses(logits: Tensor, texts: Sequence[str], labels: Sequence[str]) -> Tensor:

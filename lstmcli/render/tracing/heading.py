@@ -74,9 +74,10 @@ def _other_framings(result: Number, model: Model, scores: Floats) -> str:
     texts, wanted = likeliest_texts(scores, model.labels), same_number(result.text)
     own = sum(p for text, p in texts.items() if same_number(tidied(text)) == wanted)
     if abs(own - result.confidence) > _NOTICEABLE:
+        also = "asks a quick reader first, and " * bool(model.quick)
         return (
-            "read was in doubt, so it framed the line in several ways and averaged them. The trace "
-            f"shows the usual framing, which alone gives {result.text} a chance of {own:.3f}."
+            f"read {also}averages several framings of a close call. The trace shows this network "
+            f"on the usual framing, which alone gives {result.text} a chance of {own:.3f}."
         )
     if abs(own - texts.get(result.text, 0)) > _NOTICEABLE:
         return "read counts a dot and a comma as equals, and ignores a closing dot or dash."
