@@ -10,7 +10,6 @@ from lstmcli.inputs.pages import PageNumbers
 from lstmcli.layout.regions import Crop
 from lstmcli.layout.table_finder.finding import find_grids, lines_outside
 from lstmcli.layout.table_finder.looks import look_at_page
-from lstmcli.layout.table_finder.maps import Maps
 from lstmcli.layout.tables import TableLayout, cut_tables
 from lstmcli.page.picture import Picture
 from lstmcli.page.preview import photo_of
@@ -46,7 +45,13 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
     area = 3_000_000
 
     def find_layout(self, picture: Picture) -> TableLayout:
-        return self._layout(picture, look_at_page(picture))
+        """It may turn the picture first."""
+        page = look_at_page(picture)
+        if self.may_turn:
+            page = set_upright(self.model, picture, page)
+        grids = find_grids(picture, page)
+        outside = numbers_among(self.model, picture, lines_outside(page, grids))
+        return TableLayout(grids, picture.size, self.ink, self.columns, outside)
 
     def cut(self, picture: Picture, layout: TableLayout) -> Iterator[list[Crop]]:
         return cut_tables(picture, layout, self.keeps_pictures)
@@ -61,10 +66,8 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
         return checked_tables(result, self.checks, self.context.threshold)
 
     def read_picture(self, picture: Picture) -> PageResult[Cell]:
-        page, before = look_at_page(picture), picture.rotate
-        if self.may_turn:
-            page = set_upright(self.model, picture, page)
-        layout = self._layout(picture, page)
+        before = picture.rotate
+        layout = self.find_layout(picture)
         result = self.rejudge(read_layout(self, picture, layout))
         if layout.grids and not tables_of(result):
             count = max(grid.shape[1] for grid in layout.grids)
@@ -72,8 +75,3 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
         if degrees := (picture.rotate - before) % 360:
             result = replace(result, notes=(reasons.TURNED(degrees), *result.notes))
         return replace(result, photo=photo_of(picture)) if self.keeps_photo else result
-
-    def _layout(self, picture: Picture, page: Maps) -> TableLayout:
-        grids = find_grids(picture, page)
-        outside = numbers_among(self.model, picture, lines_outside(page, grids))
-        return TableLayout(grids, picture.size, self.ink, self.columns, outside)

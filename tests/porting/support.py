@@ -72,6 +72,8 @@ def _combinations():
         "max": [gru(3, 4), dense(4, 5), MaxOfSteps(), Activation("softmax")],
         "backward": [Reverse(), lstm(3, 4), gru(4, 2)],
         "final-states": [both(3, "mul"), both(4), both(8), FinalStates(4), dense(8, 2)],
+        "late-states": [both(3), Activation("tanh"), FinalStates(4), dense(8, 2)],
+        "late-product": [both(3), Activation("tanh"), FinalStates(4, "mul")],
         "averaged": [conv(3, 2, 4, 2, 1, "same", "softmax"), both(2), FinalStates(4, "ave")],
         "summed": [both(3, "sum"), AveragePool1D(3, 2, (1, 1), True), both(4, "ave"), LastStep()],
         "flatten": [gru(3, 2), AveragePool1D(3, 3, "same"), Flatten(5), dense(10, 3, "sigmoid")],

@@ -9,6 +9,7 @@ from lstmcli.training.synthetic.glyphs import Glyphs
 torch = pytest.importorskip("torch")
 
 from lstmcli.training.ink_lessons import InkLessons, ink_network  # noqa: E402
+from lstmcli.training.layout_lessons import LayoutLessons, layout_network  # noqa: E402
 from lstmcli.training.long_run import LongRun  # noqa: E402
 from lstmcli.training.module import Network  # noqa: E402
 from lstmcli.training.number_lessons import (  # noqa: E402
@@ -41,6 +42,7 @@ def test_a_run_learns_and_goes_on_from_its_checkpoint(tmp_path):
     ("network", "lessons", "shape", "to_outputs"),
     [
         (ink_network, InkLessons, (32, 48, 4), lambda logits: logits[0].sigmoid()),
+        (layout_network, LayoutLessons, (128, 256, 1), lambda logits: logits[0]),
         (number_network, NumberLessons, (32, 40, 1), lambda logits: logits[0].softmax(-1)),
         (quick_network, NumberLessons, (32, 40, 1), lambda logits: logits[0].softmax(-1)),
     ],
