@@ -16,6 +16,7 @@ from lstmcli.page.picture import Picture
 from lstmcli.recognise.two_readers import read_lines
 
 _CLOSE_CALL = (0.2, 0.8)  # the best text's chance; outside these, another look changes little
+_CLOSE_CALL_OF_TWO = (0.2, 0.65)  # where two readers have looked already
 _RIVAL_HEIGHTS = (0.5, 2.5)  # of the chosen line's; a number of such a height is a second one
 _WHOLE_AT_THE_EDGE = 0.8  # of the chosen line's height; less of a cut line is not mostly in view
 _WIDEST_DIGIT = 1.3  # times its height
@@ -77,17 +78,18 @@ def transcribe(model: Model, lines: Sequence[Placed], *framings: Framing) -> lis
     ]
 
 
-def _is_close_call(transcript: Transcript) -> bool:
+def _is_close_call(model: Model, transcript: Transcript) -> bool:
     legible = {same_number(text) for text in transcript.texts if is_number(text) or is_print(text)}
     best = max((transcript.numbers[text] for text in legible), default=0)
-    return _CLOSE_CALL[0] < best < _CLOSE_CALL[1]
+    low, high = _CLOSE_CALL_OF_TWO if model.quick else _CLOSE_CALL
+    return low < best < high
 
 
 def with_second_looks(
     model: Model, lines: Sequence[Placed], first: Sequence[Transcript], framings: Sequence[Framing]
 ) -> list[Transcript]:
     """Each close call is read in these other framings too, and the chances are averaged."""
-    found, close = list(first), [n for n, each in enumerate(first) if _is_close_call(each)]
+    found, close = list(first), [n for n, each in enumerate(first) if _is_close_call(model, each)]
     views = iter(transcribe(model, [lines[n] for n in close], *framings))
     for n in close:
         total = Counter(first[n].texts)
