@@ -21,7 +21,6 @@ from lstmcli.page.picture import Picture, picture_of
 _UNIT = 32
 _MARGIN = 12  # around a cell, for writing that runs over its rules
 _BAND_AREA = 600_000  # pixels that the ink finder takes at once, which bounds its memory
-_INK_AREA = 0.55  # the share of them that it is shown, since writing is plain at that size too
 _LARGEST_BAND, _LARGEST_TABLE = 2_000_000, 20_000_000  # past these, it is seen less closely
 _INK, _SURE_INK = 0.3, 0.6  # chances that a pixel is writing
 _SPECK = 5  # less ink than this, both across and down, is dirt
@@ -266,7 +265,8 @@ def _window(box: Box) -> tuple[slice, slice]:
 
 
 def _ink_of(image: Image.Image, ink: str) -> InkMap:
-    """At the image's own size, whose sides are multiples of 16. A very wide one goes in parts."""
+    """At the image's own size, whose sides are multiples of 16; any smaller, and blurred print is
+    lost. A very wide one goes in parts."""
     width, height = image.size
     step = min(2048, max(16, 2 * _BAND_AREA // height // 16 * 16))
     writing = np.empty((height, width), np.float32)
@@ -274,8 +274,7 @@ def _ink_of(image: Image.Image, ink: str) -> InkMap:
         for top in range(0, height, 2048):
             part = Box(left, top, left + step, top + 2048).within(Box(0, 0, width, height))
             seen = part.grown(16, 16).within(Box(0, 0, width, height))
-            area = int(_INK_AREA * seen.width * seen.height)
-            found = find_ink(picture_of(image), seen, ink, area).writing
+            found = find_ink(picture_of(image), seen, ink, seen.width * seen.height).writing
             found = np.asarray(Image.fromarray(found).resize((seen.width, seen.height)))
             writing[_window(part)] = found[top - seen.top :, left - seen.left :][
                 : part.height, : part.width
