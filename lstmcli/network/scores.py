@@ -25,6 +25,8 @@ def scores(model: Model, outputs: Floats) -> Floats:
         if model.temperature is None and "sigmoid" in model.output_activation:
             return outputs
         return sigmoid(logits(model, outputs) / np.float32(model.temperature or 1))
+    if model.temperature == 1 and model.output_activation == "softmax":
+        return outputs
     if model.temperature is not None:
         return softmax(logits(model, outputs) / np.float32(model.temperature))
     bounded = "sigmoid" in model.output_activation or model.output_activation == "softmax"

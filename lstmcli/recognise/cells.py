@@ -51,15 +51,19 @@ def transcribe_cells(model: Model, crops: Sequence[Crop]) -> list[Writing]:
     lines = [(crop.picture, line) for crop in crops if crop.picture for line in crop.lines]
     remaining = iter(with_second_looks(model, lines, _transcribed(model, lines), _OTHER_FRAMINGS))
     writings = [Writing.of(crop, [next(remaining) for _ in crop.lines]) for crop in crops]
-    return [_with_digit_scores(model, each) for each in writings]
+    all_scores = lone_digit_scores(model, list(map(_doubtful_mark, writings)))
+    return [
+        replace(writing, digit_scores=scores)
+        for writing, scores in zip(writings, all_scores, strict=True)
+    ]
 
 
-def _with_digit_scores(model: Model, writing: Writing) -> Writing:
+def _doubtful_mark(writing: Writing) -> Line | None:
     if len(writing.lines) != 1:
-        return writing
+        return None
     text, chance = max(writing.lines[0].texts.items(), key=lambda pair: pair[1])
     if chance > _PLAIN and (is_number(text) or is_print(text)):
-        return writing
+        return None
     line = writing.lines[0].line
     is_blob = stroke_width(line.body) > _THICKEST * len(line.body)
-    return writing if is_blob else replace(writing, digit_scores=lone_digit_scores(model, line))
+    return None if is_blob else line

@@ -1,10 +1,12 @@
 """Where each character of a text stands, and how sure the reader is of it."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
 
 from lstmcli.notation import as_shown, same_number
+from lstmcli.page.filters import Mask
 from lstmcli.recognise.ctc import BLANK, align
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results.numbers import Character
@@ -49,18 +51,26 @@ def _chance_of_character(transcript: Transcript, text: str, index: int) -> float
 def passes_over_a_stroke(transcript: Transcript) -> bool:
     """Whether the line's ink starts or ends with what may be a 1, and nothing was read there."""
     line, crop, steps = transcript.line, transcript.crop.box, transcript.steps
-    ink = line.ink > _SURE_INK
-    emitted, inked = np.flatnonzero(steps[:, BLANK] < 0.5), np.flatnonzero(ink.any(axis=0))
-    gaps = np.flatnonzero(np.diff(inked) > 1)
+    ink, height = line.ink > _SURE_INK, len(line.body)
+    if not (ends := [end for end in _end_strokes(ink) if _is_like_a_one(ink[:, end], height)]):
+        return False
+    emitted = np.flatnonzero(steps[:, BLANK] < 0.5)
     is_boxed = transcript.crop.image.mean(axis=1).max() > _RULED  # so it may be the box's side
-    if is_boxed or not (len(emitted) and len(gaps)):
+    if is_boxed or not len(emitted):
         return False
     places = crop.left - line.box.left + (emitted + 0.5) * crop.width / len(steps)
     places *= ink.shape[1] / line.box.width  # as columns of `ink`
-    for left, right in (inked[0], inked[gaps[0]] + 1), (inked[gaps[-1] + 1], inked[-1] + 1):
-        height = np.count_nonzero(ink[:, left:right].any(axis=1))
-        low, high = np.multiply(_HEIGHTS_OF_A_ONE, len(line.body))
-        is_unread = np.maximum(left - places, places - right).min() > _NEAR * len(line.body)
-        if is_unread and low < height < high and right - left < _NARROW * height:
-            return True
-    return False
+    return any(
+        np.maximum(end.start - places, places - end.stop).min() > _NEAR * height for end in ends
+    )
+
+
+def _end_strokes(ink: Mask) -> list[slice]:
+    """The first and the last run of inked columns, if there are two."""
+    runs = [slice(*run.span()) for run in re.finditer(b"\x01+", ink.any(axis=0).tobytes())]
+    return [runs[0], runs[-1]] if len(runs) > 1 else []
+
+
+def _is_like_a_one(ink: Mask, line_height: int) -> bool:
+    height, (low, high) = np.count_nonzero(ink.any(axis=1)), _HEIGHTS_OF_A_ONE
+    return low < height / line_height < high and ink.shape[1] < _NARROW * height

@@ -18,15 +18,30 @@ def collapse(path: Sequence[int], labels: Sequence[str]) -> str:
     return "".join(labels[label] for label in merged if label != BLANK)
 
 
+def _eventful_steps(
+    scores: Floats, labels: Sequence[str], least: float
+) -> list[tuple[float, list[tuple[str, float]]]]:
+    """The blank's score and the likely labels at each step. Most steps have none, and a run of
+    those comes as one."""
+    steps, places = np.nonzero(scores[:, 1:] > least)
+    likely_at: dict[int, list[tuple[str, float]]] = {}
+    for step, place in zip(steps.tolist(), places.tolist(), strict=True):
+        likely_at.setdefault(step, []).append((labels[place + 1], scores.item(step, place + 1)))
+    eventful: list[tuple[float, list[tuple[str, float]]]] = []
+    for step, blank in enumerate(scores[:, BLANK].tolist()):
+        if step in likely_at or step - 1 in likely_at or not eventful:
+            eventful.append((blank, likely_at.get(step, [])))
+        else:
+            eventful[-1] = eventful[-1][0] * blank, []
+    return eventful
+
+
 def likeliest_texts(scores: Floats, labels: Sequence[str], least: float = 2e-3) -> dict[str, float]:
     """A prefix beam search over `scores` (steps, labels). It drops whatever is under `least` times
     the likeliest, so each probability is a lower bound, and exact if `least` is 0."""
     prefixes = {"": [1.0, 0.0]}  # the chance of its paths that end in a blank, and of the others
     best = 1.0
-    likely_at: list[list[tuple[str, float]]] = [[] for _ in scores]
-    for step, label in np.argwhere(scores[:, 1:] > least / 4).tolist():
-        likely_at[step].append((labels[label + 1], scores.item(step, label + 1)))
-    for blank, likely in zip(scores[:, BLANK].tolist(), likely_at, strict=True):
+    for blank, likely in _eventful_steps(scores, labels, least / 4):
         grown = {
             text: [(closed + open_) * blank, 0.0] for text, (closed, open_) in prefixes.items()
         }

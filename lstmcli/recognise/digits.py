@@ -49,15 +49,17 @@ def run_digit_model(model: Model, images: Sequence[Floats]) -> list[DigitTranscr
     ]
 
 
-def lone_digit_scores(reader: Model, line: Line) -> Floats | None:
-    """A reader that someone tuned to their own hand is not second-guessed."""
-    if (
-        reader.name != "numbers"
-        or line.may_be_a_border
-        or line.box.width > _ONE_DIGIT * line.height
-    ):
-        return None
-    return run_digit_model(bundled_model("default"), [fit(line.body)])[0].scores
+def lone_digit_scores(reader: Model, lines: Sequence[Line | None]) -> list[Floats | None]:
+    """For each that may be one digit. A reader that someone tuned to their own hand is not
+    second-guessed."""
+    images = {
+        n: fit(line.body)
+        for n, line in enumerate(lines if reader.name == "numbers" else [])
+        if line and not line.may_be_a_border and line.box.width <= _ONE_DIGIT * line.height
+    }
+    seen = run_digit_model(bundled_model("default"), list(images.values())) if images else []
+    scores = {n: each.scores for n, each in zip(images, seen, strict=True)}
+    return [scores.get(n) for n in range(len(lines))]
 
 
 def transcribe_digits(

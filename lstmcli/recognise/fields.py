@@ -43,17 +43,16 @@ def transcribe_fields(model: Model, crops: Sequence[Crop]) -> list[FieldWriting]
             ([(picture, box) for picture, crop in written for box in crop.boxes if box], _IN_A_BOX),
         ]
     )
+    whole = [crop.lines[0] if crop.lines and not crop.boxes else None for crop in fields]
+    in_boxes = iter(lone_digit_scores(model, [x for crop in fields for x in crop.boxes if x]))
     return [
         FieldWriting(
             Writing.of(crop, [next(lines) for _ in crop.lines]),
             next(printed) if crop.as_printed else None,
-            lone_digit_scores(model, crop.lines[0]) if crop.lines and not crop.boxes else None,
-            [
-                Opinions(next(boxes).texts, lone_digit_scores(model, box)) if box else None
-                for box in crop.boxes
-            ],
+            scores,
+            [Opinions(next(boxes).texts, next(in_boxes)) if box else None for box in crop.boxes],
             crop.may_be_print,
             crop.marking,
         )
-        for crop in fields
+        for crop, scores in zip(fields, lone_digit_scores(model, whole), strict=True)
     ]

@@ -78,24 +78,30 @@ def transcribe(model: Model, lines: Sequence[Placed], *framings: Framing) -> lis
     ]
 
 
-def _is_close_call(model: Model, transcript: Transcript) -> bool:
+def _second_reader(model: Model, transcript: Transcript) -> Model | None:
+    """Only a close call gets one: the quick reader, if that can spell the best text."""
     legible = {same_number(text) for text in transcript.texts if is_number(text) or is_print(text)}
-    best = max((transcript.numbers[text] for text in legible), default=0)
+    chance, best = max(((transcript.numbers[text], text) for text in legible), default=(0, ""))
     low, high = _CLOSE_CALL_OF_TWO if model.quick else _CLOSE_CALL
-    return low < best < high
+    if not low < chance < high:
+        return None
+    return model.quick if model.quick and set(best) <= set(model.quick.labels) else model
 
 
 def with_second_looks(
     model: Model, lines: Sequence[Placed], first: Sequence[Transcript], framings: Sequence[Framing]
 ) -> list[Transcript]:
     """Each close call is read in these other framings too, and the chances are averaged."""
-    found, close = list(first), [n for n, each in enumerate(first) if _is_close_call(model, each)]
-    views = iter(transcribe(model, [lines[n] for n in close], *framings))
-    for n in close:
-        total = Counter(first[n].texts)
-        for _ in framings:
-            total.update(next(views).texts)
-        found[n] = replace(first[n], texts={t: p / (1 + len(framings)) for t, p in total.items()})
+    found, readers = list(first), [_second_reader(model, each) for each in first]
+    for reader in filter(None, (model.quick, model)):
+        close = [n for n, each in enumerate(readers) if each is reader]
+        views = iter(transcribe(reader, [lines[n] for n in close], *framings))
+        for n in close:
+            total = Counter(first[n].texts)
+            for _ in framings:
+                total.update(next(views).texts)
+            texts = {text: chance / (1 + len(framings)) for text, chance in total.items()}
+            found[n] = replace(first[n], texts=texts)
     return found
 
 

@@ -20,7 +20,7 @@ def _as_json(value: Any) -> object:
     """For what `json` does not know: a state's float32s at their shortest, or a dataclass."""
     if isinstance(value, np.ndarray):
         return [float(str(number)) for number in value]
-    return dataclasses.asdict(value)
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 
 def _encodable(text: str, encoding: str) -> str:
