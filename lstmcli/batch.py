@@ -4,16 +4,19 @@ import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs.pages import Page
+from lstmcli.inputs.sources import file_size
 from lstmcli.pipeline import Reader, read_together
 from lstmcli.results.pages import PageResult, R
 from lstmcli.verdict.status import failure
 
 _WORTH_A_POOL = 0.25  # seconds of reading so far; workers take about as long to start
+# Small files gain most from a large group, and large ones from being shared among the workers.
+_GROUP_BYTES, _USUAL_BYTES = 1_000_000, 20_000
 
 
 def _read_group(reader: Reader[Any, Any, R], pages: list[Page]) -> list[PageResult[R]]:
@@ -30,9 +33,14 @@ def _read_group(reader: Reader[Any, Any, R], pages: list[Page]) -> list[PageResu
 
 
 def _groups(pages: Iterable[Page], size: int) -> Iterator[list[Page]]:
-    remaining = iter(pages)
-    while group := list(islice(remaining, size)):
-        yield group
+    group, total = [], 0
+    for page in pages:
+        group.append(page)
+        total += file_size(page.source) or _USUAL_BYTES
+        if len(group) == size or total >= _GROUP_BYTES:
+            yield group
+            group, total = [], 0
+    yield from [group] if group else []
 
 
 def _in_workers(
@@ -58,7 +66,7 @@ def read_pages(
     """Each page's result, which may be an error. With `jobs` None, start alone and bring in every
     core if the list proves long.
 
-    Pages that `are_at_hand` are read in groups, which depend only on their order. Any others may
+    Pages that `are_at_hand` are read in groups, which do not depend on `jobs`. Any others may
     be slow to come, so none waits for the next."""
     groups = _groups(pages, reader.group_size if are_at_hand else 1)
     if jobs is None:

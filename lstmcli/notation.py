@@ -72,6 +72,7 @@ def tidied(text: str) -> str:
     return bare if is_number(bare) or not any(map(str.isalpha, bare)) else text
 
 
+@functools.lru_cache(maxsize=8192)
 def same_number(text: str) -> str:
     """One spelling for the texts that count as equal: a dot and a comma are seldom told apart."""
     return as_shown(text).replace(",", ".")

@@ -32,7 +32,7 @@ from lstmcli.network.model import SIDE, Model
 CHUNK = 256  # items at a time: wide enough for BLAS, small enough for the cache
 _CHUNK_PIXELS = 100_000  # and no more images than have this many, since their layers are deep
 _BLOCK_VALUES = 8192  # steps times items that go through one of a stack's layers at a time
-_RAGGED_VALUES = 120_000  # of the inputs of different sizes that are run together
+_RAGGED_VALUES = 200_000  # of the inputs of different sizes that are run together
 _LOCAL = "conv2d", "max_pool2d", "space_to_depth"  # a column of their output sees only near ones
 
 Run = Callable[[Floats, Values], tuple[Floats, Values]]  # as `Recurrent.run`

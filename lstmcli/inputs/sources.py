@@ -30,6 +30,14 @@ def source_name(source: object) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
+def file_size(source: object) -> int | None:
+    """In bytes. None for what is no file, or is a missing one."""
+    if isinstance(source, Contents):
+        return len(source.data)
+    name = source_name(source)
+    return os.path.getsize(name) if name and os.path.isfile(name) else None
+
+
 def read_pipe(pipe: IO[bytes]) -> bytes:
     data = bytearray()
     while block := pipe.read(1 << 20):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lstmcli.page.bare import bare_mark
 from lstmcli.page.geometry import Box
 from lstmcli.page.ink import (
     AREA,
@@ -29,21 +30,33 @@ class Looks(NamedTuple):
     area: int = AREA  # pixels, of that look at a large picture
     least_area: int = LEAST_AREA  # and at a small one
     takes_faint: bool = False  # lines, if there are no others
+    takes_bare: bool = False  # one mark on a small picture's bare paper, without the ink finder
 
 
 # A digit that is under 20 pixels high would fit into 28×28 blurred.
-FOR_A_DIGIT, AT_A_GLANCE = Looks(26), Looks(24, 96 * 96, 48 * 48)
+FOR_A_DIGIT, AT_A_GLANCE = Looks(26), Looks(24, 96 * 96, 48 * 48, takes_bare=True)
 FOR_A_NUMBER = Looks(14, takes_faint=True)
 
 
 def locate_all(pictures: Sequence[Picture], ink: str, looks: Looks) -> list[list[Line]]:
     """Each picture's lines, with the likeliest first."""
-    wholes = [(each, Box(0, 0, *each.size)) for each in pictures]
-    first = find_inks(wholes, ink, looks.area, looks.least_area)
-    return [
-        _located(picture, look, ink, looks) or (faint_lines(look) if looks.takes_faint else [])
-        for picture, look in zip(pictures, first, strict=True)
+    bare = [_bare_lines(each, ink, looks) for each in pictures]
+    wholes = [
+        (each, Box(0, 0, *each.size)) for each, x in zip(pictures, bare, strict=True) if not x
     ]
+    first = iter(find_inks(wholes, ink, looks.area, looks.least_area))
+
+    def found(picture: Picture, look: InkMap) -> list[Line]:
+        return _located(picture, look, ink, looks) or (
+            faint_lines(look) if looks.takes_faint else []
+        )
+
+    return [lines or found(each, next(first)) for each, lines in zip(pictures, bare, strict=True)]
+
+
+def _bare_lines(picture: Picture, ink: str, looks: Looks) -> list[Line]:
+    is_tried = looks.takes_bare and ink != "light" and math.prod(picture.size) <= looks.area
+    return [mark] if is_tried and (mark := bare_mark(picture)) else []
 
 
 def locate(picture: Picture, ink: str, looks: Looks) -> list[Line]:

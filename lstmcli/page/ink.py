@@ -19,6 +19,7 @@ AREA = 128 * 128  # pixels that the network sees of a larger picture
 LEAST_AREA = 56 * 56  # a smaller picture is enlarged to this
 _LOWEST_STRIP, _LONGEST_SIDE = 32, 4096  # a long strip gets more pixels, within these
 _COARSENING, _BLUR = 8, 1.6  # a pixel's surroundings reach about their product, in pixels
+_ROWS = 64  # at a time, which then stay in the cache
 _DARK_LEVEL = 48  # of 255; keeps a dark page's noise from passing for contrast
 _FAINT = 0.08  # contrast above this is compressed, so that a black desk cannot drown a pencil
 _ANY_MARK, _PLAIN_MARK = 0.45, 1.2  # contrasts, of about 5% and 15%
@@ -47,8 +48,12 @@ def local_contrast(image: Image.Image) -> Floats:
         np.frombuffer(each.tobytes("raw", "RGBX"), np.uint8).reshape(image.height, image.width, 4)
         for each in (blurred.resize(image.size, Image.Resampling.BILINEAR), image)
     )
-    features = contrasts().take(around * np.uint16(256) + pixels)
-    features[..., 3] = around[..., 1] / np.float32(128) - 1
+    features = np.empty(pixels.shape, np.float32)
+    for top in range(0, image.height, _ROWS):
+        rows = slice(top, top + _ROWS)
+        pairs = around[rows] * np.uint16(256) + pixels[rows]
+        contrasts().take(pairs, out=features[rows], mode="wrap")  # which checks no bounds
+        features[rows, :, 3] = around[rows, :, 1] / np.float32(128) - 1
     return features
 
 

@@ -12,7 +12,7 @@ from lstmcli.results.pages import PageResult, R
 class WholePictureReader(Reader[Region, Transcribed, R]):
     """One region is too little work for the networks, so several pages share each product."""
 
-    group_size = 48
+    group_size = 128
     ink: str
     looks: Looks
 

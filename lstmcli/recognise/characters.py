@@ -72,5 +72,5 @@ def _end_strokes(ink: Mask) -> list[slice]:
 
 
 def _is_like_a_one(ink: Mask, line_height: int) -> bool:
-    height, (low, high) = np.count_nonzero(ink.any(axis=1)), _HEIGHTS_OF_A_ONE
+    height, (low, high) = int(ink.any(axis=1).sum()), _HEIGHTS_OF_A_ONE
     return low < height / line_height < high and ink.shape[1] < _NARROW * height

@@ -42,6 +42,11 @@ def test_groups_depend_only_on_the_order(jobs):
     assert group_sizes([10] * 10, jobs) == [4] * 8 + [2] * 2
 
 
+def test_large_files_make_small_groups(tmp_path):
+    Image.new("L", (600, 1000)).save(large := tmp_path / "large.bmp")  # 600 KB
+    assert group_sizes([large] * 5) == [2, 2, 2, 2, 1]
+
+
 def test_a_page_that_may_be_slow_to_come_waits_for_no_other():
     assert group_sizes([10] * 3, are_at_hand=False) == [1] * 3
 

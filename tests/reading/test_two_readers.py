@@ -2,9 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import lstmcli
 from lstmcli.network.modelfile import model_header, save_model
+from lstmcli.page.geometry import Box
+from lstmcli.page.lines import Framing
+from lstmcli.page.marks import Line
+from lstmcli.page.picture import picture_of
+from lstmcli.recognise.transcript import Transcript, with_second_looks
 from lstmcli.recognise.two_readers import pooled, read_lines
 from lstmcli.training.synthetic.alphabet import QUICK_LABELS, in_alphabet
 from tests.fakes import always
@@ -38,6 +44,16 @@ def test_the_full_reader_decides_what_only_it_can_spell(quick, full, image):
 def test_the_lines_keep_their_order():
     found = read_lines(pair("3", "$"), [LONG, SHORT, LONG, SHORT])
     assert [max(each.texts, key=each.texts.get) for each in found] == ["$", "3", "$", "3"]
+
+
+@pytest.mark.parametrize(("best", "wanted"), [("5", "3"), ("$5", "8")])
+def test_a_close_call_goes_to_the_quick_reader_if_that_can_spell_it(best, wanted):
+    picture, box = picture_of(Image.new("RGB", (400, 32), "white")), Box(0, 0, 400, 32)
+    line = Line(SHORT, SHORT, box, box, np.ones(3), False, False)
+    model = replace(always("8", FULL), quick=always("#" if wanted == "8" else "3"))
+    first = Transcript(line, None, None, {best: 0.5, "6": 0.25}, FULL)
+    [again] = with_second_looks(model, [(picture, line)], [first], [Framing()])
+    assert again.texts == pytest.approx({best: 0.25, "6": 0.125, wanted: 0.5}, abs=1e-3)
 
 
 def test_pooling_shares_out_what_the_quick_reader_cannot_spell():

@@ -1,0 +1,40 @@
+"""One mark on bare paper, which can be cut out without the ink finder."""
+
+import numpy as np
+
+from lstmcli.page.filters import Mask, quantile, runs
+from lstmcli.page.geometry import Box
+from lstmcli.page.marks import Line
+from lstmcli.page.picture import Picture
+
+_LEAST_CONTRAST = 40  # of 255
+_MARKED = 0.2  # of the way from the paper's shade to the darkest ink
+_LEAST_HEIGHT, _DUST = 10, 0.2  # pixels, and a share of the picture's shorter side
+_SIDE, _STRAIGHT = 0.15, 0.9  # of the mark's height: how wide a side is, and how long if ruled
+
+
+def _has_a_straight_side(is_ink: Mask) -> bool:
+    """Only the ink finder can tell a box or a scrap of a line from a digit."""
+    width = round(_SIDE * len(is_ink))
+    return any(x.any(axis=1).mean() > _STRAIGHT for x in (is_ink[:, :width], is_ink[:, -width:]))
+
+
+def bare_mark(picture: Picture) -> Line | None:
+    """None unless the paper is even, and has one dark piece of ink on it, clear of its edges."""
+    photo = picture.resized(Box(0, 0, *picture.size), picture.size)
+    grey = np.asarray(photo.convert("L"), np.float32)
+    paper = quantile(grey, 0.5)
+    if (contrast := paper - grey.min()) < _LEAST_CONTRAST:
+        return None
+    darkness = (paper - grey) / contrast
+    pieces = runs(np.abs(darkness) > _MARKED).boxes
+    left, top, right, bottom = box = Box(*pieces[0].tolist())
+    is_clear = min(left, top, picture.size[0] - right, picture.size[1] - bottom) > 1
+    is_high = box.height >= max(_LEAST_HEIGHT, _DUST * min(picture.size))
+    if len(pieces) > 1 or not (is_clear and is_high):
+        return None
+    ink = ((darkness[top:bottom, left:right] - _MARKED / 2) / (1 - 2 * _MARKED)).clip(0, 1)
+    if _has_a_straight_side(ink > 0):
+        return None
+    step = np.full(3, contrast, np.float32)
+    return Line(ink, ink, box, box, step, False, False, is_alone=True, is_bare=True)
