@@ -81,7 +81,7 @@ def same_number(text: str) -> str:
 def with_i_and_l_in_place(words: str) -> str:
     """Many fonts draw I and l alike, so the letters around one say which it is."""
     words = re.sub(
-        r"(?<![\w'-])l(?=[bcdfgmnprstvz][a-z]{2}|[A-Z]{2})|(?<=[A-Z]{2})l(?![a-z])", "I", words
+        r"(?<![\w-])l(?=[bcdfgmnprstvz][a-z]{2}|[A-Z]{2})|(?<=[A-Z]{2})l(?![a-z])", "I", words
     )
     return re.sub("(?<=[a-z]{2})I(?![A-Z])", "l", words)
 

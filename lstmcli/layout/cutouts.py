@@ -33,7 +33,7 @@ _INSET = 6  # from a cell's rules
 _MARK_DARKNESS = (0.2, 0.55)  # at least, as shares of the paper and of the band's other writing
 _MARK_PIXELS = 10
 _SIGN_DARKNESS = 0.45  # of its number's
-_SIGN_REACH, _HIGHEST_SIGN = 1.4, 0.45  # of its number's height
+_SIGN_REACH, _STROKE_REACH, _HIGHEST_SIGN = 1.4, 0.5, 0.45  # of its number's height
 _RULED = 0.85  # of a row of pixels; if more is dark, it is a rule
 _DARK_LEVEL = 16  # of 255; keeps the noise of a dark page from passing for marks
 _DARK_BAND = 0.75  # of the paper's brightness
@@ -60,17 +60,23 @@ class Cutout:
         return Box(*(np.concatenate([first, last]) * zoom).tolist()).within(self.ink.shown)
 
     def with_its_signs(self, line: Line) -> Line:
-        """Widened over a minus or a point beside it, which the ink finder may take for a scrap of
-        a rule. The reader knows better."""
+        """Widened over a minus, a point, a 1 or an l beside it, which the ink finder may take for a
+        scrap of a rule. The reader knows better."""
         assert self.ink is not None
         zoom = self.ink.shown.width // self.ink.writing.shape[1]
         left, top, right, bottom = (edge // zoom for edge in line.box)
-        grey, height = line.as_grey(self.ink.colours[top:bottom]), bottom - top
-        paper = quantile(grey[:, _MARGIN:-_MARGIN], 0.7)
-        is_dark = paper - grey > _SIGN_DARKNESS * (paper - quantile(grey[:, left:right], 0.03))
+        grey, height = line.as_grey(self.ink.colours), bottom - top
+        paper = quantile(grey[top:bottom, _MARGIN:-_MARGIN], 0.7)
+        ink = quantile(grey[top:bottom, left:right], 0.03)
+        is_dark = paper - grey > _SIGN_DARKNESS * (paper - ink)
+        runs_on = is_dark[max(0, top - 2)] | is_dark[min(bottom + 1, len(grey) - 1)]  # as rules do
+        is_dark = is_dark[top:bottom]
         is_dark = is_dark[is_dark.mean(axis=1) < _RULED]
         share = is_dark[height // 5 :].sum(axis=0) / height
-        xs = np.flatnonzero((share > 0) & (share < _HIGHEST_SIGN))
+        xs = np.arange(len(share))
+        reach = _STROKE_REACH * height
+        is_next = (xs > left - reach) & (xs < right + reach)
+        xs = xs[(share > 0) & ((share < _HIGHEST_SIGN) | (is_next & ~runs_on))]
         near, far = _MARGIN + _ON_RULE, grey.shape[1] - _MARGIN - _ON_RULE
         before = xs[(xs >= max(near, left - _SIGN_REACH * height)) & (xs < left)]
         after = xs[(xs < min(far, right + _SIGN_REACH * height / 2)) & (xs >= right)]

@@ -78,21 +78,23 @@ def transcribe(model: Model, lines: Sequence[Placed], *framings: Framing) -> lis
     ]
 
 
-def _second_reader(model: Model, transcript: Transcript) -> Model | None:
-    """Only a close call gets one: the quick reader, if that can spell the best text."""
+def _second_reader(model: Model, transcript: Transcript, in_haste: bool) -> Model | None:
     legible = {same_number(text) for text in transcript.texts if is_number(text) or is_print(text)}
     chance, best = max(((transcript.numbers[text], text) for text in legible), default=(0, ""))
     low, high = _CLOSE_CALL_OF_TWO if model.quick else _CLOSE_CALL
     if not low < chance < high:
         return None
-    return model.quick if model.quick and set(best) <= set(model.quick.labels) else model
+    quick = model.quick
+    return quick if in_haste and quick and set(best) <= set(quick.labels) else model
 
 
 def with_second_looks(
     model: Model, lines: Sequence[Placed], first: Sequence[Transcript], framings: Sequence[Framing]
 ) -> list[Transcript]:
-    """Each close call is read in these other framings too, and the chances are averaged."""
-    found, readers = list(first), [_second_reader(model, each) for each in first]
+    """Each close call is read in these other framings too, and the chances are averaged. Over
+    several framings the quick reader alone does as well as both, if it can spell the text."""
+    found = list(first)
+    readers = [_second_reader(model, each, in_haste=len(framings) > 1) for each in first]
     for reader in filter(None, (model.quick, model)):
         close = [n for n, each in enumerate(readers) if each is reader]
         views = iter(transcribe(reader, [lines[n] for n in close], *framings))

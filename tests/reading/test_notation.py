@@ -127,6 +127,7 @@ def test_words_and_signs_stay_text_in_a_csv():
 @pytest.mark.parametrize(
     ("read", "meant"),
     [("ltem", "Item"), ("TotaI", "Total"), ("UNlT lDS", "UNIT IDS"), ("Net lncome", "Net Income")]
+    + [("Côte d'lvoire", "Côte d'Ivoire")]
     + [(each, each) for each in ("lbs", "loss", "llama", "McIntosh", "Phase II", "l'an", "Al")],
 )
 def test_the_letters_around_an_upright_stroke_say_whether_it_is_i_or_l(read, meant):

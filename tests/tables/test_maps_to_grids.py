@@ -110,9 +110,10 @@ def test_a_double_line_is_no_row():
     assert drawn.grid().shape == (8, 5)
 
 
-@pytest.mark.parametrize("darkness", [1, 0])
-def test_an_empty_row_between_two_dividers_is_kept_even_if_their_lines_hardly_show(darkness):
+@pytest.mark.parametrize(("darkness", "chance"), [(1, 1), (0, 1), (0, 0.7)])
+def test_an_empty_row_between_two_dividers_is_kept_even_if_lines_hardly_show(darkness, chance):
     drawn = Drawn()
+    drawn.rows *= chance
     drawn.writing[cell(3, 0, 1, 5)] = 0
     drawn.lines *= darkness
     assert drawn.grid().shape == (8, 5)

@@ -193,7 +193,7 @@ def _are_set_off(maps: Straight, paths: Array) -> Array:
     edges, middles = (
         _means(maps.row_divider, maps.table, each) for each in (paths, (paths[:-1] + paths[1:]) / 2)
     )
-    are_set_off = (np.minimum(edges[:-1], edges[1:]) > _PLAIN) & (middles < _UNCUT)
+    are_set_off = (np.minimum(edges[:-1], edges[1:]) > _SURE) & (middles < _UNCUT)
     are_set_off[[0, -1]] = False
     return np.asarray(are_set_off)
 
