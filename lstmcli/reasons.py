@@ -69,6 +69,7 @@ AGAINST_THE_PATTERN = Reason("it reads as {}, which does not match the pattern",
 # A cell.
 UNCLEAR_MARK = Reason("there is a mark here, but no number", _CHECK)
 ODD_MARK = Reason("no other number has the mark between its digits, which may be a speck", _CHECK)
+LOST_POINT = Reason("the rest of its column has decimals, so it may have a faint point", _CHECK)
 FAINT = Reason("the writing is very faint", _CHECK)
 UNREAD_STROKE = Reason("a stroke at its end may be a 1", _CHECK)
 STRAY_LINE = Reason("this may be a stray line and no number", _CHECK)

@@ -60,8 +60,8 @@ class Cutout:
         return Box(*(np.concatenate([first, last]) * zoom).tolist()).within(self.ink.shown)
 
     def with_its_signs(self, line: Line) -> Line:
-        """Widened over a minus, a point, a 1 or an l beside it, which the ink finder may take for a
-        scrap of a rule. The reader knows better."""
+        """Widened over a minus, a point, a bracket or a 1 beside it, which the ink finder may take
+        for a scrap of a rule. The reader knows better."""
         assert self.ink is not None
         zoom = self.ink.shown.width // self.ink.writing.shape[1]
         left, top, right, bottom = (edge // zoom for edge in line.box)
@@ -69,7 +69,8 @@ class Cutout:
         paper = quantile(grey[top:bottom, _MARGIN:-_MARGIN], 0.7)
         ink = quantile(grey[top:bottom, left:right], 0.03)
         is_dark = paper - grey > _SIGN_DARKNESS * (paper - ink)
-        runs_on = is_dark[max(0, top - 2)] | is_dark[min(bottom + 1, len(grey) - 1)]  # as rules do
+        beyond = np.clip([top - 1 - height // 3, bottom + height // 3], 0, len(grey) - 1)
+        runs_on = is_dark[beyond].any(axis=0)  # as a rule does
         is_dark = is_dark[top:bottom]
         is_dark = is_dark[is_dark.mean(axis=1) < _RULED]
         share = is_dark[height // 5 :].sum(axis=0) / height

@@ -3,6 +3,7 @@
 Among marks such as 21.5 and 17.5, a doubtful 23-5 is likelier 23.5. Only the form of a number is
 weighed, never its digits, and no writing becomes likelier to be a number than it was."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -19,7 +20,10 @@ _UNSEEN = 0.15  # the weight of a form that no other cell has, beside 1 more for
 _FEW = 4  # cells; a column of fewer than this has less than half of its say
 _FEWEST_FOR_A_HABIT = 2  # cells
 _MANY, _BEYOND_DOUBT = 20, 0.999  # numbers in a table, and a confidence
+_NEARLY_ALL = 0.8  # of a column
+_WHOLE, _DECIMALS = re.compile("[^0-9.,]*([0-9]+)[^0-9]*"), re.compile("[.,][0-9]{1,2}(?![0-9])")
 _UNGROUPED = re.compile("[0-9]{5}")
+_MARKS = re.compile("(?<=[0-9])[.,](?=[0-9]{3}(?![0-9]))")  # which may group thousands
 
 
 def _form(text: str) -> str:
@@ -50,6 +54,31 @@ def weighed_by_form(column: list[Transcript]) -> list[Transcript]:
         }
         weighed.append(replace(transcript, texts=texts))
     return weighed
+
+
+def weighed_by_marks(column: list[Transcript]) -> list[Transcript]:
+    """In blurred print a comma looks like a point, and before three digits that matters. Each
+    number keeps its chance, and its spellings share it as the other cells suggest."""
+    counts = [_marks_of(each) for each in column]
+    total, weighed = sum(counts, Counter[str]()), []
+    for transcript, own in zip(column, counts, strict=True):
+        texts = {
+            text: chance * math.prod(1 + total[mark] - own[mark] for mark in _MARKS.findall(text))
+            for text, chance in transcript.texts.items()
+        }
+        now, before = replace(transcript, texts=texts).numbers, transcript.numbers
+        scales = {number: before[number] / (now[number] or 1) for number in now}
+        texts = {text: chance * scales[same_number(text)] for text, chance in texts.items()}
+        weighed.append(replace(transcript, texts=texts) if own else transcript)
+    return weighed
+
+
+def _marks_of(transcript: Transcript) -> Counter[str]:
+    marks = Counter[str]()
+    for text, chance in transcript.texts.items():
+        for mark in _MARKS.findall(text):
+            marks.update({mark: chance})
+    return marks
 
 
 def with_habits(context: Context, column: list[Transcript]) -> Context:
@@ -90,3 +119,26 @@ def with_odd_marks_doubted(cells: list[Cell]) -> list[Cell]:
         else cell
         for cell, own in zip(cells, marks, strict=True)
     ]
+
+
+def with_lost_points_doubted(cells: list[Cell]) -> list[Cell]:
+    """Under 17.2 and 21.5, a 193 has likelier lost a faint point than not had one."""
+    columns: defaultdict[int | None, list[str]] = defaultdict(list)
+    for cell in cells:
+        columns[cell.column] += [cell.text] if cell.text else []
+    lengths = {column: _lengths_with_a_point(texts) for column, texts in columns.items()}
+
+    def has_lost_one(cell: Cell) -> bool:
+        whole = _WHOLE.fullmatch(cell.text or "")
+        is_open = (
+            cell.row != 1 and (cell.confidence or 0) < _BEYOND_DOUBT
+        )  # a heading may be a year
+        return bool(whole and is_open and len(whole[1]) in lengths[cell.column])
+
+    return [doubted(cell, reasons.LOST_POINT) if has_lost_one(cell) else cell for cell in cells]
+
+
+def _lengths_with_a_point(texts: list[str]) -> set[int]:
+    """How many digits a column's numbers have, if nearly all of them have decimals."""
+    lengths = [sum(map(str.isdigit, text)) for text in texts if _DECIMALS.search(text)]
+    return set(lengths) if len(lengths) >= max(_FEW, _NEARLY_ALL * len(texts)) else set()

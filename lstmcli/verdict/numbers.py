@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -177,8 +178,11 @@ def _judge_line(kind: Callable[..., E], transcript: Transcript, context: Context
         doubts += _doubts_of_form(text, context)
     if not fits and passes_over_a_stroke(transcript):
         doubts.append(reasons.UNREAD_STROKE)
+    if misspelt := [each for each in ranked if _has_another_value(each, text)]:
+        confidence *= 1 - sum(transcript.texts[each] for each in misspelt) / chance(text)
     if confidence < context.threshold:
-        rival = next((each for each in ranked if same_number(each) != same_number(text)), None)
+        others = (each for each in ranked if same_number(each) != same_number(text))
+        rival = max([*misspelt, *islice(others, 1)], key=transcript.texts.__getitem__, default=None)
         is_rival = chance(rival or "") > 1 - number_chance
         other = as_shown(rival) if rival and is_rival else "no number at all"
         doubts.append(reasons.LOW_CONFIDENCE(context.threshold, other))
@@ -194,6 +198,14 @@ def _judge_line(kind: Callable[..., E], transcript: Transcript, context: Context
         convention=context.convention._replace(decimal=context.convention.decimal or habit),
     )
     return doubted(entry, *doubts)
+
+
+def _has_another_value(spelling: str, text: str) -> bool:
+    """As 5,412.684 has beside 5,412,684."""
+    if spelling == text or same_number(spelling) != same_number(text):
+        return False
+    values = {quantity_of(as_shown(each)).value for each in (spelling, text)}
+    return len(values) > 1 and None not in values
 
 
 def _rivals(

@@ -10,7 +10,13 @@ from lstmcli.layout.tables import TableLayout
 from lstmcli.recognise.transcript import Writing
 from lstmcli.results.pages import PageResult
 from lstmcli.results.tables import Cell
-from lstmcli.verdict.columns import weighed_by_form, with_habits, with_odd_marks_doubted
+from lstmcli.verdict.columns import (
+    weighed_by_form,
+    weighed_by_marks,
+    with_habits,
+    with_lost_points_doubted,
+    with_odd_marks_doubted,
+)
 from lstmcli.verdict.fit import misfits
 from lstmcli.verdict.lone_digits import main_line_of
 from lstmcli.verdict.numbers import Context, judge_entry
@@ -34,7 +40,7 @@ def judge_tables(
     doubts: dict[int, str] = {}
     for number, (index, own) in enumerate(tables, 1):
         cells = [_judge_cell(*each) for each in _in_their_columns(own, context)]
-        cells = with_words_marked(with_odd_marks_doubted(cells))
+        cells = with_words_marked(with_lost_points_doubted(with_odd_marks_doubted(cells)))
         for misfit in list(misfits(cells)):
             doubts.setdefault(number, misfit.cause)
             why = reasons.GRID_IN_DOUBT(misfit.cause)
@@ -67,7 +73,7 @@ def _in_their_columns(table: list[Writing], context: Context) -> list[tuple[Writ
         if each.lines and each.region.span:
             columns[each.region.span.column].append(index)
     for column in columns.values():
-        lines = weighed_by_form([main_line_of(table[index]) for index in column])
+        lines = weighed_by_marks(weighed_by_form([main_line_of(table[index]) for index in column]))
         habits = with_habits(context, lines)
         for index, line in zip(column, lines, strict=True):
             placed[index] = replace(table[index], lines=[line, *table[index].lines[1:]]), habits

@@ -25,6 +25,12 @@ def test_a_dot_and_a_comma_count_together_and_the_likelier_is_written():
     assert (result.status, result.text, result.confidence) == ("ok", "21,5", 0.95)
 
 
+def test_a_dot_and_a_comma_count_apart_where_they_give_different_values():
+    result = verdict({"5,412.684": 0.6, "5,412,684": 0.4})
+    assert (result.status, result.confidence) == ("unsure", 0.6)
+    assert "might be 5,412,684" in result.reason
+
+
 def test_the_likeliest_number_wins_and_not_the_likeliest_spelling():
     result = verdict({"215": 0.4, "21,5": 0.32, "21.5": 0.28})
     assert (result.status, result.text, result.confidence) == ("unsure", "21,5", 0.6)

@@ -9,7 +9,12 @@ from lstmcli.layout.regions import Region
 from lstmcli.reasons import NO_NUMBER, SEVERAL_IN_CELL, STRUCK_OUT, TOO_SMALL
 from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.results.tables import Cell
-from lstmcli.verdict.columns import weighed_by_form, with_odd_marks_doubted
+from lstmcli.verdict.columns import (
+    weighed_by_form,
+    weighed_by_marks,
+    with_lost_points_doubted,
+    with_odd_marks_doubted,
+)
 from lstmcli.verdict.fit import misfits
 from lstmcli.verdict.lone_digits import main_line_of
 from lstmcli.verdict.scale import notes_on_scale
@@ -30,6 +35,12 @@ def test_a_columns_form_settles_a_close_call_but_not_a_clear_one():
 @pytest.mark.parametrize("texts", [{"17": 0.4, "11": 0.6}, {"17": 0.6, "#": 0.4}, {"#": 1.0}])
 def test_a_column_favours_no_digits_and_makes_no_words_a_number(texts):
     assert weighed(texts, *[{"17": 1.0}] * 20) == pytest.approx(texts)
+
+
+def test_a_columns_commas_settle_a_blurred_one_and_leave_the_numbers_chance():
+    column = [{"1.215": 0.6, "1,215": 0.2, "1215": 0.2}, *[{"30,100": 1.0}] * 8]
+    first = weighed_by_marks([Transcript(None, None, None, each, ()) for each in column])[0]
+    assert first.texts == pytest.approx({"1.215": 0.2, "1,215": 0.6, "1215": 0.2})
 
 
 def test_a_cell_does_not_vouch_for_itself():
@@ -114,6 +125,23 @@ def test_a_row_that_may_be_two_puts_no_other_row_in_doubt():
 def test_the_digit_model_settles_a_lone_digit_but_makes_no_mark_surely_one(texts, digit, low, high):
     writing = Writing(Region(BOX), True, [opinion(texts)], digit_scores=np.eye(11)[digit])
     assert low < main_line_of(writing).texts[str(digit)] < high
+
+
+@pytest.mark.parametrize(
+    ("text", "row", "confidence", "status"),
+    [
+        ("193", 12, 0.99, "unsure"),
+        ("$193", 12, 0.99, "unsure"),
+        ("19", 12, 0.99, "ok"),
+        ("193", 12, 0.9995, "ok"),
+        ("193", 1, 0.99, "ok"),
+    ],
+)
+def test_a_whole_number_among_decimals_may_have_lost_its_point(text, row, confidence, status):
+    column = [Cell(status="ok", column=1, row=n, text="21.5", confidence=1) for n in range(2, 10)]
+    cell = Cell(status="ok", column=1, row=row, text=text, confidence=confidence)
+    assert with_lost_points_doubted([cell, *column])[0].status == status
+    assert with_lost_points_doubted([cell, *column[:3]])[0].status == "ok"
 
 
 def test_a_mark_that_no_other_number_of_a_table_has_may_be_a_speck():
