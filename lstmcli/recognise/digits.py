@@ -69,9 +69,8 @@ def transcribe_digits(
     first = run_digit_model(model, [fit(line.body) for line in marks.values()])
     seen = {n: each._replace(line=marks[n]) for n, each in zip(marks, first, strict=True)}
     if asked := [n for n in marks if _needs_opinion(model, seen[n].scores, crops[n].lines)]:
-        from lstmcli.recognise.transcript import (
-            transcribe_main_lines,
-        )  # a plain digit starts sooner
+        # Here, so that a plain digit starts sooner.
+        from lstmcli.recognise.transcript import transcribe_main_lines
 
         reader = bundled_model("numbers")
         opinions = transcribe_main_lines(reader, [crops[n] for n in asked], _FRAMINGS)

@@ -62,8 +62,10 @@ def weighed_by_marks(column: list[Transcript]) -> list[Transcript]:
     counts = [_marks_of(each) for each in column]
     total, weighed = sum(counts, Counter[str]()), []
     for transcript, own in zip(column, counts, strict=True):
+        others = total.total() - own.total() + _FEW
+        weights = {mark: _UNSEEN + (total[mark] - own[mark]) / others for mark in own}
         texts = {
-            text: chance * math.prod(1 + total[mark] - own[mark] for mark in _MARKS.findall(text))
+            text: chance * math.prod(weights[mark] for mark in _MARKS.findall(text))
             for text, chance in transcript.texts.items()
         }
         now, before = replace(transcript, texts=texts).numbers, transcript.numbers
@@ -130,9 +132,8 @@ def with_lost_points_doubted(cells: list[Cell]) -> list[Cell]:
 
     def has_lost_one(cell: Cell) -> bool:
         whole = _WHOLE.fullmatch(cell.text or "")
-        is_open = (
-            cell.row != 1 and (cell.confidence or 0) < _BEYOND_DOUBT
-        )  # a heading may be a year
+        # The first row may be a heading, such as a year.
+        is_open = cell.row != 1 and (cell.confidence or 0) < _BEYOND_DOUBT
         return bool(whole and is_open and len(whole[1]) in lengths[cell.column])
 
     return [doubted(cell, reasons.LOST_POINT) if has_lost_one(cell) else cell for cell in cells]

@@ -178,7 +178,8 @@ def _judge_line(kind: Callable[..., E], transcript: Transcript, context: Context
         doubts += _doubts_of_form(text, context)
     if not fits and passes_over_a_stroke(transcript):
         doubts.append(reasons.UNREAD_STROKE)
-    if misspelt := [each for each in ranked if _has_another_value(each, text)]:
+    allowed = matching if fits else ranked
+    if misspelt := [each for each in allowed if _has_another_value(each, text)]:
         confidence *= 1 - sum(transcript.texts[each] for each in misspelt) / chance(text)
     if confidence < context.threshold:
         others = (each for each in ranked if same_number(each) != same_number(text))
@@ -194,7 +195,7 @@ def _judge_line(kind: Callable[..., E], transcript: Transcript, context: Context
         text=as_shown(text),
         confidence=round(min(confidence, 1.0), 7),
         number_chance=number_chance,
-        rivals=_rivals(matching if fits else ranked, text, confidence, chance),
+        rivals=_rivals(allowed, text, confidence, chance),
         convention=context.convention._replace(decimal=context.convention.decimal or habit),
     )
     return doubted(entry, *doubts)
