@@ -31,12 +31,12 @@ from lstmcli.training.synthetic.lines import QUICK_KINDS
 SCHEDULES = {
     "ink": (50_000, 4e-3, 300),
     "layout": (21_000, 4e-3, 300),
-    "numbers": (63_000, 2.5e-3, 12_000),
-    "quick": (30_000, 3e-3, 8_000),
+    "numbers": (72_000, 2.5e-3, 12_000),
+    "quick": (62_000, 3e-3, 12_000),
     "default": (32_000, 3e-3, 300),
 }
 # Set on the tuning half of the real cells: generated ones are no guide to how sure to be.
-NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.94}
+NUMBERS_CALIBRATION = {"temperature": 1.0, "min_confidence": 0.96}
 
 
 def digits(glyphs, mnist: str, cache: Path) -> tuple[Examples, Examples]:

@@ -12,7 +12,7 @@ from lstmcli.network.scores import finite_scores
 from lstmcli.notation import NO_NUMBER, is_number, tidied
 from lstmcli.recognise.ctc import likeliest_texts
 
-_PLAIN = 0.97  # the quick reader's chance of one number, past which the full one is not asked
+_PLAIN = 0.98  # the quick reader's chance of one number, past which the full one is not asked
 _LONG = 6 * LINE_HEIGHT  # a wider line is likelier to be words, so the full reader goes first
 _MAY_BE_A_NUMBER = 0.05
 

@@ -55,6 +55,7 @@ class Hand:
             rng.normal(-0.025, 0.05) if chance(rng, 0.3) else 0
         )  # in size, at each character
         self.decimals_size = rng.uniform(0.55, 0.9) if chance(rng, 0.15) else 1
+        self.has_bold_commas = chance(rng, 0.1)  # large, and set apart like a digit
         self.slash_step = rng.uniform(0.1, 0.5) if chance(rng, 0.15) else 0  # down, after a slash
         self.one_lean = rng.uniform(0, 0.3) if chance(rng, 0.15) else 0  # beyond the other digits'
         self.joins = rng.uniform(0.3, 1) if chance(rng, 0.25) else 0
@@ -109,6 +110,8 @@ class Hand:
             return [np.stack([np.cos(turn) + 1, np.sin(turn)], 1) * radii + [0, y]]
         if mark == ",":
             top, length = rng.uniform(0.62, 0.98), log_uniform(rng, 0.17, 0.7)
+            if self.has_bold_commas:
+                top, length = rng.uniform(0.5, 0.85), rng.uniform(0.45, 0.85)
             if chance(rng, 0.25):  # with a head, like a small 9 or 7
                 curl = pen_paths.write(pick(rng, letterforms.COMMA_PATHS), rng)
                 return [each * (length + 0.1) + [0, top - 0.1] for each in normalised(curl)]
@@ -252,7 +255,9 @@ class Hand:
                 "1" in (character, before) and min(width, np.ptp(last[:, 0])) < 0.35
             ):
                 gap = max(gap, rng.uniform(0.08, 0.22))  # or a thin mark would be lost in the next
-            if {".", ","} & {character, before} and self.has_room:
+            if "," in (character, before) and self.has_bold_commas:
+                gap = max(gap, rng.uniform(0.2, 0.7))
+            elif {".", ","} & {character, before} and self.has_room:
                 gap = max(gap, rng.uniform(0.16, 0.3))
             elif "," in (character, before) and chance(rng, 0.3):
                 gap = rng.uniform(-0.1, 0.1)  # it hangs below the digits, so it needs no room

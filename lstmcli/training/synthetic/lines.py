@@ -29,7 +29,8 @@ KINDS = {
     "thin marks": 7,  # which are the easiest to take for a border or for dust
     "digit": 6,  # in a thick pen, as `predict` is often given
     **{"other": 5.5, "printed number": 8, "printed signs": 5, "phrase": 9, "other script": 0.6},
-    "defocused": 2,  # print that a phone was held too close to
+    "printed code": 2,
+    "defocused": 2.5,  # print that a phone was held too close to
 }
 # The quick reader need only know that words are no number.
 QUICK_KINDS = KINDS | {"number": 50, "real": 15, "phrase": 3.5, "printed number": 7}
@@ -37,7 +38,7 @@ _EMPTY_SHARE = 0.006
 # Drawn on a screen, or scanned to pure tones. A real line has its own paper and camera already.
 _CLEAN_SHARE, _CLEAN_SHARES = (
     0.28,
-    {"real": 0.62, "thin marks": 0.45, "phrase": 0.45, "defocused": 0},
+    {"real": 0.62, "thin marks": 0.45, "phrase": 0.45, "printed code": 0.6, "defocused": 0},
 )
 _OWN_PEN_SHARES = {"digit": 0.7, "comb": 0.5}
 _IN_A_TABLE = "number", "signed", "printed number"
@@ -57,6 +58,8 @@ def _entry(rng: Rng, glyphs: Glyphs, kind: str, is_clean: bool) -> Entry:
             return entries.foreign_entry(rng, glyphs)
         case "phrase":
             return entries.printed_entry(rng, glyphs, phrases.phrase(rng, glyphs.word_lists))
+        case "printed code":
+            return entries.printed_entry(rng, glyphs, phrases.near_number(rng))
         case "printed signs":
             return entries.printed_entry(rng, glyphs, texts.signed_number(rng, is_printed=True))
         case "printed number":
@@ -106,6 +109,9 @@ def _margins(rng: Rng, entry: Entry, height: float) -> Stroke:
         margins[1::2] = np.minimum(margins[1::2], [own[1] - top, bottom - own[3]])
     if chance(rng, 0.05) and not entry.is_printed:  # the cut went through the writing
         margins[pick(rng, [1, 3, 1, 3, 0, 2])] = -rng.uniform(0, 0.1)
+    end = pick(rng, [0, -1, -1])
+    if len(entry.label) > 2 and entry.label[end] in "0235689" and chance(rng, 0.05):
+        margins[-2 * end] = -rng.uniform(0, 0.18)  # it ran out of its cell
     return margins
 
 

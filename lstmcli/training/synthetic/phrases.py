@@ -38,6 +38,11 @@ def _word(rng: Rng, word_lists: Sequence[Sequence[str]]) -> str:
     return "".join(pick(rng, pool) for _ in range(rng.integers(2, 8)))
 
 
+def near_number(rng: Rng) -> str:
+    """Such as Q1, whose letter only print can tell from a digit."""
+    return pick(rng, "QQQQZZBBDGJST") + str(rng.integers(1, pick(rng, [5, 10, 100])))
+
+
 def phrase(rng: Rng, word_lists: Sequence[Sequence[str]]) -> str:
     """A heading, a name or a label."""
     if chance(rng, 0.07):  # a grade, or the name of a column
