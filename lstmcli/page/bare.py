@@ -21,8 +21,7 @@ def _has_a_straight_side(is_ink: Mask) -> bool:
 
 def bare_mark(picture: Picture) -> Line | None:
     """None unless the paper is even, and has one dark piece of ink on it, clear of its edges."""
-    photo = picture.resized(Box(0, 0, *picture.size), picture.size)
-    grey = np.asarray(photo.convert("L"), np.float32)
+    grey = np.asarray(picture.resized(Box(0, 0, *picture.size), picture.size, "L"), np.float32)
     paper = quantile(grey, 0.5)
     if (contrast := paper - grey.min()) < _LEAST_CONTRAST:
         return None
