@@ -40,18 +40,13 @@ FOR_A_NUMBER = Looks(14, takes_faint=True)
 
 def locate_all(pictures: Sequence[Picture], ink: str, looks: Looks) -> list[list[Line]]:
     """Each picture's lines, with the likeliest first."""
-    bare = [_bare_lines(each, ink, looks) for each in pictures]
-    wholes = [
-        (each, Box(0, 0, *each.size)) for each, x in zip(pictures, bare, strict=True) if not x
-    ]
-    first = iter(find_inks(wholes, ink, looks.area, looks.least_area))
-
-    def found(picture: Picture, look: InkMap) -> list[Line]:
-        return _located(picture, look, ink, looks) or (
-            faint_lines(look) if looks.takes_faint else []
-        )
-
-    return [lines or found(each, next(first)) for each, lines in zip(pictures, bare, strict=True)]
+    found = [_bare_lines(each, ink, looks) for each in pictures]
+    rest = [n for n, lines in enumerate(found) if not lines]
+    wholes = [(pictures[n], Box(0, 0, *pictures[n].size)) for n in rest]
+    for n, look in zip(rest, find_inks(wholes, ink, looks.area, looks.least_area), strict=True):
+        lines = _located(pictures[n], look, ink, looks)
+        found[n] = lines or (faint_lines(look) if looks.takes_faint else [])
+    return found
 
 
 def _bare_lines(picture: Picture, ink: str, looks: Looks) -> list[Line]:

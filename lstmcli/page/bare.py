@@ -4,12 +4,12 @@ import numpy as np
 
 from lstmcli.page.filters import Mask, quantile, runs
 from lstmcli.page.geometry import Box
-from lstmcli.page.marks import Line
+from lstmcli.page.marks import DUST_SIDE, Line
 from lstmcli.page.picture import Picture
 
 _LEAST_CONTRAST = 40  # of 255
 _MARKED = 0.2  # of the way from the paper's shade to the darkest ink
-_LEAST_HEIGHT, _DUST = 10, 0.2  # pixels, and a share of the picture's shorter side
+_LEAST_HEIGHT = 10  # pixels
 _SIDE, _STRAIGHT = 0.15, 0.9  # of the mark's height: how wide a side is, and how long if ruled
 
 
@@ -29,7 +29,7 @@ def bare_mark(picture: Picture) -> Line | None:
     pieces = runs(np.abs(darkness) > _MARKED).boxes
     left, top, right, bottom = box = Box(*pieces[0].tolist())
     is_clear = min(left, top, picture.size[0] - right, picture.size[1] - bottom) > 1
-    is_high = box.height >= max(_LEAST_HEIGHT, _DUST * min(picture.size))
+    is_high = box.height >= max(_LEAST_HEIGHT, DUST_SIDE * min(picture.size))
     if len(pieces) > 1 or not (is_clear and is_high):
         return None
     ink = ((darkness[top:bottom, left:right] - _MARKED / 2) / (1 - 2 * _MARKED)).clip(0, 1)

@@ -14,7 +14,7 @@ _SURE = 0.75  # a line needs some pixels above this
 _SPECK = 0.06  # of a line's ink; a lighter piece is a dot, a dash or dirt
 _DOT_FILL = 0.55  # of the square around a piece; only a dot or a blot fills more
 _SPECK_SIDE = 4  # pixels; so small a piece has no shape
-_DUST_SIDE = 0.2  # of the map's shorter side; a larger blot may be a digit
+DUST_SIDE = 0.2  # of the map's shorter side; a larger blot may be a digit
 _BORDER_ZONE, _RULE_WIDTH = 0.27, 0.2  # of the map's width, and of the stroke's own height
 _SLIVER = 0.35  # width over height; a piece at the edge that is narrower is mostly out of view
 _MOST_PIECES, _MOST_LINES = 300, 6
@@ -83,7 +83,7 @@ class _Pieces:
             self.box_of(chosen),
         )
         are_solid = (self.areas[chosen] > _DOT_FILL * sides**2) | (sides <= _SPECK_SIDE)
-        are_dots = are_solid & (sides < _DUST_SIDE * min(self.map.writing.shape))
+        are_dots = are_solid & (sides < DUST_SIDE * min(self.map.writing.shape))
         are_scattered = self.areas[chosen].sum() < 0.15 * (right - left) * (bottom - top)
         return bool(are_dots.all() and (len(sides) < 4 or are_scattered))
 
@@ -173,7 +173,7 @@ def _plain_line(ink_map: InkMap) -> Line | None:
     and this takes a quarter of the time that grouping their pieces would."""
     is_ink = ink_map.writing > _CUT
     ys, xs = np.flatnonzero(is_ink.any(axis=1)), np.flatnonzero(is_ink.any(axis=0))
-    if ys[-1] - ys[0] >= len(ys) or len(ys) < _DUST_SIDE * min(is_ink.shape):
+    if ys[-1] - ys[0] >= len(ys) or len(ys) < DUST_SIDE * min(is_ink.shape):
         return None
     gaps = xs[1:] - xs[:-1]
     starts = [xs[0], *xs[1:][gaps > 1]]

@@ -6,6 +6,7 @@ weighed, never its digits, and no writing becomes likelier to be a number than i
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 from lstmcli import reasons
@@ -38,15 +39,19 @@ def _chances_of_forms(transcript: Transcript) -> dict[str, float]:
     return chances
 
 
+def _weights(column: Counter[str], own: Mapping[str, float]) -> dict[str, float]:
+    """For each thing that a cell may have, by how much of the rest of its column has it."""
+    others = column.total() - sum(own.values()) + _FEW
+    return {key: _UNSEEN + (column[key] - own[key]) / others for key in own}
+
+
 def weighed_by_form(column: list[Transcript]) -> list[Transcript]:
     forms, counts = [_chances_of_forms(each) for each in column], Counter[str]()
     for own in forms:
         counts.update(own)
     weighed = []
     for transcript, own in zip(column, forms, strict=True):
-        mass = sum(own.values())
-        others = counts.total() - mass + _FEW
-        weights = {form: _UNSEEN + (counts[form] - own[form]) / others for form in own}
+        mass, weights = sum(own.values()), _weights(counts, own)
         scale = mass / sum(own[form] * weights[form] for form in own) if own else 1
         texts = {
             text: chance * weights[_form(text)] * scale if is_number(text) else chance
@@ -60,19 +65,22 @@ def weighed_by_marks(column: list[Transcript]) -> list[Transcript]:
     """In blurred print a comma looks like a point, and before three digits that matters. Each
     number keeps its chance, and its spellings share it as the other cells suggest."""
     counts = [_marks_of(each) for each in column]
-    total, weighed = sum(counts, Counter[str]()), []
-    for transcript, own in zip(column, counts, strict=True):
-        others = total.total() - own.total() + _FEW
-        weights = {mark: _UNSEEN + (total[mark] - own[mark]) / others for mark in own}
-        texts = {
-            text: chance * math.prod(weights[mark] for mark in _MARKS.findall(text))
-            for text, chance in transcript.texts.items()
-        }
-        now, before = replace(transcript, texts=texts).numbers, transcript.numbers
-        scales = {number: before[number] / (now[number] or 1) for number in now}
-        texts = {text: chance * scales[same_number(text)] for text, chance in texts.items()}
-        weighed.append(replace(transcript, texts=texts) if own else transcript)
-    return weighed
+    total = sum(counts, Counter[str]())
+    return [
+        _respelt(transcript, _weights(total, own)) if own else transcript
+        for transcript, own in zip(column, counts, strict=True)
+    ]
+
+
+def _respelt(transcript: Transcript, weights: dict[str, float]) -> Transcript:
+    texts = {
+        text: chance * math.prod(weights[mark] for mark in _MARKS.findall(text))
+        for text, chance in transcript.texts.items()
+    }
+    now, before = replace(transcript, texts=texts).numbers, transcript.numbers
+    scales = {number: before[number] / (now[number] or 1) for number in now}
+    texts = {text: chance * scales[same_number(text)] for text, chance in texts.items()}
+    return replace(transcript, texts=texts)
 
 
 def _marks_of(transcript: Transcript) -> Counter[str]:
