@@ -86,7 +86,7 @@ def printed_entry(rng: Rng, glyphs: Glyphs, text: str) -> Entry:
     if chance(rng, 0.3):
         text = text.replace("-", pick(rng, "\u2212\u2013"))
     is_old = bool(glyphs.old_faces) and chance(rng, 0.08 if text[-1].isalpha() else 0.3)
-    if chance(rng, 0.4 if is_old else 0.1) and text.replace(".", "", 1).isdigit():
+    if chance(rng, 0.6 if is_old else 0.15) and text.replace(".", "", 1).isdigit():
         text = text.replace(".", "·")
     path = font_for(rng, [glyphs.old_faces] if is_old else glyphs.font_families, text)
     text = printable(text, path)

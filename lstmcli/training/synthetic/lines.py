@@ -33,7 +33,7 @@ KINDS = {
     "defocused": 2.5,  # print that a phone was held too close to
 }
 # The quick reader need only know that words are no number.
-QUICK_KINDS = KINDS | {"number": 50, "real": 15, "phrase": 3.5, "printed number": 7}
+QUICK_KINDS = KINDS | {"number": 50, "real": 15, "phrase": 3.5, "printed number": 10}
 _EMPTY_SHARE = 0.006
 # Drawn on a screen, or scanned to pure tones. A real line has its own paper and camera already.
 _CLEAN_SHARE, _CLEAN_SHARES = (

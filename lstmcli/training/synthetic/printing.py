@@ -39,6 +39,15 @@ def _raised(digit: _Type, size: float, rise: float) -> _Type:
     return _Type(picture, digit.left * size, digit.top * size - rise, digit.advance * size)
 
 
+def _raised_point(rng: Rng, point: _Type, unit: float) -> _Type:
+    """Old tables have it bolder and higher than most fonts do."""
+    size = log_uniform(rng, 0.9, 1.6)
+    larger = _raised(point, size, 0)
+    top = -unit * rng.uniform(0.42, 0.78) - larger.picture.height / 2
+    left = unit * rng.uniform(0.02, 0.12)
+    return _Type(larger.picture, left, top, larger.picture.width + 2 * left)
+
+
 def font_for(rng: Rng, families: list[list[str]], text: str) -> str | None:
     """One that has every character, or else None for Pillow's own."""
     needed = set(text) - set(RAISED_DIGITS)
@@ -80,6 +89,8 @@ def set_in(rng: Rng, path: str | None, text: str, is_worn: bool = False) -> Writ
             has_raised_digits and has_character(path, character)
         ):
             piece = _raised(_type(path, str(unicodedata.digit(character))), size, rise)
+        elif character == "·" and chance(rng, 0.7):
+            piece = _raised_point(rng, _type(path, "."), unit)
         else:
             piece = _type(path, character)
         if character != " ":
