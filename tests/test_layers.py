@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lstmcli
-from lstmcli.engine import plain, tuned, tuned_conv2d
+from lstmcli.engine import plain, tuned, tuned_conv2d, tuned_lstm, winograd
 from lstmcli.network.layers import (
     KINDS,
     Bidirectional,
@@ -202,6 +202,22 @@ def test_lines_of_different_lengths_read_together_as_they_do_alone():
         assert together.shape == (line.shape[1] // 2, 4)
         np.testing.assert_allclose(together, plain.outputs(model, line), atol=1e-6, rtol=0)
     assert tuned.run_ragged(model, []) == []
+
+
+@pytest.mark.parametrize("form", [tuned_lstm.BY_TANH, tuned_lstm.BY_EXP])
+def test_sequences_of_different_lengths_share_an_lstm_s_steps(form, monkeypatch):
+    monkeypatch.setattr(tuned_lstm, "batch_form", lambda: form)
+    layer, lengths = RandomLayers().lstm(3, 5), np.array([4, 1, 9, 4, 2])
+    each = [noise(length, 3) for length in lengths]
+    together = tuned_lstm.TunedLSTM(layer).run_ragged(np.concatenate(each), lengths)
+    np.testing.assert_allclose(together, np.concatenate([layer.apply(x) for x in each]), atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 5, 7), (1, 4, 2), (2, 9, 1301), (1, 403, 61)])
+def test_winograd_s_products_give_the_convolution_s_sums(shape):
+    layer, x = Conv2D(noise(3, 3, 5, 16) / 7, noise(16), activation="relu"), noise(*shape, 5)
+    assert winograd.WinogradConv2D.suits(layer)
+    np.testing.assert_allclose(winograd.WinogradConv2D(layer).apply(x), layer.apply(x), atol=1e-5)
 
 
 def test_a_u_net_says_what_its_sides_must_be_multiples_of():

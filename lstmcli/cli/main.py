@@ -147,6 +147,8 @@ def run() -> None:
     os.environ.update(PYTHONSAFEPATH="1", PYTHONWARNINGS="ignore")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # pages are what is shared among cores
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    # Having freed a block so large, glibc keeps smaller ones for the next array to use.
+    bytes(30 << 20)
     if not isinstance(sys.stdout, io.TextIOWrapper):
         _fail(Error("cannot write the output: stdout is closed"))
     sys.stdout.reconfigure(errors="backslashreplace")

@@ -29,7 +29,7 @@ class _Stream:
 
     def __init__(self, model: Model) -> None:
         self._states = {layer: layer.zero_state() for layer in model.recurrent_layers}
-        self._runs = {layer: tuned.tuned_run(layer) for layer in model.recurrent_layers}
+        self._runs = {layer: tuned.fastest(layer).run for layer in model.recurrent_layers}
         self._pooled: Floats = np.empty(0)  # of the rows so far, in float64
         self.steps = 0  # before this block
 

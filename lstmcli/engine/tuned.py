@@ -6,7 +6,7 @@ infinity, without a warning, for the caller to report."""
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from lstmcli.engine import plain
 from lstmcli.engine.tuned_conv2d import TunedConv2D
 from lstmcli.engine.tuned_lstm import TunedLSTM
+from lstmcli.engine.winograd import WinogradConv2D
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import (
     LSTM,
@@ -35,11 +36,10 @@ _BLOCK_VALUES = 8192  # steps times items that go through one of a stack's layer
 _RAGGED_VALUES = 200_000  # of the inputs of different sizes that are run together
 _LOCAL = "conv2d", "max_pool2d", "space_to_depth"  # a column of their output sees only near ones
 
-Run = Callable[[Floats, Values], tuple[Floats, Values]]  # as `Recurrent.run`
 
-
-def tuned_run(layer: Recurrent) -> Run:
-    return TunedLSTM(layer).run if isinstance(layer, LSTM) and layer.is_standard else layer.run
+def fastest(layer: Recurrent) -> Recurrent | TunedLSTM:
+    """What to `run` it with."""
+    return TunedLSTM(layer) if isinstance(layer, LSTM) and layer.is_standard else layer
 
 
 class _Engine:
@@ -47,9 +47,14 @@ class _Engine:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._runs = {layer: tuned_run(layer) for layer in model.recurrent_layers}
-        convolutions = (layer for layer in walk(model.layers) if isinstance(layer, Conv2D))
-        self._convolutions: dict[Layer, TunedConv2D] = {x: TunedConv2D(x) for x in convolutions}
+        self._recurrent: dict[Layer, Recurrent | TunedLSTM] = {
+            x: fastest(x) for x in model.recurrent_layers
+        }
+        self._convolutions: dict[Layer, TunedConv2D] = {
+            layer: WinogradConv2D(layer) if WinogradConv2D.suits(layer) else TunedConv2D(layer)
+            for layer in walk(model.layers)
+            if isinstance(layer, Conv2D)
+        }
         self._stack = model.recurrent_layers if model.is_stack else ()
         self._after_blank_rows = functools.cache(self._run_blank_rows)
 
@@ -67,7 +72,7 @@ class _Engine:
         if isinstance(layer, Container):
             return layer.combine(x, self.apply)
         if isinstance(layer, Recurrent):
-            return self._runs[layer](x, layer.zero_state())[0]
+            return self._recurrent[layer].run(x, layer.zero_state())[0]
         return self._convolutions.get(layer, layer).apply(x)
 
     @np.errstate(all="ignore")
@@ -81,7 +86,7 @@ class _Engine:
         for start in range(skipped, batch.shape[1], block):
             x = self._model.scale(batch[:, start : start + block])
             for index, recurrent in enumerate(self._stack):
-                x, states[index] = self._runs[recurrent](x, states[index])
+                x, states[index] = self._recurrent[recurrent].run(x, states[index])
         return plain.read_out(self._model, x[:, -1]), states[-1]
 
     @np.errstate(all="ignore")
@@ -90,13 +95,7 @@ class _Engine:
         if local := list(takewhile(lambda layer: layer.TYPE in _LOCAL, layers)):
             each = self._apply_side_by_side(local, each)
         for layer in layers[len(local) :]:
-            if isinstance(layer, Recurrent | Bidirectional):
-                each = self._apply_together(layer, each)
-            elif isinstance(layer, Dense) and each[0].ndim == 2:
-                ends = np.cumsum([len(x) for x in each])
-                each = np.split(layer.apply(np.concatenate(each)), ends[:-1])
-            else:
-                each = [self.apply(layer, x[None])[0] for x in each]
+            each = self._apply_together(layer, each)
         return each
 
     def _apply_side_by_side(self, layers: list[Layer], each: list[Floats]) -> list[Floats]:
@@ -118,17 +117,19 @@ class _Engine:
             wide[0, :, start : start + width] for start, width in zip(starts, widths, strict=True)
         ]
 
-    def _apply_together(self, layer: Recurrent | Bidirectional, each: list[Floats]) -> list[Floats]:
+    def _apply_together(self, layer: Layer, each: list[Floats]) -> list[Floats]:
         if isinstance(layer, Bidirectional):
             forward = self._apply_together(layer.forward, each)
             backward = self._apply_together(layer.backward, [x[::-1] for x in each])
             return [MERGES[layer.merge](f, b[::-1]) for f, b in zip(forward, backward, strict=True)]
-        # The padding comes after each sequence's end, where it changes nothing.
-        padded = np.zeros((len(each), max(map(len, each)), layer.inputs), np.float32)
-        for row, x in zip(padded, each, strict=True):
-            row[: len(x)] = x
-        h = np.ascontiguousarray(self.apply(layer, padded))
-        return [row[: len(x)] for row, x in zip(h, each, strict=True)]
+        lengths = np.array([len(x) for x in each])
+        if isinstance(lstm := self._recurrent.get(layer), TunedLSTM):
+            outputs = lstm.run_ragged(np.concatenate(each), lengths)
+        elif isinstance(layer, Dense) and each[0].ndim == 2:
+            outputs = layer.apply(np.concatenate(each))
+        else:
+            return [self.apply(layer, x[None])[0] for x in each]
+        return [outputs[start:end] for start, end in pairwise([0, *lengths.cumsum().tolist()])]
 
 
 def run(model: Model, item: Floats) -> Floats:

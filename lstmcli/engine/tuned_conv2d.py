@@ -16,6 +16,8 @@ _RUN = 8  # windows of each phase that get their bias at once, since NumPy is sl
 
 
 class TunedConv2D:
+    _TILE = 1  # rows of the output that are worked out together
+
     def __init__(self, layer: Conv2D) -> None:
         self._layer = layer
         height, width, _, units = layer.kernel.shape
@@ -32,16 +34,20 @@ class TunedConv2D:
         rows, columns, units = layer.output_shape(x.shape[1:])
         # The images lie side by side, and one's padding on the left is the next one's on the right.
         pitch = -(-(width + layer.kernel.shape[1] // 2) // layer.stride[1])
-        row, step = count * pitch, layer.stride[1] * inputs
-        y = np.empty((rows * row + self._run, units), np.float32)
-        at_once = max(_LEAST_ROWS, _PADDED_VALUES // (row * step))
-        for first in range(0, rows, at_once):
-            padded = self._padded(x, range(first, min(first + at_once, rows)), pitch)
-            pixels = -(-min(at_once, rows - first) * row // self._run) * self._run
-            part = y[first * row :][:pixels]
-            for start in range(0, pixels, self._band):
-                self._fill(part[start : start + self._band], padded, start, row, step)
+        row, step, tile = count * pitch, layer.stride[1] * inputs, self._TILE
+        whole = -(-rows // tile) * tile
+        y = np.empty((whole * row + self._run, units), np.float32)
+        at_once = max(_LEAST_ROWS, _PADDED_VALUES // (row * step) // tile * tile)
+        for first in range(0, whole, at_once):
+            own = range(first, min(first + at_once, whole))
+            self._fill_rows(y[first * row :], self._padded(x, own, pitch), len(own), row)
         return y[: rows * row].reshape(rows, count, pitch, units)[:, :, :columns].swapaxes(0, 1)
+
+    def _fill_rows(self, y: Floats, padded: Floats, rows: int, row: int) -> None:
+        """The first `rows` of `y` (pixels, units), with `row` pixels to each."""
+        y = y[: -(-rows * row // self._run) * self._run]
+        for start in range(0, len(y), self._band):
+            self._fill(y[start : start + self._band], padded, start, row)
 
     def _padded(self, x: Floats, rows: range, pitch: int) -> Floats:
         """(down, values), for these rows of the output. With a stride of 2 down, it has the even
@@ -59,9 +65,9 @@ class TunedConv2D:
             inside[: own.shape[1]] = own.swapaxes(0, 1)
         return padded
 
-    def _fill(self, y: Floats, padded: Floats, start: int, row: int, step: int) -> None:
-        """The outputs from pixel `start`, with `row` pixels to a row and `step` values to each."""
-        phases, down = self._phases, len(padded)
+    def _fill(self, y: Floats, padded: Floats, start: int, row: int) -> None:
+        """The outputs from pixel `start`."""
+        phases, down, step = self._phases, len(padded), self._layer.stride[1] * self._layer.inputs
         shape, sums = (phases, len(y) // phases, self._kernel_rows.shape[1]), np.empty_like(y)
         for index, kernel in enumerate(self._kernel_rows):
             first = index % down * padded.shape[1] + (start + index // down * row) * step

@@ -5,10 +5,12 @@ The gates are in the order o, i, f, g, with c after them, so that [i, f] meets [
 """
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import LSTM
@@ -104,6 +106,43 @@ class TunedLSTM:
     def _weights_for_many(self) -> Floats:
         """The (4 * units, units + inputs + 1) matrix for [h; x; 1]."""
         return np.ascontiguousarray(np.vstack(self._scaled_weights(batch_form())).T)
+
+    @functools.cached_property
+    def _weights_by_gate(self) -> list[Floats]:
+        """Each is (4, rows, units)."""
+        return [
+            np.ascontiguousarray(each.reshape(-1, 4, self._layer.units).swapaxes(0, 1))
+            for each in self._scaled_weights(batch_form())
+        ]
+
+    def run_ragged(self, x: Floats, lengths: NDArray[np.intp]) -> Floats:
+        """Every h, for sequences of these lengths that lie end to end in `x` (steps, inputs)."""
+        longest_first, steps = (
+            np.argsort(-lengths, kind="stable"),
+            np.arange(lengths.max())[:, None],
+        )
+        is_going = steps < lengths[longest_first]
+        order = (steps + (lengths.cumsum() - lengths)[longest_first])[is_going]
+        return self._run_packed(x[order], is_going.sum(axis=1).tolist())[order.argsort()]
+
+    def _run_packed(self, x: Floats, counts: Sequence[int]) -> Floats:
+        """`x` has all the first steps, then the second ones, and so on, with `counts` of each."""
+        (recurrent, kernel, bias), form = self._weights_by_gate, batch_form()
+        from_inputs = x @ kernel
+        from_inputs += bias
+        h = np.empty((len(x), self._layer.units), np.float32)
+        blocks = np.zeros((5, counts[0], self._layer.units), np.float32)
+        before, start = np.zeros_like(blocks[0]), 0
+        for count, steps in groupby(counts):
+            blocks, before = np.ascontiguousarray(blocks[:, :count]), before[:count]
+            update, z = form.update(blocks.reshape(5, -1)), blocks[:4]
+            for _ in steps:
+                np.matmul(before, recurrent, z)
+                z += from_inputs[:, start : start + count]
+                before, start = h[start : start + count], start + count
+                update(before.ravel())
+        h /= form.h
+        return h
 
     def run(self, x: Floats, state: Values) -> tuple[Floats, Values]:
         """As `LSTM.run`, for x (count, steps, inputs)."""

@@ -165,5 +165,5 @@ def _branches(
 
 def _apply(layer: Layer, x: Array) -> Array:
     if isinstance(layer, Recurrent):
-        return tuned.tuned_run(layer)(x, layer.zero_state())[0]
+        return tuned.fastest(layer).run(x, layer.zero_state())[0]
     return layer.combine(x, _apply) if isinstance(layer, Container) else layer.apply(x)
