@@ -16,7 +16,6 @@ PIXELS_PER_INCH = 200  # of a page's coordinates, however finely it is drawn
 MAX_PAGE_PIXELS = 100_000_000  # A0 has 62 million
 _LARGE_PAGE_PIXELS = 16_000_000  # A2 has 15 million. A photo on more was saved with no real size
 _FINEST_PIXELS = 12_000_000  # of a page that is drawn more finely, for its small print
-_SPARE_DETAIL = 1.5  # as a JPEG has on average, which is decoded by halves
 
 
 def _in_pdfium(function: Callable[..., T], *arguments: object) -> T:
@@ -46,8 +45,11 @@ def render_page(
     width, height = (math.ceil(side * PIXELS_PER_INCH * (1 - 1e-6)) for side in page.inches)
     share = 1.0
     if page.photo_pixels and width * height > _LARGE_PAGE_PIXELS:
-        enough = _SPARE_DETAIL * shrink((width, height))
-        share = min(1, enough, math.sqrt(page.photo_pixels / (width * height)))
+        # By halves, since PDFium then decodes a JPEG no more finely than it is drawn.
+        share, enough = math.sqrt(page.photo_pixels / (width * height)), shrink((width, height))
+        while share / 2 >= enough:
+            share /= 2
+        share = min(1, share)
     elif (zoom := shrink((width, height))) > 1:
         most = min(_FINEST_PIXELS, page.photo_pixels or _FINEST_PIXELS)
         share = max(1, min(zoom, math.sqrt(most / (width * height))))
@@ -57,6 +59,6 @@ def render_page(
             f"{MAX_PAGE_PIXELS // 10**6} megapixels at {PIXELS_PER_INCH} an inch; save it on "
             "smaller paper"
         )
-    size = math.ceil(width * share), math.ceil(height * share)
+    size = max(1, round(width * share)), max(1, round(height * share))
     pixels = _in_pdfium(pdfium.draw_page, source, number, size)
     return Image.frombytes("RGB", size, pixels), (width, height), page.has_others

@@ -95,7 +95,7 @@ def test_a_scan_is_read_whole_or_is_an_error(kind, nested):
 def test_a_photo_on_huge_paper_is_drawn_no_finer_than_is_of_use():
     Image.new("L", (4608, 3456), "grey").save(file := io.BytesIO(), "PDF")  # at 72 an inch
     page = decoded(file.getvalue(), share=0.05)
-    assert (page.size, page.image.width) == ((12_800, 9600), pytest.approx(960, abs=1))
+    assert (page.size, page.image.size) == ((12_800, 9600), (1152, 864))  # as its JPEG would be
     assert decoded(file.getvalue()).image.size == pytest.approx((4608, 3456), abs=1)
 
 
