@@ -3,10 +3,11 @@
 Among marks such as 21.5 and 17.5, a doubtful 23-5 is likelier 23.5. Only the form of a number is
 weighed, never its digits, and no writing becomes likelier to be a number than it was."""
 
+import functools
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from lstmcli import reasons
@@ -22,11 +23,13 @@ _FEW = 4  # cells; a column of fewer than this has less than half of its say
 _FEWEST_FOR_A_HABIT = 2  # cells
 _MANY, _BEYOND_DOUBT = 20, 0.999  # numbers in a table, and a confidence
 _NEARLY_ALL = 0.8  # of a column
+_POINT, _SPECK = re.compile("[.,:]"), 0.25  # and its weight, where it is likelier a speck
 _WHOLE, _DECIMALS = re.compile("[^0-9.,]*([0-9]+)[^0-9]*"), re.compile("[.,][0-9]{1,2}(?![0-9])")
 _UNGROUPED = re.compile("[0-9]{5}")
 _MARKS = re.compile("(?<=[0-9])[.,](?=[0-9]{3}(?![0-9]))")  # which may group thousands
 
 
+@functools.lru_cache(maxsize=4096)
 def _form(text: str) -> str:
     return re.sub("[0-9]", "0", same_number(text))
 
@@ -45,20 +48,43 @@ def _weights(column: Counter[str], own: Mapping[str, float]) -> dict[str, float]
     return {key: _UNSEEN + (column[key] - own[key]) / others for key in own}
 
 
+def _reweighed(transcript: Transcript, weight: Callable[[str], float]) -> Transcript:
+    """Its numbers keep their chance between them."""
+    numbers = {t: chance * weight(t) for t, chance in transcript.texts.items() if is_number(t)}
+    scale = sum(transcript.texts[text] for text in numbers) / (sum(numbers.values()) or 1)
+    weighed = {text: chance * scale for text, chance in numbers.items()}
+    return replace(transcript, texts=transcript.texts | weighed)
+
+
 def weighed_by_form(column: list[Transcript]) -> list[Transcript]:
     forms, counts = [_chances_of_forms(each) for each in column], Counter[str]()
     for own in forms:
         counts.update(own)
-    weighed = []
-    for transcript, own in zip(column, forms, strict=True):
-        mass, weights = sum(own.values()), _weights(counts, own)
-        scale = mass / sum(own[form] * weights[form] for form in own) if own else 1
-        texts = {
-            text: chance * weights[_form(text)] * scale if is_number(text) else chance
-            for text, chance in transcript.texts.items()
-        }
-        weighed.append(replace(transcript, texts=texts))
-    return weighed
+
+    def weighed(transcript: Transcript, own: dict[str, float]) -> Transcript:
+        weights = _weights(counts, own)
+        return _reweighed(transcript, lambda text: weights[_form(text)])
+
+    return list(map(weighed, column, forms))
+
+
+def weighed_for_specks(table: list[Transcript]) -> list[Transcript]:
+    """Where none of a table's many numbers plainly has a point, a doubtful one is likelier a
+    speck. That can change a best guess, but is too weak to make the new one sure."""
+    if sum(each.number_chance > 0.5 for each in table) < _MANY:
+        return table
+    if any(each.chance_of(_has_a_point) > PLAINLY_SPELT for each in table):
+        return table
+    return [
+        _reweighed(each, lambda text: _SPECK if _has_a_point(text) else 1)
+        if _has_a_point(max(each.texts, key=each.texts.__getitem__))
+        else each
+        for each in table
+    ]
+
+
+def _has_a_point(text: str) -> bool:
+    return is_number(text) and bool(_POINT.search(text))
 
 
 def weighed_by_marks(column: list[Transcript]) -> list[Transcript]:

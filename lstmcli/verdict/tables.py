@@ -7,12 +7,13 @@ from itertools import product
 from lstmcli import reasons
 from lstmcli.layout.regions import Region, Span
 from lstmcli.layout.tables import TableLayout
-from lstmcli.recognise.transcript import Writing
+from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.results.pages import PageResult
 from lstmcli.results.tables import Cell
 from lstmcli.verdict.columns import (
     weighed_by_form,
     weighed_by_marks,
+    weighed_for_specks,
     with_habits,
     with_lost_points_doubted,
     with_odd_marks_doubted,
@@ -68,15 +69,17 @@ def judge_tables(
 
 def _in_their_columns(table: list[Writing], context: Context) -> list[tuple[Writing, Context]]:
     """Each main line weighed against the others of its column, and with that column's habits."""
-    columns, placed = defaultdict(list), [(each, context) for each in table]
+    columns, lines, habits = defaultdict(list), dict[int, Transcript](), dict[int, Context]()
     for index, each in enumerate(table):
         if each.lines and each.region.span:
             columns[each.region.span.column].append(index)
     for column in columns.values():
-        lines = weighed_by_marks(weighed_by_form([main_line_of(table[index]) for index in column]))
-        habits = with_habits(context, lines)
-        for index, line in zip(column, lines, strict=True):
-            placed[index] = replace(table[index], lines=[line, *table[index].lines[1:]]), habits
+        own = weighed_by_marks(weighed_by_form([main_line_of(table[index]) for index in column]))
+        lines.update(zip(column, own, strict=True))
+        habits.update(dict.fromkeys(column, with_habits(context, own)))
+    placed = [(each, context) for each in table]
+    for index, line in zip(lines, weighed_for_specks(list(lines.values())), strict=True):
+        placed[index] = replace(table[index], lines=[line, *table[index].lines[1:]]), habits[index]
     return placed
 
 

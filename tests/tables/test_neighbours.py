@@ -12,6 +12,7 @@ from lstmcli.results.tables import Cell
 from lstmcli.verdict.columns import (
     weighed_by_form,
     weighed_by_marks,
+    weighed_for_specks,
     with_lost_points_doubted,
     with_odd_marks_doubted,
 )
@@ -30,6 +31,24 @@ def test_a_columns_form_settles_a_close_call_but_not_a_clear_one():
     column = [{"21.5": 1.0}, {"17,5": 1.0}] * 6
     assert weighed({"23-5": 0.6, "23.5": 0.4}, *column)["23.5"] > 0.75
     assert weighed({"235": 0.99, "23.5": 0.01}, *column)["235"] > 0.9
+
+
+def among(texts, *others):
+    table = [Transcript(None, None, None, each, ()) for each in (texts, *others)]
+    return weighed_for_specks(table)[0].texts
+
+
+def test_a_doubtful_point_among_whole_numbers_is_likelier_a_speck_but_stays_in_doubt():
+    whole = [{"17": 1.0}] * 20
+    assert among({"5.28": 0.6, "528": 0.4}, *whole)["528"] == pytest.approx(0.4 / 0.55)
+    assert among({"5.28": 0.501, "528": 0.499}, *whole)["528"] < 0.8
+    for texts in {"5.28": 0.2, "528": 0.8}, {"5.28": 0.95, "528": 0.05}:
+        assert among(texts, *whole) == texts
+
+
+@pytest.mark.parametrize("others", [[{"17": 1.0}] * 10, [{"17": 1.0}] * 20 + [{"7,5": 1.0}]])
+def test_a_doubtful_point_stays_in_a_small_table_or_one_that_has_another(others):
+    assert among({"5.28": 0.6, "528": 0.4}, *others) == {"5.28": 0.6, "528": 0.4}
 
 
 @pytest.mark.parametrize("texts", [{"17": 0.4, "11": 0.6}, {"17": 0.6, "#": 0.4}, {"#": 1.0}])
