@@ -123,8 +123,8 @@ class TunedLSTM:
         )
         is_going = steps < lengths[longest_first]
         order = (steps + (lengths.cumsum() - lengths)[longest_first])[is_going]
-        packed = self._run_packed(x[order], is_going.sum(axis=1).tolist())
-        return packed.take(order.argsort(), axis=0)
+        h: Floats = self._run_packed(x[order], is_going.sum(axis=1).tolist())[order.argsort()]
+        return h
 
     def _run_packed(self, x: Floats, counts: Sequence[int]) -> Floats:
         """`x` has all the first steps, then the second ones, and so on, with `counts` of each."""

@@ -66,11 +66,11 @@ class Cutout:
         zoom = self.ink.shown.width // self.ink.writing.shape[1]
         left, top, right, bottom = (edge // zoom for edge in line.box)
         grey, height = line.as_grey(self.ink.colours), bottom - top
-        paper = quantile(grey[top:bottom, _MARGIN:-_MARGIN], 0.7)
+        paper = quantile(grey[top:bottom:2, _MARGIN:-_MARGIN:2], 0.7)
         ink = quantile(grey[top:bottom, left:right], 0.03)
         is_dark = paper - grey > _SIGN_DARKNESS * (paper - ink)
-        beyond = np.clip([top - 1 - height // 3, bottom + height // 3], 0, len(grey) - 1)
-        runs_on = is_dark[beyond].any(axis=0)  # as a rule does
+        above, below = max(0, top - 1 - height // 3), min(bottom + height // 3, len(grey) - 1)
+        runs_on = is_dark[above] | is_dark[below]  # as a rule does
         is_dark = is_dark[top:bottom]
         is_dark = is_dark[is_dark.mean(axis=1) < _RULED]
         share = is_dark[height // 5 :].sum(axis=0) / height

@@ -36,4 +36,4 @@ def bare_mark(picture: Picture) -> Line | None:
     if _has_a_straight_side(ink > 0):
         return None
     step = np.full(3, contrast, np.float32)
-    return Line(ink, ink, box, box, step, False, False, is_alone=True, is_bare=True)
+    return Line(ink, ink, box, box, step, False, False, is_alone=True, is_by_shade=True)

@@ -1,5 +1,6 @@
 """Places on a page, in pixels."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +20,11 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, points: NDArray[np.float64], size: tuple[int, int]) -> "Box":
         """Around `points` (..., 2), cut to at least one pixel of a picture of that `size`."""
-        flat, sides = points.reshape(-1, 2), np.array(size)
-        first = np.floor(flat.min(axis=0)).clip(0, sides - 1)
-        last = np.ceil(flat.max(axis=0)).clip(first + 1, sides)
-        return cls(*map(int, first), *map(int, last))
+        (xs, ys), (width, height) = points.reshape(-1, 2).T.tolist(), size
+        left = min(max(0, math.floor(min(xs))), width - 1)
+        top = min(max(0, math.floor(min(ys))), height - 1)
+        right, bottom = min(math.ceil(max(xs)), width), min(math.ceil(max(ys)), height)
+        return cls(left, top, max(right, left + 1), max(bottom, top + 1))
 
     @property
     def width(self) -> int:

@@ -38,7 +38,7 @@ class Line(NamedTuple):
     may_be_a_border: bool = False  # a thin upright stroke near the side, as a cut-out cell has
     is_alone: bool = False  # one mark with no gap across or down, on paper with nothing else on it
     is_faint: bool = False  # no part of it is surely writing
-    is_bare: bool = False  # cut from bare paper by its shade, so the ink finder has not seen it
+    is_by_shade: bool = False  # cut from bare paper by its shade, so the ink finder has not seen it
 
     @property
     def height(self) -> int:

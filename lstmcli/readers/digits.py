@@ -79,7 +79,7 @@ class DigitReader(WholePictureReader[DigitTranscript | None, Result]):
     def _needs_more(self, picture: Picture, seen: DigitTranscript | None) -> bool:
         """Where a digit is small, a glance can miss another. And what is doubtful on bare paper
         may be a digit with a ring or an underline, which only the ink finder leaves out."""
-        if seen and seen.line and seen.line.is_bare and seen.opinions:
+        if seen and seen.line and seen.line.is_by_shade and seen.opinions:
             return judge_digit(self.model, seen, self.model.min_confidence).status != "ok"
         if self.raw or (pixels := math.prod(picture.size)) <= AT_A_GLANCE.area:
             return False

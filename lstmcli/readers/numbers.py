@@ -47,7 +47,8 @@ class NumberReader(NumberSettings, WholePictureReader[Writing, Number]):
     looks = FOR_A_NUMBER
 
     def recognise(self, crops: list[Crop]) -> list[Writing]:
-        return transcribe_main_lines(self.model, crops, FRAMINGS)
+        # Over two more framings, the quick reader alone does as well as both.
+        return transcribe_main_lines(self.model, crops, FRAMINGS, in_haste=True)
 
     def judge(self, layout: Region, transcripts: list[Writing]) -> PageResult[Number]:
         return PageResult([judge_number(each, self.context) for each in transcripts])

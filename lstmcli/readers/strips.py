@@ -14,26 +14,28 @@ from lstmcli.recognise.transcript import Transcript, transcribe
 
 _LONGEST = 10  # times its height; only so much of a line is read
 _MARGIN = 0.15, 0.4  # heights of a line, at its top and foot and at its ends
+_PAPER = 0.375, 0.75  # the same, of all that is cut out with it
 _MOST_STRIPS = 200  # that are searched for numbers
 _LIKELY_NUMBER = 0.8
 
 
 def cut_strip(picture: Picture, quad: Quad, longest: float = _LONGEST) -> Image.Image:
-    """Level, and with a line's height of paper all round."""
+    """Level, and with enough paper around it for the reader's framing."""
     along, down = quad[1] - quad[0], quad[3] - quad[0]
     height = float(np.hypot(*down))
     length = min(np.hypot(*along) / height, longest)
     along = along / np.hypot(*along) * height
-    y, x = np.meshgrid([-1, 2], [-1, length + 1], indexing="ij")
+    above, beside = _PAPER
+    y, x = np.meshgrid([-above, 1 + above], [-beside, length + beside], indexing="ij")
     nodes = quad[0] + x[..., None] * along + y[..., None] * down
-    xs, ys = (np.array([0, int(LINE_HEIGHT * side)]) for side in (length + 2, 3))
+    xs, ys = (np.array([0, int(LINE_HEIGHT * np.ptp(each))]) for each in (x, y))
     return flatten(picture, nodes, xs, ys, LINE_HEIGHT / height)
 
 
 def transcribe_strips(model: Model, images: list[Image.Image]) -> list[Transcript]:
     lines = []
     for image in images:
-        down, across = (LINE_HEIGHT * (margin - 1) for margin in _MARGIN)
+        down, across = LINE_HEIGHT * np.subtract(_MARGIN, _PAPER)
         box = Box(0, 0, *image.size).grown(across, down)
         grey = np.asarray(image.crop(box).convert("L"))
         # Most of it is paper, so its mean is pulled towards the ink.

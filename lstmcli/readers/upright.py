@@ -7,6 +7,7 @@ from lstmcli.layout.table_finder.looks import look_at_page
 from lstmcli.layout.table_finder.maps import Maps
 from lstmcli.network.model import Model
 from lstmcli.notation import is_number, is_print
+from lstmcli.page.filters import Array
 from lstmcli.page.picture import Picture
 from lstmcli.readers.strips import cut_strip, transcribe_strips
 from lstmcli.recognise.transcript import Transcript
@@ -20,6 +21,7 @@ _STEP = 12  # of them are read at a time, until the way is plain
 _TELLING = {"3": 1.0, "4": 1.0, "7": 0.6, "2": 0.4, "5": 0.4}
 _ANY_NUMBER, _A_LETTER, _MOST_FOR_A_LINE = 0.1, 0.5, 2.0
 _SURELY_UPRIGHT = 0.7  # for each line; writing that is upside down never reads so well
+_AT_A_GLANCE = 0.6  # the same for numbers alone
 _LONGEST = 5  # heights of a line, which tell as much as all of it
 _PLAIN_LEAD = (2.0, 4.0)  # times the other way's score, and this much more
 _LEAST_LEAD = (1.5, 1.5)  # over the page as it is, to turn it at all
@@ -46,11 +48,25 @@ def _is_plain(*scores: float) -> bool:
     return _leads(max(scores), min(scores), _PLAIN_LEAD)
 
 
+def _spread(quads: Array) -> Array:
+    """In steps of the golden ratio, so that the first few come from all over the page."""
+    return quads[np.argsort(np.arange(len(quads)) * 0.618034 % 1)]
+
+
+def _is_upright_at_a_glance(model: Model, picture: Picture, page: Maps) -> bool:
+    """Most pages are, by a few of their numbers and the quick reader alone."""
+    quads = page.lines
+    x, y = page.in_maps(quads.mean(axis=1)).astype(int).T
+    numbers = _spread(quads[page.number[y, x] > 0.5])[:_STEP]
+    if len(numbers) < _STEP or _sideways(page) > _MAY_BE_SIDEWAYS:
+        return False
+    images = [cut_strip(picture, quad, _LONGEST) for quad in numbers]
+    return _legibility(model.quick or model, images) > _AT_A_GLANCE * _STEP
+
+
 def _scores(model: Model, picture: Picture, page: Maps) -> tuple[float, float]:
     """As it is and upside down, as if for a whole sample."""
-    quads = page.lines()
-    # In steps of the golden ratio, so that the first few come from all over the page.
-    sample = quads[np.argsort(np.arange(len(quads)) * 0.618034 % 1)[:_SAMPLE]]
+    sample = _spread(page.lines)[:_SAMPLE]
     upright, inverted, count = 0.0, 0.0, 0
     while count < len(sample) and not _is_plain(upright, inverted):
         images = [cut_strip(picture, quad, _LONGEST) for quad in sample[count : count + _STEP]]
@@ -67,6 +83,8 @@ def _sideways(page: Maps) -> float:
 
 def set_upright(model: Model, picture: Picture, page: Maps) -> Maps:
     """Turns the picture, but only on strong evidence. Gives its maps as it then is."""
+    if _is_upright_at_a_glance(model, picture, page):
+        return page
     scores = dict(zip((0, 180), _scores(model, picture, page), strict=True))
     looks, turned = {0: page}, 0
     if _sideways(page) > _MAY_BE_SIDEWAYS or not _is_plain(scores[0], scores[180]):

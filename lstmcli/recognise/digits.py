@@ -90,7 +90,7 @@ def _with_opinion(
         seen = run_digit_model(model, [fit(line.body)])[0]._replace(line=line, largest=seen.line)
     seen = seen._replace(opinions=tuple(writing.lines), has_stray_mark=writing.has_stray_mark)
     seen = seen._replace(is_agreed=_is_agreed(model, seen))
-    if line.is_bare or (seen.is_agreed and line.ink.max() >= PLAIN_INK):
+    if line.is_by_shade or (seen.is_agreed and line.ink.max() >= PLAIN_INK):
         return seen
     return seen._replace(from_afar=max(chance_from_afar(crop.picture, x) for x in crop.lines))
 

@@ -89,12 +89,16 @@ def _second_reader(model: Model, transcript: Transcript, in_haste: bool) -> Mode
 
 
 def with_second_looks(
-    model: Model, lines: Sequence[Placed], first: Sequence[Transcript], framings: Sequence[Framing]
+    model: Model,
+    lines: Sequence[Placed],
+    first: Sequence[Transcript],
+    framings: Sequence[Framing],
+    in_haste: bool = False,
 ) -> list[Transcript]:
-    """Each close call is read in these other framings too, and the chances are averaged. Over
-    several framings the quick reader alone does as well as both, if it can spell the text."""
+    """Each close call is read in these other framings too, and the chances are averaged.
+    `in_haste`, that is by the quick reader alone if it can spell the text."""
     found = list(first)
-    readers = [_second_reader(model, each, in_haste=len(framings) > 1) for each in first]
+    readers = [_second_reader(model, each, in_haste) for each in first]
     for reader in filter(None, (model.quick, model)):
         close = [n for n, each in enumerate(readers) if each is reader]
         views = iter(transcribe(reader, [lines[n] for n in close], *framings))
@@ -136,14 +140,14 @@ def _with_main_line(crop: Crop, transcripts: list[Transcript]) -> Writing:
 
 
 def transcribe_main_lines(
-    model: Model, crops: Sequence[Crop], framings: Sequence[Framing]
+    model: Model, crops: Sequence[Crop], framings: Sequence[Framing], in_haste: bool = False
 ) -> list[Writing]:
     """Of each crop, the first line that is a number, or else the first, and then any other numbers
     of about its size. The framings after the first are for close calls."""
     by_crop = [_worth_reading(crop) for crop in crops]
     lines = [line for own in by_crop for line in own]
     first = transcribe(model, lines, framings[0])
-    remaining = iter(with_second_looks(model, lines, first, framings[1:]))
+    remaining = iter(with_second_looks(model, lines, first, framings[1:], in_haste))
     return [
         _with_main_line(crop, [next(remaining) for _ in own])
         for crop, own in zip(crops, by_crop, strict=True)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 from lstmcli import reasons
 from lstmcli.layout.regions import Region, Span
@@ -84,15 +85,15 @@ def _in_their_columns(table: list[Writing], context: Context) -> list[tuple[Writ
 
 
 def _judge_cell(writing: Writing, context: Context) -> Cell:
-    cell = _at(writing.region, judge_entry(Cell, writing, context))
-    return replace(cell, outline=writing.region.quad, picture=writing.thumbnail)
+    cell, region = judge_entry(Cell, writing, context), writing.region
+    return _at(region, cell, outline=region.quad, picture=writing.thumbnail)
 
 
-def _at(region: Region, cell: Cell) -> Cell:
+def _at(region: Region, cell: Cell, **more: Any) -> Cell:
     assert region.span
     row, column, rows, columns = region.span
-    box = list(region.box)
-    return replace(cell, row=row + 1, column=column + 1, is_merged=rows * columns > 1, box=box)
+    is_merged, box = rows * columns > 1, list(region.box)
+    return replace(cell, row=row + 1, column=column + 1, is_merged=is_merged, box=box, **more)
 
 
 def _row_by_row(layout: TableLayout, table: int, cells: list[Cell]) -> list[Cell]:

@@ -52,7 +52,8 @@ def test_a_close_call_goes_to_the_quick_reader_if_that_can_spell_it(best, wanted
     line = Line(SHORT, SHORT, box, box, np.ones(3), False, False)
     model = replace(always("8", FULL), quick=always("#" if wanted == "8" else "3"))
     first = Transcript(line, None, None, {best: 0.5, "6": 0.25}, FULL)
-    [again] = with_second_looks(model, [(picture, line)], [first], [Framing(), Framing(0.2)])
+    framings = Framing(), Framing(0.2)
+    [again] = with_second_looks(model, [(picture, line)], [first], framings, in_haste=True)
     assert again.texts == pytest.approx({best: 1 / 6, "6": 1 / 12, wanted: 2 / 3}, abs=1e-3)
 
 

@@ -25,7 +25,7 @@ def find_grids(picture: Picture, page: Maps) -> list[Grid]:
 
 def lines_outside(page: Maps, grids: list[Grid]) -> Array:
     """As `Maps.lines`, without those in a table."""
-    quads = page.lines()
+    quads = page.lines
     for grid in grids:
         quads = quads[~grid.holds(quads.mean(axis=1))]
     return quads

@@ -1,5 +1,6 @@
 """What the layout network is shown of a page, and the maps that it gives back."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from lstmcli.engine import tuned
 from lstmcli.network.activations import ACTIVATIONS, Floats
 from lstmcli.network.layers import DepthToSpace, Upsample
 from lstmcli.network.modelfile import bundled_model
-from lstmcli.page.filters import Array, components
+from lstmcli.page.filters import Array, runs
 from lstmcli.page.geometry import Box
 from lstmcli.page.ink import contrasts
 from lstmcli.page.picture import Picture
@@ -58,10 +59,11 @@ class Maps:
         """`points` (..., 2) are x and y, where a pixel's middle is at a half."""
         return np.asarray(points @ self.matrix[:2] + self.matrix[2])
 
+    @functools.cached_property
     def lines(self) -> Array:
         """(n, 4, 2): each line of writing's corners in the picture, clockwise from its top left."""
-        _, _, labels, boxes = components(self.writing > 0.5)
-        boxes = boxes[np.bincount(labels) >= _SPECK]
+        _, _, lengths, labels, boxes = runs(self.writing > 0.5)
+        boxes = boxes[np.bincount(labels, lengths) >= _SPECK]
         return self.in_picture(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
 
     def in_maps(self, points: Array) -> Array:

@@ -92,8 +92,10 @@ def _levelled(maps: Straight) -> Straight:
 
     def slid(each: Floats) -> Floats:
         flat = each.ravel()
-        upper = flat.take(places)
-        return np.asarray(upper + (flat.take(places + width) - upper) * below_share)
+        upper, step = flat.take(places), flat[width:].take(places)
+        step -= upper
+        step *= below_share
+        return np.asarray(np.add(upper, step, out=step))
 
     return Straight(*map(slid, maps))
 
