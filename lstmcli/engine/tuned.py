@@ -56,6 +56,8 @@ class _Engine:
             if isinstance(layer, Conv2D)
         }
         self._stack = model.recurrent_layers if model.is_stack else ()
+        is_scaled = np.any(model.mean) or np.any(np.subtract(model.std, 1))
+        self._scale: Callable[[Floats], Floats] = model.scale if is_scaled else np.asarray
         self._after_blank_rows = functools.cache(self._run_blank_rows)
 
     def _run_blank_rows(self, count: int) -> list[Values]:
@@ -79,19 +81,19 @@ class _Engine:
     def run(self, batch: Floats) -> tuple[Floats, Values]:
         """The outputs, and the final state of a stack's last recurrent layer."""
         if not self._stack:
-            return through(self._model.layers, self._model.scale(batch), self.apply), {}
+            return through(self._model.layers, self._scale(batch), self.apply), {}
         skipped = int(self.blank_rows(batch).min())
         states = list(self._after_blank_rows(skipped))
         block = max(1, _BLOCK_VALUES // len(batch))
         for start in range(skipped, batch.shape[1], block):
-            x = self._model.scale(batch[:, start : start + block])
+            x = self._scale(batch[:, start : start + block])
             for index, recurrent in enumerate(self._stack):
                 x, states[index] = self._recurrent[recurrent].run(x, states[index])
         return plain.read_out(self._model, x[:, -1]), states[-1]
 
     @np.errstate(all="ignore")
     def run_ragged(self, items: Sequence[Floats]) -> list[Floats]:
-        each, layers = [self._model.scale(item) for item in items], self._model.layers
+        each, layers = [self._scale(item) for item in items], self._model.layers
         if local := list(takewhile(lambda layer: layer.TYPE in _LOCAL, layers)):
             each = self._apply_side_by_side(local, each)
         for layer in layers[len(local) :]:
@@ -165,7 +167,9 @@ def run_ragged(model: Model, items: Sequence[Floats]) -> list[Floats]:
     outputs: dict[int, Floats] = {}
     for chunk in _alike(items, by_shape=model.gives == "map"):
         own = [items[index] for index in chunk]
-        if len(own) == 1 or model.gives == "map":
+        if len(own) == 1:
+            outputs[chunk[0]] = run(model, own[0])
+        elif model.gives == "map":
             outputs.update(zip(chunk, engine.run(np.stack(own))[0], strict=True))
         else:
             outputs.update(zip(chunk, engine.run_ragged(own), strict=True))

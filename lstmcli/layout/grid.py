@@ -9,7 +9,7 @@ from PIL import Image
 
 from lstmcli.errors import Error
 from lstmcli.layout.regions import Span
-from lstmcli.page.filters import Array
+from lstmcli.page.filters import Array, median
 from lstmcli.page.geometry import Box
 from lstmcli.page.picture import Picture
 from lstmcli.reasons import Reason
@@ -77,7 +77,7 @@ def flatten(picture: Picture, nodes: Array, xs: Array, ys: Array, scale: float) 
     """An RGB image in which `nodes[i, j]` lies at `xs[j], ys[i]`. Both start at 0."""
     source, nodes = view_around(picture, nodes, scale)
     sample = np.atleast_3d(np.asarray(source.resize((16, 16), Image.Resampling.NEAREST)))
-    usual = tuple(np.median(sample, axis=(0, 1)).astype(int).tolist())
+    usual = tuple(median(sample.reshape(256, -1), 0).astype(int).tolist())
     pieces = [
         (
             (int(xs[j]), int(ys[i]), int(xs[j + 1]), int(ys[i + 1])),

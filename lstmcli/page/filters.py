@@ -60,6 +60,12 @@ def quantile(values: Array, share: float) -> float:
     return float(np.partition(values, rank, axis=None)[rank])
 
 
+def median(values: Array, axis: int = -1) -> Array:
+    """`np.median` does too."""
+    ranked, count = np.sort(values, axis), values.shape[axis]
+    return np.asarray(ranked.take([(count - 1) // 2, count // 2], axis).mean(axis))
+
+
 class Components(NamedTuple):
     """The 8-connected parts of a mask."""
 

@@ -5,7 +5,7 @@ from PIL import Image
 
 from lstmcli.layout.grid import flatten
 from lstmcli.network.model import LINE_HEIGHT, Model
-from lstmcli.page.filters import Array
+from lstmcli.page.filters import Array, quantile
 from lstmcli.page.geometry import Box, Quad
 from lstmcli.page.lines import Framing
 from lstmcli.page.marks import Line
@@ -39,7 +39,7 @@ def transcribe_strips(model: Model, images: list[Image.Image]) -> list[Transcrip
         box = Box(0, 0, *image.size).grown(across, down)
         grey = np.asarray(image.crop(box).convert("L"))
         # Most of it is paper, so its mean is pulled towards the ink.
-        ink_to_paper = np.full(3, 1 if grey.mean() < np.median(grey) else -1, np.float32)
+        ink_to_paper = np.full(3, 1 if grey.mean() < quantile(grey, 0.5) else -1, np.float32)
         ink = np.ones((1, 1), np.float32)
         lines.append((picture_of(image), Line(ink, ink, box, box, ink_to_paper, False, False)))
     return transcribe(model, lines, Framing())

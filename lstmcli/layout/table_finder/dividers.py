@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lstmcli.layout.table_finder.straightening import Straight
-from lstmcli.page.filters import Array, quantile, spread_down
+from lstmcli.page.filters import Array, median, quantile, spread_down
 
 # Lengths are in pixels of the maps, where a digit is about 5 high.
 _STRIP = 8  # along a divider, between the points at which it is traced
@@ -132,7 +132,7 @@ def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
     top, bottom = np.flatnonzero(shares >= 0.35 * shares.max())[[0, -1]] + (0, 1)
     inside = spread_down(maps.table, _EDGE)
     paths = _candidates(maps, inside)
-    middles = np.median(paths, axis=1)
+    middles = median(paths, axis=1)
     paths = paths[(middles > top - 2 * _EDGE) & (middles < bottom + 2 * _EDGE)]
     chances, cut = (_means(values, inside, paths) for values in (maps.row_divider, maps.writing))
     strengths = _line_strengths(maps, paths)
@@ -148,9 +148,9 @@ def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
             after = np.vstack([*paths[index:][is_kept[index:]], edges[1]])[0]
             is_kept[index] = _parts_numbers(maps, numbers, np.array([*fences, after]))
     kept = list(paths[is_kept])
-    if not kept or np.median(kept[0]) > top + _EDGE:
+    if not kept or median(kept[0]) > top + _EDGE:
         kept.insert(0, edges[0])
-    if np.median(kept[-1]) < bottom - _EDGE:
+    if median(kept[-1]) < bottom - _EDGE:
         kept.append(edges[1])
     found = _without_false_rows(maps, np.array(kept))
     is_ruled = bool((_line_strengths(maps, found) > _DRAWN).mean() > _MOSTLY)
@@ -204,7 +204,7 @@ def _without_false_rows(maps: Straight, paths: Array) -> Array:
     if is_drawn.mean() > _MOSTLY:
         is_drawn[1:-1] |= _means(maps.row_divider, maps.table, paths[1:-1]) > _PLAIN  # only faded
     while len(paths) > 2:
-        heights = np.median(np.diff(paths, axis=0), axis=1)
+        heights = median(np.diff(paths, axis=0), axis=1)
         writing = _between((maps.writing > 0.6) * maps.table, paths).sum(axis=1)
         is_low = heights < _SLIVER * min(quantile(heights, 0.5), _TALL)
         usual = 0.3 * quantile(writing, 0.5)

@@ -8,7 +8,7 @@ from lstmcli.layout.regions import Span
 from lstmcli.layout.table_finder.dividers import Dividers, along, find_dividers
 from lstmcli.layout.table_finder.looks import Patch
 from lstmcli.layout.table_finder.straightening import Straight, straightened
-from lstmcli.page.filters import Array, Mask, spread_down
+from lstmcli.page.filters import Array, Mask, median, spread_down
 
 _MARGIN = 12  # pixels of the maps, around a table
 _UNIT = 1.6  # `Grid.unit`, in sizes of the writing
@@ -39,7 +39,7 @@ def _cut_out(patch: Patch) -> Straight:
 def _crossings(rows: Array, columns: Array) -> Array:
     """(rows, columns, 2): x and y."""
     row, column = np.indices((len(rows), len(columns)))
-    x = np.median(columns, axis=1)[column]
+    x = median(columns, axis=1)[column]
     for _ in range(2):
         y = rows[row, x.astype(int).clip(0, rows.shape[1] - 1)]
         x = columns[column, y.astype(int).clip(0, columns.shape[1] - 1)]
@@ -88,10 +88,10 @@ class _Sides:
         self.is_crossed: Mask = (chances < _MERGED) & (self.crossing >= 2)
         # (rows, columns): cells that a divider may run through.
         self.may_be_two: Mask = np.zeros((len(xs) - 1, xs.shape[1] - 1), bool)
-        levels = np.median(dividers.paths, axis=1)
+        levels = median(dividers.paths, axis=1)
         for path in dividers.rejected:
-            row = int(np.searchsorted(levels, np.median(path))) - 1
-            if 0 <= row < len(self.may_be_two) and np.abs(levels - np.median(path)).min() > 3:
+            row = int(np.searchsorted(levels, median(path))) - 1
+            if 0 <= row < len(self.may_be_two) and np.abs(levels - median(path)).min() > 3:
                 seen = _sums(along(maps.row_divider, path[None]), xs[row : row + 1])[0]
                 self.may_be_two[row] |= seen > _CLEAR * np.diff(xs[row])
 
