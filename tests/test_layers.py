@@ -220,6 +220,13 @@ def test_winograd_s_products_give_the_convolution_s_sums(shape):
     np.testing.assert_allclose(winograd.WinogradConv2D(layer).apply(x), layer.apply(x), atol=1e-5)
 
 
+@pytest.mark.parametrize("stride", [(1, 1), (2, 1), (2, 2)])
+@pytest.mark.parametrize("side", [1, 3, 5])
+def test_a_low_and_very_wide_image_has_the_same_sums_in_its_top_row(stride, side):
+    layer, x = Conv2D(noise(side, side, 2, 32) / 7, noise(32), stride), noise(1, 4, 2003, 2)
+    np.testing.assert_allclose(tuned_conv2d.TunedConv2D(layer).apply(x), layer.apply(x), atol=1e-5)
+
+
 def test_a_u_net_says_what_its_sides_must_be_multiples_of():
     model = u_net()
     assert (model.size_multiple, line_reader().size_multiple) == ((8, 8), (4, 2))

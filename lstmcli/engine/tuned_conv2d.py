@@ -4,6 +4,8 @@ With the channels last, one row of a window is a stretch of memory. Windows that
 matrix that BLAS can take, but every third window of a 3×3 kernel does. So the product is taken in
 such phases, for each of the kernel's rows, and the windows are never copied."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lstmcli.network.activations import ACTIVATIONS, Floats
@@ -40,14 +42,18 @@ class TunedConv2D:
         at_once = max(_LEAST_ROWS, _PADDED_VALUES // (row * step) // tile * tile)
         for first in range(0, whole, at_once):
             own = range(first, min(first + at_once, whole))
-            self._fill_rows(y[first * row :], self._padded(x, own, pitch), len(own), row)
+            self._fill_rows(y[first * row :], self._padded(x, own, pitch), own, row)
         return y[: rows * row].reshape(rows, count, pitch, units)[:, :, :columns].swapaxes(0, 1)
 
-    def _fill_rows(self, y: Floats, padded: Floats, rows: int, row: int) -> None:
-        """The first `rows` of `y` (pixels, units), with `row` pixels to each."""
-        y = y[: -(-rows * row // self._run) * self._run]
-        for start in range(0, len(y), self._band):
-            self._fill(y[start : start + self._band], padded, start, row)
+    def _fill_rows(self, y: Floats, padded: Floats, rows: range, row: int) -> None:
+        """`y` (pixels, units) starts with these rows, which have `row` pixels each."""
+        end = -(-len(rows) * row // self._run) * self._run
+        # Half of the kernel lies over zeros in the top row, which is much of a low image.
+        top = row // self._run * self._run if rows.start == 0 and row > self._band else 0
+        edges = *range(0, top, self._band), *range(top, end, self._band), end
+        for start, stop in pairwise(edges):
+            skipped = len(self._kernel_rows) // 2 if start < top else 0
+            self._fill(y[start:stop], padded, start, row, skipped)
 
     def _padded(self, x: Floats, rows: range, pitch: int) -> Floats:
         """(down, values), for these rows of the output. With a stride of 2 down, it has the even
@@ -65,18 +71,18 @@ class TunedConv2D:
             inside[: own.shape[1]] = own.swapaxes(0, 1)
         return padded
 
-    def _fill(self, y: Floats, padded: Floats, start: int, row: int) -> None:
-        """The outputs from pixel `start`."""
+    def _fill(self, y: Floats, padded: Floats, start: int, row: int, skipped: int) -> None:
+        """The outputs from pixel `start`, without the kernel's first `skipped` rows."""
         phases, down, step = self._phases, len(padded), self._layer.stride[1] * self._layer.inputs
         shape, sums = (phases, len(y) // phases, self._kernel_rows.shape[1]), np.empty_like(y)
-        for index, kernel in enumerate(self._kernel_rows):
+        for index, kernel in enumerate(self._kernel_rows[skipped:], skipped):
             first = index % down * padded.shape[1] + (start + index // down * row) * step
             windows: Floats = np.ndarray(
                 shape, np.float32, padded, 4 * first, (4 * step, 4 * step * phases, 4)
             )
-            into = sums if index else y
+            into = sums if index > skipped else y
             np.matmul(windows, kernel, into.reshape(-1, phases, y.shape[1]).swapaxes(0, 1))
-            if index:
+            if index > skipped:
                 y += sums
         runs = y.reshape(-1, len(self._bias))
         runs += self._bias

@@ -39,12 +39,12 @@ class WinogradConv2D(TunedConv2D):
         self._kernels = mixed.reshape(6, 1, -1, layer.units)
         self._band = max(_BAND_VALUES // layer.units, _LEAST_BAND)
 
-    def _fill_rows(self, y: Floats, padded: Floats, rows: int, row: int) -> None:
-        inputs, units, tiles = self._layer.inputs, self._layer.units, rows // 4
+    def _fill_rows(self, y: Floats, padded: Floats, rows: range, row: int) -> None:
+        inputs, units, tiles = self._layer.inputs, self._layer.units, len(rows) // 4
         # Each tile's rows, with the two pixels after them that their last windows reach.
         shape, strides = (tiles, 6, (row + 2) * inputs), (16 * row * inputs, 4 * row * inputs, 4)
         x: Floats = np.ndarray(shape, np.float32, padded, 0, strides)
-        y = y[: rows * row].reshape(tiles, 4, row * units)
+        y = y[: len(rows) * row].reshape(tiles, 4, row * units)
         down, across = max(1, self._band // row), math.ceil(row / math.ceil(row / self._band))
         for top, left in product(range(0, tiles, down), range(0, row, across)):
             self._fill_tiles(
