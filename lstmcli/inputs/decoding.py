@@ -126,10 +126,12 @@ def _load(image: Image.Image) -> None:
             image.info["transparency"] = tuple(level >> 8 for level in image.info["transparency"])
         Image.open(file).verify()  # loading does not check the pixels' checksums
     elif image.format == "TIFF" and file:
-        from lstmcli.inputs import tiff
+        from lstmcli.inputs import apart, fax
 
-        if image.info.get("compression") in tiff.FAX_CODINGS:
-            tiff.check_fax(_for_another_process(file), image.tell())
+        if image.info.get("compression") in fax.CODINGS:
+            outcome = apart.call(fax.decode_tiff, _for_another_process(file), image.tell())
+            if complaint := fax.complaint(outcome.printed):
+                raise ValueError(complaint)
     image.load()
 
 

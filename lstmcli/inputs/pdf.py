@@ -7,7 +7,7 @@ from typing import TypeVar
 from PIL import Image
 
 from lstmcli.errors import Error, parsing
-from lstmcli.inputs import apart, pdfium
+from lstmcli.inputs import apart, fax, pdfium
 from lstmcli.inputs.limits import Size
 
 T = TypeVar("T")
@@ -21,13 +21,16 @@ _FINEST_PIXELS = 12_000_000  # of a page that is drawn more finely, for its smal
 def _in_pdfium(function: Callable[..., T], *arguments: object) -> T:
     with parsing("PDF", "download, scan or save it again"):
         try:
-            return apart.call(function, *arguments).value
+            value, printed = apart.call(function, *arguments)
         except (apart.Exhausted, MemoryError):
             raise Error(
                 f"the PDF is damaged, or drawing it is past the limit of "
                 f"{apart.MAX_BYTES / 10**9:g} GB or {apart.MAX_SECONDS} seconds; print it to a "
                 "new PDF, or save it as images"
             ) from None
+        if fax.complaint(printed):
+            raise ValueError(pdfium.DAMAGED_IMAGE)
+        return value
 
 
 def count_pages(source: str | bytes) -> int:

@@ -9,12 +9,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from PIL import Image
+
 from lstmcli.errors import Error
+from lstmcli.inputs import fax
 from lstmcli.inputs.limits import Size, check_size, no_such_page
 
 if TYPE_CHECKING:  # each function imports it, so that only the process apart loads it
     from pypdfium2 import PdfDocument, PdfImage, PdfPage
 
+DAMAGED_IMAGE = "an image in it is cut short or corrupt"
 _POINTS_PER_INCH = 72
 _FILLS_THE_PAGE = 0.6  # of its area; a photo that was fitted onto paper leaves margins
 _PACKED_DEPTHS = (1, 2, 4, 8)  # bits a pixel, which PDFium may report as more
@@ -55,22 +59,31 @@ def count_pages(source: str | bytes) -> int:
         return len(document)
 
 
-def _user_unit(document: "PdfDocument", number: int) -> float:
-    """How many points a unit of the page is. PDFium has no call for it, but a copy of the page
-    that it saves has the key in plain text."""
+def _saved_copy(document: "PdfDocument", number: int) -> bytes:
+    """PDFium has no calls for some of a page's keys, but a copy of it has them in plain text."""
     with closing(document.new()) as copy:
         copy.import_pages(document, [number - 1])
         copy.save(saved := io.BytesIO())
-    found = re.search(rb"/UserUnit ([\d.]+)( 0 R)?", saved.getbuffer())
+    return saved.getvalue()
+
+
+def _user_unit(copy: bytes) -> float:
+    """How many points a unit of the page is."""
+    found = re.search(rb"/UserUnit ([\d.]+)( 0 R)?", copy)
     if found and found[2]:
-        found = re.search(rb"\n%s 0 obj\s+([\d.]+)" % found[1], saved.getbuffer())
+        found = re.search(rb"\n%s 0 obj\s+([\d.]+)" % found[1], copy)
     return (float(found[1]) if found else 0) or 1
 
 
-def _check_image(image: "PdfImage") -> None:
-    """PDFium leaves out what it cannot decode, which must not pass for blank paper."""
-    from PIL import Image
+def _group_4_widths(copy: bytes) -> set[int]:
+    """Of a page's faxes, if all are in the plain Group 4 that scanners write."""
+    if copy.count(b"/K -1") != copy.count(b"/CCITTFax") or b"/EncodedByteAlign true" in copy:
+        return set()
+    return set(map(int, re.findall(rb"/Columns (\d+)", copy)))
 
+
+def _check_image(image: "PdfImage", group_4_widths: set[int]) -> None:
+    """PDFium leaves out what it cannot decode, which must not pass for blank paper."""
     width, height = image.get_px_size()
     check_size(width, height)
     codecs = image.get_filters(skip_simple=True)
@@ -95,8 +108,13 @@ def _check_image(image: "PdfImage") -> None:
             is_whole = not re.search("truncated|broken data", str(error))
     else:
         is_whole = True
+        if codecs == ["CCITTFaxDecode"] and width in group_4_widths:
+            try:
+                fax.decode_group_4(bytes(data), (width, height))  # `pdf.py` hears its complaints
+            except OSError:
+                is_whole = False
     if not is_whole:
-        raise ValueError("an image in it is cut short or corrupt")
+        raise ValueError(DAMAGED_IMAGE)
 
 
 def _check_xfa(document: "PdfDocument", page: "PdfPage") -> None:
@@ -140,13 +158,14 @@ def inspect_page(source: str | bytes, number: int) -> PageFacts:
         page = document[number - 1]
         _check_xfa(document, page)
         (width, height), photo_pixels = page.get_size(), 0.0
+        group_4_widths = _group_4_widths(copy := _saved_copy(document, number))
         for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-            _check_image(image)
+            _check_image(image, group_4_widths)
             matrix = image.get_matrix()
             share = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (width * height)
             if share > _FILLS_THE_PAGE:
                 photo_pixels = max(photo_pixels, math.prod(image.get_px_size()) / share)
-        inch = _POINTS_PER_INCH / _user_unit(document, number)
+        inch = _POINTS_PER_INCH / _user_unit(copy)
         return PageFacts((width / inch, height / inch), photo_pixels or None, len(document) > 1)
 
 

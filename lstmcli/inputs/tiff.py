@@ -1,18 +1,14 @@
-"""The pages of a TIFF, and the damage in a fax that Pillow decodes past."""
+"""The pages of a TIFF."""
 
-import io
-import re
 from collections.abc import Iterator
 from itertools import count, islice
 
 from PIL import Image, TiffImagePlugin
 
 from lstmcli.errors import Error
-from lstmcli.inputs import apart
 from lstmcli.inputs.limits import no_such_page
 
 MAX_FRAMES = 10_000  # finding a page means passing all those before it
-FAX_CODINGS = ("group3", "group4", "tiff_ccitt", "tiff_raw_16")
 _NEW_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
 _SUBFILE_TYPE, _THUMBNAIL = 255, 2  # the older tag
 
@@ -52,18 +48,3 @@ def find_page(image: Image.Image, number: int) -> tuple[int, bool]:
     if number > len(frames):
         raise no_such_page(number, len(frames))
     return frames[number - 1], len(frames) > 1
-
-
-def _load(source: str | bytes, frame: int) -> None:
-    Image.MAX_IMAGE_PIXELS = None
-    with Image.open(source if isinstance(source, str) else io.BytesIO(source)) as image:
-        image.seek(frame)
-        image.load()
-
-
-def check_fax(source: str | bytes, frame: int) -> None:
-    """libtiff tells of a bad code only on stderr."""
-    if found := re.search(
-        rb"Decode\w*: ([A-Za-z ]+?)( at | in |\.|$)", apart.call(_load, source, frame).printed
-    ):
-        raise ValueError(found[1].decode().lower())

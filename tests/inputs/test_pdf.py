@@ -33,9 +33,9 @@ def stream(data, keys=b""):
     return b"<< /Length %d %s >>\nstream\n%s\nendstream" % (len(data), keys, data)
 
 
-def scanned(data, coding=b"DCT", size=(200, 200), bits=8, page=SQUARE, nested=False):
+def scanned(data, coding=b"DCT", size=(200, 200), bits=8, page=SQUARE, nested=False, keys=b""):
     """A scan with a stamp on it, so that the page is not blank even if the scan is lost."""
-    keys = b"/Subtype /Image /Width %d /Height %d /Filter /%sDecode " % (*size, coding)
+    keys += b"/Subtype /Image /Width %d /Height %d /Filter /%sDecode " % (*size, coding)
     return pdf(
         page + b" /Contents 4 0 R /Resources << /XObject << /A 5 0 R /B 6 0 R >> >>",
         stream(b"0 0 1 1 re f 72 0 0 72 0 0 cm /%s Do 0 0 .01 .01 re f" % b"AB"[nested:][:1]),
@@ -90,6 +90,37 @@ def test_a_scan_is_read_whole_or_is_an_error(kind, nested):
     for damaged in data[: len(data) * 2 // 3], b"nonsense" * 50:
         with pytest.raises(lstmcli.Error, match=r"damaged PDF \(.*an image in it"):
             decoded(scanned(damaged, coding, bits=bits, nested=nested))
+
+
+BLACK_AND_WHITE = SCAN.point(lambda level: 255 * (level > 128)).convert("1")
+
+
+def faxed(coding):
+    BLACK_AND_WHITE.save(file := io.BytesIO(), "TIFF", compression=coding)
+    [start], [length] = (Image.open(file).tag_v2[tag] for tag in (273, 279))
+    return file.getvalue()[start : start + length]
+
+
+def fax_page(data, k=-1):
+    keys = b"/DecodeParms << /K %d /Columns 200 /BlackIs1 true >>" % k
+    return decoded(scanned(data, b"CCITTFax", bits=1, keys=keys)).image.convert("L")
+
+
+@pytest.mark.parametrize(
+    ("coding", "k", "end"), [("group4", -1, None), ("group4", -1, -3), ("group3", 0, None)]
+)
+def test_a_whole_fax_is_read_with_its_end_mark_or_without(coding, k, end):
+    page = fax_page(faxed(coding)[:end], k)
+    assert np.abs(np.asarray(page, int) - BLACK_AND_WHITE.convert("L")).mean() < 1
+
+
+@pytest.mark.parametrize("kept", [0.1, 0.3, 0.5, 0.7, 0.9])
+def test_a_fax_that_is_cut_short_or_corrupt_is_an_error(kept):
+    data = faxed("group4")
+    start = data[: int(kept * len(data))]
+    for damaged in start, start + b"\x02\x03" * 6 + data[len(start) + 12 :]:
+        with pytest.raises(lstmcli.Error, match=r"damaged PDF \(.*an image in it"):
+            fax_page(damaged)
 
 
 def test_a_photo_on_huge_paper_is_drawn_no_finer_than_is_of_use():
