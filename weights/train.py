@@ -30,7 +30,7 @@ from lstmcli.training.synthetic.lines import QUICK_KINDS
 # reader's does better on real writing than its last weights do.
 SCHEDULES = {
     "ink": (50_000, 4e-3, 300),
-    "layout": (42_000, 4e-3, 300),
+    "layout": (21_000, 4e-3, 300),
     "numbers": (72_000, 2.5e-3, 12_000),
     "quick": (62_000, 3e-3, 12_000),
     "default": (32_000, 3e-3, 300),

@@ -65,7 +65,7 @@ class Contents:
         if style.kind == "notebook":
             self.print = self._hands[0]
         self._no_value = pick(rng, _NO_VALUE) if chance(rng, 0.4) else ""
-        self._wrap_share = pick(rng, [0, 0, 0.06, 0.15, 0.3]) * (style.kind != "notebook")
+        self._wrap_share = pick(rng, [0, 0, 0, 0.06, 0.15]) * (style.kind != "notebook")
         if style.is_grid and chance(rng, 0.1):
             self._wrap_share = 0.6
         self._indent = pick(rng, [0, 1, 1.5]) * style.height
@@ -203,9 +203,6 @@ class Contents:
                 if chance(rng, self._wrap_share):
                     more = pick(rng, [1, 1, 2, 3]) if style.across == "all" else 1
                     lines += [face.set(column.say().lower()) for _ in range(more)]
-                    if chance(rng, 0.7):  # it runs on because its first line is full
-                        others = (face.set(column.say()) for _ in range(3))
-                        lines[0] = max(lines[0], *others, key=lambda line: line.shape[1])
                 entry.indent = self._indent * (index == 0 and is_indented) * pick(rng, self._depths)
             row.entries.append(entry)
         return row

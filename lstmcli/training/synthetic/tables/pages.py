@@ -169,10 +169,10 @@ class _Composer:
         follows_table = False
         while y < bottom - 3 * self._size:
             if chance(rng, table_share) and y < bottom - 7 * self._size:
-                y += self._size * rng.uniform(0.2, 3.5) * follows_table
+                y += self._size * rng.uniform(1, 4) * follows_table
                 for _ in range(pick(rng, [0, 0, 1, 1, 2] if not follows_table else [1, 1, 2])):
                     y = self._furnish(
-                        (left, y, right, bottom), {"title": 6, "notes": 2, "fields": 1}
+                        (left, y, right, bottom), {"title": 6, "notes": 1, "fields": 1}
                     )
                 y, follows_table = self._table((left, y, right, bottom)), True
                 if chance(rng, 0.5):

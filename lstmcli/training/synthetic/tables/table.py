@@ -139,10 +139,7 @@ class _Setter:
         self._level = pick(rng, [0.5, 0.5, 0.5, rng.uniform(0.15, 0.9)])  # 0 is the cell's top
         self._beside_two_lines = pick(rng, [0, 0.5, 1, 1])
         self._hugs_rules = style.down == "all" and chance(rng, 0.6)
-        self._unsteadiness = rng.uniform(0.03, 0.16) * style.height * np.array([2, 1])  # x and y
-        if style.down != "all" and chance(rng, 0.5):  # with no line to keep to, a hand wanders
-            self._unsteadiness[0] += rng.uniform(0, 0.2) * style.padding
-        self._hanging = pick(rng, [0, 0.5, 1, 1, 1.5]) * style.height * (not style.is_grid)
+        self._unsteadiness = rng.uniform(0.03, 0.16) * style.height
         self._ring_share = pick(rng, [0, 0.15, 0.35, 0.6]) if style.kind == "card" else 0.003
         has_leaders = style.kind in ("report", "yearbook") and chance(rng, 0.25)
         self._leader = (
@@ -171,11 +168,11 @@ class _Setter:
         spare = min(style.pitch - style.height, bottom - top - height)
         level = 0.5 if entry.rows > 1 else self._beside_two_lines
         top += spare * self._level + (bottom - top - height - spare) * level
-        shift = rng.normal(0, self._unsteadiness) * entry.is_handwritten
+        shift = rng.normal(0, self._unsteadiness, 2) * (2, 1) if entry.is_handwritten else (0, 0)
         lefts, rights = [], []
         for number, line in enumerate(entry.lines):
             left = self._left(entry, line.shape[1]) + shift[0]
-            left += self._hanging * (number > 0 and not entry.align)
+            left += style.height * (number > 0 and not entry.align and not style.is_grid)
             y = top + number * self._leading + shift[1]
             if height == len(line):
                 sheet.stamp(line, left, y)
