@@ -94,6 +94,14 @@ def test_a_weak_divider_between_numbers_counts():
     assert drawn.grid().shape == (8, 5)
 
 
+@pytest.mark.parametrize(("rows_cut", "columns"), [(5, 5), (1, 6)])
+def test_a_weak_divider_that_runs_through_many_numbers_is_no_column(rows_cut, columns):
+    drawn, x = Drawn(), LEFT + COLUMN + COLUMN // 2
+    drawn.columns[TOP:-TOP, x - 1 : x + 1] = 0.6
+    drawn.writing[TOP + rows_cut * ROW :, x - 2 : x + 2] = 0  # as at a comma, or between columns
+    assert drawn.grid().shape == (8, columns)
+
+
 def test_writing_that_runs_across_places_merges_them_and_the_empty_ones_beside():
     drawn = Drawn()
     drawn.columns[cell(0, 1, 1, 4)] = drawn.writing[cell(0, 1, 1, 4)] = 0

@@ -17,6 +17,7 @@ _SWERVE = 0.15  # the chance that it must gain by moving a pixel aside from one 
 _LINE_PULL = 0.5  # how much more it gains on a line that is drawn
 _PLAIN, _SURE, _POSSIBLE = 0.78, 0.5, 0.2  # mean chances along a divider
 _UNCUT = 0.1  # the mean chance of writing along a line that strikes nothing out
+_A_DIGIT = 6  # a little over its height; a divider that cuts less may only have met a stray mark
 _EDGE = 3  # a divider this near the table's end is its edge
 _FURTHEST_EDGE = 10  # that it may move outwards
 _A_WORD = 30  # pixels of writing; less may be only the tails of the row above
@@ -144,9 +145,10 @@ def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
     for index in np.argsort(-chances):
         # Numbers side by side may be the groups of one, but never those above one another.
         if (are_rows or chances[index] > _POSSIBLE) and not is_kept[index]:
-            fences = np.vstack([edges[0], *paths[:index][is_kept[:index]]])[-1], paths[index]
-            after = np.vstack([*paths[index:][is_kept[index:]], edges[1]])[0]
-            is_kept[index] = _parts_numbers(maps, numbers, np.array([*fences, after]))
+            is_kept[index] = _parts_numbers(maps, numbers, _fenced(paths, is_kept, edges, index))
+    if not are_rows:
+        for index in np.flatnonzero(is_kept & (strengths < _DRAWN) & (chances < _PLAIN)).tolist():
+            is_kept[index] = not _cuts_numbers(maps, numbers, _fenced(paths, is_kept, edges, index))
     kept = list(paths[is_kept])
     if not kept or median(kept[0]) > top + _EDGE:
         kept.insert(0, edges[0])
@@ -155,6 +157,13 @@ def find_dividers(maps: Straight, are_rows: bool) -> Dividers:
     found = _without_false_rows(maps, np.array(kept))
     is_ruled = bool((_line_strengths(maps, found) > _DRAWN).mean() > _MOSTLY)
     return Dividers(found, paths[~is_kept & (chances > _POSSIBLE)], is_ruled)
+
+
+def _fenced(paths: Array, is_kept: Array, edges: Array, index: int) -> Array:
+    """One path, between the nearest that are kept or the table's edges."""
+    before = [edges[0], *paths[:index][is_kept[:index]]]
+    after = [*paths[index + 1 :][is_kept[index + 1 :]], edges[1]]
+    return np.array([before[-1], paths[index], after[0]])
 
 
 def _are_broken(maps: Straight, paths: Array) -> Array:
@@ -170,6 +179,14 @@ def _parts_numbers(maps: Straight, numbers: Array, paths: Array) -> bool:
     are_stacked = (_between(numbers, paths) > 1.5).all(axis=0)
     is_cut = along(maps.writing, paths[1:2])[0] > 0.5
     return bool((are_stacked & ~is_cut).sum() > max(_STRIP, 3 * is_cut.sum()))
+
+
+def _cuts_numbers(maps: Straight, numbers: Array, paths: Array) -> bool:
+    """Whether it runs through numbers nearly as often as between them, as one does that follows
+    their commas."""
+    is_cut = along(numbers, paths[1:2])[0] > 0.5
+    is_between = (_between(maps.writing, paths) > 1.5).all(axis=0) & ~is_cut
+    return bool(is_cut.sum() > max(_A_DIGIT, is_between.sum() / 2))
 
 
 def _line_strengths(maps: Straight, paths: Array) -> Array:
