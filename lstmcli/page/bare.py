@@ -16,7 +16,8 @@ _SIDE, _STRAIGHT = 0.15, 0.9  # of the mark's height: how wide a side is, and ho
 def _has_a_straight_side(is_ink: Mask) -> bool:
     """Only the ink finder can tell a box or a scrap of a line from a digit."""
     width = round(_SIDE * len(is_ink))
-    return any(x.any(axis=1).mean() > _STRAIGHT for x in (is_ink[:, :width], is_ink[:, -width:]))
+    sides = is_ink[:, :width], is_ink[:, -width:]
+    return any(np.count_nonzero(x.any(axis=1)) > _STRAIGHT * len(x) for x in sides)
 
 
 def bare_mark(picture: Picture) -> Line | None:
