@@ -23,6 +23,7 @@ _VECTORS = {
     (b"%!PS", b"\xc5\xd0\xd3\xc6"): ("EPS", "gs -sDEVICE=png16m -dEPSCrop -o out.png FILE.eps"),
     (b"<svg",): ("an SVG", "rsvg-convert -o out.png FILE.svg"),
 }
+_PNG_SIGNATURE = 8  # bytes
 _ORIENTATION = 0x0112
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -124,7 +125,10 @@ def _load(image: Image.Image) -> None:
         is_deep_colour = any(tile.args == "RGB;16B" for tile in getattr(image, "tile", []))
         if is_deep_colour and "transparency" in image.info:  # Pillow narrows only the pixels
             image.info["transparency"] = tuple(level >> 8 for level in image.info["transparency"])
-        Image.open(file).verify()  # loading does not check the pixels' checksums
+        from PIL.PngImagePlugin import ChunkStream
+
+        file.seek(_PNG_SIGNATURE)
+        ChunkStream(file).verify()  # loading does not check the pixels' checksums
     elif image.format == "TIFF" and file:
         from lstmcli.inputs import apart, fax
 

@@ -60,10 +60,12 @@ def walk(folder: str, avoid: tuple[str, ...] = ()) -> Iterator[str | Error]:
         return
     for name in names:
         path = os.path.join(folder, name)
-        if os.path.isdir(path):
+        if os.path.isfile(path):
+            yield path
+        elif os.path.isdir(path):
             if os.path.realpath(path) not in avoid:
                 yield from walk(path, avoid)
-        elif os.path.exists(path) and not os.path.isfile(path):
+        elif os.path.exists(path):
             # Nobody named it, so nobody may be writing to it: opening it could wait for ever.
             yield Error("is a pipe or a device; name it directly to read it", path)
         else:

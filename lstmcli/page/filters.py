@@ -56,8 +56,9 @@ def rim(array: Array) -> Array:
 
 def quantile(values: Array, share: float) -> float:
     """`np.quantile` imports `numpy.ma`, which is slow."""
-    rank = int(share * (values.size - 1))
-    return float(np.partition(values, rank, axis=None)[rank])
+    rank, flat = int(share * (values.size - 1)), values.flatten()
+    flat.partition(rank)
+    return float(flat[rank])
 
 
 def median(values: Array, axis: int = -1) -> Array:
@@ -98,26 +99,25 @@ def runs(mask: Mask) -> Runs:
     padded = np.zeros((height, stride), bool)
     padded[:, 1:-1] = mask
     flat = padded.ravel()
-    changes = np.flatnonzero(flat[1:] != flat[:-1])
+    changes = (flat[1:] != flat[:-1]).nonzero()[0]
     starts, ends = changes[::2], changes[1::2]  # of horizontal runs, as row * stride + column
 
     # Each run touches a consecutive range of the runs in the row above.
-    first = np.searchsorted(ends, starts - stride)
-    counts = np.searchsorted(starts, ends - stride, side="right") - first
-    below = np.repeat(np.arange(len(starts)), counts)
+    first = ends.searchsorted(starts - stride)
+    counts = starts.searchsorted(ends - stride, side="right") - first
+    below = np.arange(len(starts)).repeat(counts)
     above = _ranges(first, counts)
     root = np.arange(len(starts))
-    while (root[above] != root[below]).any():
-        a, b = root[above], root[below]
+    while np.count_nonzero((a := root[above]) != (b := root[below])):
         np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
-        while ((jumped := root[root]) != root).any():
-            root = jumped
+        while np.count_nonzero((jumped := root[root]) != root):
+            root = jumped[jumped]
 
     is_root = root == np.arange(len(starts))
-    labels = (np.cumsum(is_root) - 1)[root]
+    labels = (is_root.cumsum() - 1)[root]
     rows, lefts = np.divmod(starts, stride)
     lengths = ends - starts
-    boxes = np.zeros((4, int(is_root.sum())), np.intp)
+    boxes = np.zeros((4, np.count_nonzero(is_root)), np.intp)
     boxes[0], boxes[1] = width, rows[is_root]
     np.minimum.at(boxes[0], labels, lefts)
     np.maximum.at(boxes[2], labels, lefts + lengths)
@@ -127,7 +127,6 @@ def runs(mask: Mask) -> Runs:
 
 def _ranges(starts: Array, lengths: Array) -> Array:
     """`range(start, start + length)` for each pair, end to end."""
-    ranges: Array = np.arange(lengths.sum()) + np.repeat(
-        starts - lengths.cumsum() + lengths, lengths
-    )
+    ranges: Array = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    ranges += np.arange(len(ranges))
     return ranges
