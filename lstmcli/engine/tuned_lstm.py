@@ -18,7 +18,6 @@ from lstmcli.network.layers.lstm import GATES, reorder_gates
 from lstmcli.network.layers.recurrent import Values
 
 _ONE, _TWO, _MINUS_FOUR = (np.array(number, np.float32) for number in (1, 2, -4))
-_FEW = 30  # sequences
 _HALVES = np.full(2, 0.5, np.float32)
 
 Update = Callable[[Floats], None]  # works out c from the gates' sums, and h into its argument
@@ -175,8 +174,6 @@ class TunedLSTM:
         """The same with one product a step, which spares a pass over z."""
         weights, units = self._weights_for_many, self._layer.units
         joined = np.ones((weights.shape[1], len(x)), np.float32)
-        if len(x) <= _FEW:  # BLAS then takes each gate's weights where they lie, with no copy
-            weights, z = weights.reshape(4, units, -1), z.reshape(4, units, -1)
         for row, before, after in zip(x.transpose(1, 2, 0), h, h[1:], strict=False):
             joined[:units], joined[units:-1] = before, row
             np.matmul(weights, joined, z)

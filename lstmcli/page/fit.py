@@ -1,5 +1,7 @@
 """From a mark's ink to 28×28, the way MNIST was made: fitted into 20×20 and centred by mass."""
 
+import functools
+
 import numpy as np
 from PIL import Image
 
@@ -20,10 +22,20 @@ def stroke_width(ink: Floats) -> float:
     return float(2 * ink.sum() / max(np.sqrt(down * down + across * across).sum(), 1e-6))
 
 
+@functools.lru_cache(maxsize=512)
+def _resampling(length: int, wanted: int, resample: Image.Resampling) -> Floats:
+    """Pillow's resize as a (wanted, length) matrix, which is quicker to apply to a small mark."""
+    identity = Image.fromarray(np.eye(length, dtype=np.float32))
+    return np.asarray(identity.resize((length, wanted), resample))
+
+
 def _resize(ink: Floats, longest: float, resample: Image.Resampling) -> Floats:
     scale = longest / max(ink.shape)
     size = (max(1, round(ink.shape[1] * scale)), max(1, round(ink.shape[0] * scale)))
-    return np.asarray(Image.fromarray(ink).resize(size, resample))
+    if max(ink.shape) > 5 * FITTED:
+        return np.asarray(Image.fromarray(ink).resize(size, resample))
+    down = _resampling(ink.shape[0], size[1], resample)
+    return down @ ink @ _resampling(ink.shape[1], size[0], resample).T
 
 
 def fit(ink: Floats) -> Floats:
