@@ -36,7 +36,7 @@ class LineCrop(NamedTuple):
 
 def as_darkness(grey: Floats) -> Floats:
     """Dark ink from 0 to 255, as about 0 for the paper and 1 for the darkest ink."""
-    paper = quantile(grey[::2, ::2], 0.7)
+    paper = quantile(grey, 0.7)
     return ((paper - grey) / max(paper - quantile(grey, 0.01), _FAINTEST)).clip(-1, 1.5)
 
 
