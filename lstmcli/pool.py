@@ -22,6 +22,9 @@ _IN_HAND_PER_WORKER = 16  # so that one slow item does not idle the other worker
 _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
+    # So that glibc keeps a freed array's memory for the next, as `cli/main.py` has it do.
+    "MALLOC_MMAP_THRESHOLD_": str(30 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(60 << 20),
     "PYTHONSAFEPATH": "1",  # a random.py among the user's files is not the standard library's
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a worker restarted for its size would lack `_function`
 }
