@@ -1,52 +1,30 @@
-"""A streaming, ordered `map` over loky's worker processes, which need no `__main__` guard."""
+"""A streaming, ordered `map` over worker processes."""
 
-import multiprocessing
 import os
 import queue
-import re
-import signal
+import subprocess
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
-import loky
+from lstmcli.child import Child, Died
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _IN_HAND_PER_WORKER = 16  # so that one slow item does not idle the other workers
-_WORKER_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "OPENCV_FOR_THREADS_NUM": "1",
-    # So that glibc keeps a freed array's memory for the next, as `cli/main.py` has it do.
-    "MALLOC_MMAP_THRESHOLD_": str(30 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(60 << 20),
-    "PYTHONSAFEPATH": "1",  # a random.py among the user's files is not the standard library's
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # a worker restarted for its size would lack `_function`
-}
 
 _function: Callable[[Any], Any]  # in a worker
 
 
 def usable_cores() -> int:
     """Heeds affinity and a container's limit, and PYTHON_CPU_COUNT in any version of Python."""
+    import loky
+
     chosen = os.environ.get("PYTHON_CPU_COUNT", "")
     return int(chosen) if chosen.isdecimal() and int(chosen) else int(loky.cpu_count())
-
-
-def _prepare_worker(parent: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    os.dup2(2, 1)  # and so is stdout
-
-    def end_with_parent() -> None:
-        multiprocessing.connection.wait([parent])  # it closes however the parent ends
-        os._exit(0)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _set_function(function: Callable[[Any], Any]) -> None:
@@ -58,17 +36,6 @@ def _call(item: Any) -> Any:
     return _function(item)
 
 
-def _start_worker(function: Callable[[Any], Any], parent: Connection) -> Any:
-    worker = loky.ProcessPoolExecutor(
-        max_workers=1, initializer=_prepare_worker, initargs=[parent], env=_WORKER_ENVIRONMENT
-    )
-    if os.name == "posix":  # the mask is inherited, which covers the time before `_prepare_worker`
-        resource_tracker.ensure_running()  # first, since it lifts the mask
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    worker.submit(_set_function, function).result()  # a start would hang on so large an argument
-    return worker
-
-
 def map_in_order(
     function: Callable[[Item], Answer],
     items: Iterator[Item],
@@ -77,35 +44,49 @@ def map_in_order(
 ) -> Generator[Answer, None, None]:
     """Each answer as soon as it and all before it are ready. `items` may be endless, and is
     consumed from another thread, so that waiting for an item never holds back an answer."""
-    if multiprocessing.current_process().daemon or not (sys.stdout and sys.stderr):
-        yield from map(function, items)  # such a process can start no others
-        return
-    ours, theirs = multiprocessing.Pipe()
-    # A death breaks a whole executor, so each worker has its own, and loses only its one item.
-    workers: dict[int, Any] = {}  # by the thread that waits on it
-
-    def answer(item: Item) -> Answer:
-        thread = threading.get_ident()
-        try:
-            if thread not in workers:
-                workers[thread] = _start_worker(function, theirs)
-            return workers[thread].submit(_call, item).result()  # type: ignore[no-any-return]
-        except OSError:  # no more processes, or no shared memory for their locks
-            return function(item)
-        except loky.BrokenProcessPool as death:
-            workers.pop(thread, None)
-            code = re.search(r"\((-?)(\d+)\)}", str(death))
-        how = f"{'signal' if code[1] else 'exit code'} {code[2]}" if code else "cause unknown"
-        return on_death(item, how)
-
-    threads = ThreadPoolExecutor(jobs)
+    workers: dict[int, Child] = {}  # by place
+    free_places: queue.LifoQueue[int] = queue.LifoQueue()  # so no more start than are needed
+    for place in range(jobs):
+        free_places.put(place)
     in_order: queue.Queue[Future[Answer] | BaseException | None]
     in_order = queue.Queue(jobs * _IN_HAND_PER_WORKER)
+    starting, is_over = threading.Lock(), threading.Event()
+
+    def worker_at(place: int) -> Child:
+        if place not in workers:
+            with starting:
+                if is_over.is_set():
+                    raise Died
+                workers[place] = Child(None if sys.stderr else subprocess.DEVNULL)
+            workers[place].call(_set_function, function)
+        return workers[place]
+
+    def answer(place: int, item: Item) -> Answer:
+        try:
+            return worker_at(place).call(_call, item)  # type: ignore[no-any-return]
+        except OSError:  # no more processes
+            return function(item)
+        except Died as death:
+            if is_over.is_set():
+                raise
+            del workers[place]
+            return on_death(item, str(death))
+
+    def settle(future: Future[Answer], place: int, item: Item) -> None:
+        try:
+            future.set_result(answer(place, item))
+        except BaseException as error:
+            future.set_exception(error)
+        free_places.put(place)
 
     def feed() -> None:
         try:
             for item in items:
-                in_order.put(threads.submit(answer, item))
+                in_order.put(future := Future[Answer]())
+                work = future, free_places.get(), item
+                if is_over.is_set():
+                    return
+                threading.Thread(target=settle, args=work, daemon=True).start()
             in_order.put(None)
         except BaseException as error:
             in_order.put(error)
@@ -117,11 +98,10 @@ def map_in_order(
                 raise future
             yield future.result()
     finally:
-        if not sys.is_finalizing():  # by then loky has ended the workers, and threads cannot run
-            threads.shutdown(wait=False, cancel_futures=True)
-            ours.close()
-            threads.shutdown()
-            for worker in workers.values():
-                worker.shutdown()
+        if not sys.is_finalizing():  # by then threads cannot run, and the workers end with us
+            with starting:
+                is_over.set()
+            for worker in list(workers.values()):
+                worker.end()
             while not in_order.empty():  # which lets `feed` end
                 in_order.get()

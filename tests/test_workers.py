@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from unittest import mock
 
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image, ImageSequence
 
 import lstmcli
 from lstmcli import pool
+from lstmcli.child import Child
 from tests.drawing import sheet
 from tests.helpers import ENV, SEVEN, run
 
@@ -82,6 +84,21 @@ def test_what_a_worker_prints_is_no_record(tmp_path):
     assert done.stdout == "hello\n7\n7\n"  # the command's own Python greets too
 
 
+def test_what_python_prints_as_it_starts_does_not_spoil_a_pdf(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('hello', end='', flush=True)")
+    sheet(7).save(tmp_path / "a.pdf")
+    done = run("predict", tmp_path / "a.pdf", "-f", "digit", env={"PYTHONPATH": str(tmp_path)})
+    assert done.stdout == "hello7\n"
+
+
+def test_leaving_the_loop_ends_a_busy_worker():
+    answers = pool.map_in_order(time.sleep, iter([0, 3600, 3600]), 2, lambda seconds, how: how)
+    assert next(answers) is None
+    with mock.patch.object(Child, "end", autospec=True, side_effect=Child.end) as end:
+        answers.close()
+    assert {call.args[0].process.returncode for call in end.call_args_list} == {-signal.SIGKILL}
+
+
 def test_modules_among_the_users_files_are_not_run(tmp_path):
     for name in "random", "queue", "signal":
         (tmp_path / f"{name}.py").write_text("raise SystemExit('it was run')")
@@ -89,21 +106,19 @@ def test_modules_among_the_users_files_are_not_run(tmp_path):
     assert (done.stdout, done.stderr) == ("7\n7\n", "")
 
 
-def test_a_death_costs_only_the_item_in_hand():
-    def square(number):
-        if number in (0, 37, 38):
-            os.kill(os.getpid(), signal.SIGKILL)
-        return number**2
+def square(number):
+    if number in (0, 37, 38):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return number**2
 
+
+def test_a_death_costs_only_the_item_in_hand():
     answers = pool.map_in_order(square, iter(range(60)), 2, lambda number, how: (number, how))
     assert list(answers) == [(n, "signal 9") if n in (0, 37, 38) else n * n for n in range(60)]
 
 
 def test_work_goes_on_where_no_worker_can_start(monkeypatch):
-    def refuse(**settings):
-        raise OSError("no shared memory")
-
-    monkeypatch.setattr(pool.loky, "ProcessPoolExecutor", refuse)
+    monkeypatch.setattr(subprocess, "Popen", mock.Mock(side_effect=BlockingIOError))
     assert [result.digit for result in lstmcli.predict_many([SEVEN] * 3, jobs=2)] == [7] * 3
 
 

@@ -19,6 +19,7 @@ import click
 from lstmcli import __version__
 from lstmcli.cli.output import report
 from lstmcli.errors import OUT_OF_MEMORY, Error, describe
+from lstmcli.runtime import ONE_THREAD, tune_memory
 from lstmcli.text import printable
 
 _SIGINT, _SIGPIPE = 2, 13  # Windows has no name for the second
@@ -140,19 +141,12 @@ def _fail(error: Error) -> NoReturn:
 
 
 def run() -> None:
-    # The products are small, and starting BLAS's threads takes longer than reading an image.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # For the processes that we start: a random.py among the user's files is not the standard
-    # library's, and those that clean up after a killed run need not say so.
-    os.environ.update(PYTHONSAFEPATH="1", PYTHONWARNINGS="ignore")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # pages are what is shared among cores
-    gc.set_threshold(50_000)  # importing makes many objects and no garbage
-    # Having freed a block so large, glibc keeps smaller ones for the next array to use.
-    bytes(30 << 20)
+    for name, value in ONE_THREAD.items():
+        os.environ.setdefault(name, value)
+    tune_memory()
     if not isinstance(sys.stdout, io.TextIOWrapper):
         _fail(Error("cannot write the output: stdout is closed"))
     sys.stdout.reconfigure(errors="backslashreplace")
-    os.set_inheritable(sys.stdout.fileno(), False)  # what a worker prints is no record
     try:
         cli(prog_name="lstmcli", windows_expand_args=False)  # or a --pattern would be a glob
     except _Signalled as signalled:

@@ -133,8 +133,8 @@ def _load(image: Image.Image) -> None:
         from lstmcli.inputs import apart, fax
 
         if image.info.get("compression") in fax.CODINGS:
-            outcome = apart.call(fax.decode_tiff, _for_another_process(file), image.tell())
-            if complaint := fax.complaint(outcome.printed):
+            _, printed = apart.call(fax.decode_tiff, _for_another_process(file), image.tell())
+            if complaint := fax.complaint(printed):
                 raise ValueError(complaint)
     image.load()
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from PIL import Image
 
+from lstmcli.child import Died
 from lstmcli.errors import Error, parsing
 from lstmcli.inputs import apart, fax, pdfium
 from lstmcli.inputs.limits import Size
@@ -22,7 +23,7 @@ def _in_pdfium(function: Callable[..., T], *arguments: object) -> T:
     with parsing("PDF", "download, scan or save it again"):
         try:
             value, printed = apart.call(function, *arguments)
-        except (apart.Exhausted, MemoryError):
+        except (Died, MemoryError):
             raise Error(
                 f"the PDF is damaged, or drawing it is past the limit of "
                 f"{apart.MAX_BYTES / 10**9:g} GB or {apart.MAX_SECONDS} seconds; print it to a "

@@ -39,9 +39,7 @@ def ask(process):
 
 def workers(process):
     tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-    pids = [int(pid) for children in tasks for pid in children.read_text().split()]
-    # The others are resource trackers, which end when all else has, and are checked by stderr.
-    return [pid for pid in pids if b"popen_loky" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    return [int(pid) for children in tasks for pid in children.read_text().split()]
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
