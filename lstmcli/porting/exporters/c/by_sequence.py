@@ -90,7 +90,7 @@ class _Run:
         merge = getattr(read_out, "merge", getattr(layer, "merge", "concat"))
         offset = 0
         for is_second, cell in enumerate(layer.children or [layer]):
-            function = self._code.layer(cell, (inputs,))
+            function = self._code.layer(cell, (steps, inputs))
             index = self._model.recurrent_layers.index(cell)
             states = [f"work->{name}" for name in function.states]
             step = "t + 1" if self._model.reads_backward[index] == is_second else f"{steps} - t"

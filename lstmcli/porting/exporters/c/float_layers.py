@@ -13,7 +13,7 @@ from lstmcli.network.layers.pool1d import AveragePool1D
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import Model
 from lstmcli.porting.exporters.c import moving_layers
-from lstmcli.porting.exporters.c.code import Code, Function, Numbers
+from lstmcli.porting.exporters.c.code import Code, Function, Lines, Numbers
 from lstmcli.porting.exporters.c.text import literal, loop
 
 
@@ -23,28 +23,25 @@ def scale_input(code: Code, model: Model) -> Function:
     return code.define(Function("scale_input", model.inputs), body)
 
 
-def _lstm(code: Code, layer: LSTM, _: Shape) -> Function:
-    name, units = code.name("layer"), layer.units
-    weights = code.declare(name, layer.weights)
+def _lstm(code: Code, layer: LSTM, _: Shape) -> Lines:
+    weights, units = code.declare(layer.weights), layer.units
     activations = ", ".join(map(code.activation, layer.activations))
-    body = [
-        f"float z[4 * {units}];",
+    return [
+        f"{code.local('float', 'z', 4, units)};",
         f"memcpy(z, {weights}_bias, sizeof {weights}_bias);",
         f"add_product(z, 4 * {units}, x, {layer.inputs}, {weights}_kernel);",
         f"add_product(z, 4 * {units}, h, {units}, {weights}_recurrent_kernel);",
         f"{code.helper('update_lstm')}(z, c, h, {units}, {activations});",
     ]
-    return code.define(Function(name, units, layer.STATES), body, stack=4 * 4 * units)
 
 
-def _gru(code: Code, layer: GRU, _: Shape) -> Function:
-    name, units = code.name("layer"), layer.units
-    for_gates, for_candidate = np.hsplit(layer.recurrent_kernel, [2 * units])
+def _gru(code: Code, layer: GRU, _: Shape) -> Lines:
+    for_gates, for_candidate = np.hsplit(layer.recurrent_kernel, [2 * layer.units])
     arrays = layer.weights | {"recurrent_kernel": for_gates, "candidate_kernel": for_candidate}
-    weights = code.declare(name, arrays)
+    weights, units = code.declare(arrays), layer.units
     update = code.helper(f"update_gru_reset_{'after' if layer.reset_after else 'before'}")
-    body = [
-        f"float sums[4 * {units}];",
+    return [
+        f"{code.local('float', 'sums', 4, units)};",
         f"memcpy(sums, {weights}_bias, sizeof {weights}_bias);",
         f"add_product(sums, 3 * {units}, x, {layer.inputs}, {weights}_kernel);",
         f"add_product(sums, 2 * {units}, h, {units}, {weights}_recurrent_kernel);",
@@ -52,48 +49,41 @@ def _gru(code: Code, layer: GRU, _: Shape) -> Function:
         f"{' ' * len(update)} {weights}_recurrent_bias, "
         f"{', '.join(map(code.activation, layer.activations))});",
     ]
-    return code.define(Function(name, units, layer.STATES), body, stack=4 * 4 * units)
 
 
-def _activate(code: Code, name: str, values: str, count: int) -> list[str]:
+def _activate(code: Code, name: str, values: str, count: int) -> Lines:
     return [] if name == "linear" else [f"{code.activation(name)}({values}, {count});"]
 
 
-def _dense(code: Code, layer: Dense, _: Shape) -> Function:
-    name = code.name("dense")
-    weights = code.declare(name, layer.weights)
-    body = [
+def _dense(code: Code, layer: Dense, _: Shape) -> Lines:
+    weights = code.declare(layer.weights)
+    return [
         f"memcpy(y, {weights}_bias, sizeof {weights}_bias);",
         f"{code.helper('add_product')}(y, {layer.units}, x, {layer.inputs}, {weights}_kernel);",
         *_activate(code, layer.activation, "y", layer.units),
     ]
-    return code.define(Function(name, layer.units), body)
 
 
-def _scale(code: Code, layer: Scale, shape: Shape) -> Function:
-    name = code.name("scale")
-    mean, scale, offset = (f"{code.declare(name, layer.weights)}_{x}[j]" for x in layer.WEIGHTS)
-    body = loop("j", shape[-1], f"y[j] = (x[j] - {mean}) * {scale} + {offset};")
-    return code.define(Function(name, shape[-1]), body)
+def _scale(code: Code, layer: Scale, shape: Shape) -> Lines:
+    mean, scale, offset = (f"{code.declare(layer.weights)}_{x}[j]" for x in layer.WEIGHTS)
+    return loop("j", shape[-1], f"y[j] = (x[j] - {mean}) * {scale} + {offset};")
 
 
-def _activation(code: Code, layer: Activation, shape: Shape) -> Function:
+def _activation(code: Code, layer: Activation, shape: Shape) -> Lines:
     width = shape[-1]
-    body = [f"memcpy(y, x, {width} * sizeof *y);", *_activate(code, layer.activation, "y", width)]
-    return code.define(Function(code.name("activation"), width), body)
+    return [f"memcpy(y, x, {width} * sizeof *y);", *_activate(code, layer.activation, "y", width)]
 
 
-def _input_skip(code: Code, layer: InputSkip, shape: Shape) -> Function:
+def _input_skip(code: Code, layer: InputSkip, shape: Shape) -> Lines:
     width, place = layer.output_shape(shape)[-1], "j" if layer.feature is None else layer.feature
-    body = loop("j", width, f"y[j] = x[j] + skipped[{place}];")
-    return code.define(Function(code.name("skip"), width, skips=True), body)
+    return loop("j", width, f"y[j] = x[j] + skipped[{place}];")
 
 
-def _convolution(code: Code, layer: Conv1D, shape: Shape) -> Function:
-    name, (steps, inputs), (windows, units) = code.name("conv"), shape, layer.output_shape(shape)
-    weights, add = code.declare(name, layer.weights), code.helper("add_product")
+def _convolution(code: Code, layer: Conv1D, shape: Shape) -> Lines:
+    (steps, inputs), (windows, units) = shape, layer.output_shape(shape)
+    weights, add = code.declare(layer.weights), code.helper("add_product")
     product = f"{add}(z, {units}, x + {inputs} * s, {inputs}, {weights}_kernel[k]);"
-    body = loop(
+    return loop(
         "t",
         windows,
         f"float *z = y + {units} * t;",
@@ -101,13 +91,12 @@ def _convolution(code: Code, layer: Conv1D, shape: Shape) -> Function:
         *moving_layers.each_tap(layer, steps, product),
         *_activate(code, layer.activation, "z", units),
     )
-    return code.define(Function(name, units), body)
 
 
-def _average_pool(code: Code, layer: AveragePool1D, shape: Shape) -> Function:
+def _average_pool(code: Code, layer: AveragePool1D, shape: Shape) -> Lines:
     start = f"float sum = 0.0f, n = {layer.window * layer.counts_padding}.0f;"
     add = ["sum += {x};", *["n++;"] * (not layer.counts_padding)]
-    return moving_layers.pool(code, layer, shape, start, add, "sum / n")
+    return moving_layers.pool(layer, shape, start, add, "sum / n")
 
 
 def pooling(layer: Layer, pooled: str, value: str, earlier: str) -> str:
@@ -117,11 +106,10 @@ def pooling(layer: Layer, pooled: str, value: str, earlier: str) -> str:
     return f"{pooled} = {earlier} ? fmaxf({pooled}, {value}) : {value};"
 
 
-def _mean_of_steps(code: Code, layer: MeanOfSteps, shape: Shape) -> Function:
+def _mean_of_steps(code: Code, layer: MeanOfSteps, shape: Shape) -> Lines:
     steps, width = shape
     pool = loop("t", steps, *loop("j", width, pooling(layer, "y[j]", f"x[{width} * t + j]", "t")))
-    body = [f"memset(y, 0, {width} * sizeof *y);", *pool]
-    return code.define(Function(code.name(layer.TYPE), width), body)
+    return [f"memset(y, 0, {width} * sizeof *y);", *pool]
 
 
 FLOATS = Numbers(
@@ -133,9 +121,6 @@ FLOATS = Numbers(
         "apply_sigmoid": ("apply_tanh",),
         "apply_hard_sigmoid_keras2": ("apply_clamp",),
         "apply_hard_sigmoid_keras3": ("apply_clamp",),
-        "update_lstm": ("activation", "add_product"),
-        "update_gru_reset_after": ("activation", "add_product"),
-        "update_gru_reset_before": ("activation", "add_product"),
     },
     tables={},
     writers={

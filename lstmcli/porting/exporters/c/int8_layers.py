@@ -3,7 +3,7 @@
 from lstmcli.network.layers import Layer
 from lstmcli.network.layers.base import Shape
 from lstmcli.porting.exporters.c import moving_layers
-from lstmcli.porting.exporters.c.code import Code, Function, Numbers
+from lstmcli.porting.exporters.c.code import Code, Lines, Numbers
 from lstmcli.porting.exporters.c.text import loop
 from lstmcli.porting.exporters.int8 import integers
 from lstmcli.porting.exporters.int8.arithmetic import BOUNDED, SIGMOID_TABLE
@@ -11,10 +11,10 @@ from lstmcli.porting.exporters.int8.arithmetic import BOUNDED, SIGMOID_TABLE
 _MOST_TERMS = 60_000  # of 16 bits, in a sum of 32
 
 
-def _declare(code: Code, name: str, layer: Layer) -> str:
+def _declare(code: Code, layer: Layer) -> str:
     """The C reads a kernel a row for each output."""
     arrays = layer.weights.items()
-    return code.declare(name, {n: x.T if n.endswith("kernel") else x for n, x in arrays})
+    return code.declare({n: x.T if n.endswith("kernel") else x for n, x in arrays})
 
 
 def _product(sums: str, x: str, weights: str, layer: Layer, kernel: str = "kernel") -> str:
@@ -22,29 +22,26 @@ def _product(sums: str, x: str, weights: str, layer: Layer, kernel: str = "kerne
     return f"add_product({sums}, {outputs}, {x}, {inputs}, {name}, {name}_scales);"
 
 
-def _lstm(code: Code, layer: integers.LSTM, _: Shape) -> Function:
-    name, units = code.name("layer"), layer.units
-    weights = _declare(code, name, layer)
+def _lstm(code: Code, layer: integers.LSTM, _: Shape) -> Lines:
+    weights, units = _declare(code, layer), layer.units
     activations = ", ".join(map(code.activation, layer.activations))
-    body = [
-        f"int32_t z[4 * {units}];",
+    return [
+        f"{code.local('int32_t', 'z', 4, units)};",
         f"memcpy(z, {weights}_bias, sizeof {weights}_bias);",
         _product("z", "x", weights, layer),
         _product("z", "h", weights, layer, "recurrent_kernel"),
         f"{code.helper('update_lstm')}(z, c, h, {units}, {activations},",
         f"            fine_{layer.activations[0]}, {layer.c_to_sum});",
     ]
-    return code.define(Function(name, units, layer.STATES), body, stack=4 * 4 * units)
 
 
-def _gru(code: Code, layer: integers.GRU, _: Shape) -> Function:
-    name, units = code.name("layer"), layer.units
-    weights, is_after = _declare(code, name, layer), layer.reset_after
-    update = code.helper(f"update_gru_reset_{'after' if is_after else 'before'}")
+def _gru(code: Code, layer: integers.GRU, _: Shape) -> Lines:
+    weights, units = _declare(code, layer), layer.units
+    update = code.helper(f"update_gru_reset_{'after' if layer.reset_after else 'before'}")
     margin = " " * len(update)
-    body = [
-        f"int32_t sums[3 * {units}];",
-        f"{'int32_t' if is_after else 'int16_t'} spare[{units}];",
+    return [
+        f"{code.local('int32_t', 'sums', 3, units)};",
+        f"{code.local('int32_t' if layer.reset_after else 'int16_t', 'spare', units)};",
         f"memcpy(sums, {weights}_bias, sizeof {weights}_bias);",
         _product("sums", "x", weights, layer),
         _product("sums", "h", weights, layer, "recurrent_kernel"),
@@ -52,37 +49,29 @@ def _gru(code: Code, layer: integers.GRU, _: Shape) -> Function:
         f"{margin} {weights}_candidate_kernel_scales, {weights}_recurrent_bias,",
         f"{margin} {', '.join(map(code.activation, layer.activations))});",
     ]
-    return code.define(Function(name, units, ("h",)), body, stack=(16 if is_after else 14) * units)
 
 
-def _dense_lines(code: Code, name: str, layer: integers.Dense, x: str, y: str) -> list[str]:
-    weights = _declare(code, name, layer)
+def _dense(code: Code, layer: integers.Dense, _: Shape, x: str = "x", y: str = "y[j]") -> Lines:
+    weights = _declare(code, layer)
     code.helper("add_product")
     return [
-        f"int32_t z[{layer.units}];",
+        f"{code.local('int32_t', 'z', layer.units)};",
         f"memcpy(z, {weights}_bias, sizeof {weights}_bias);",
         _product("z", x, weights, layer),
         *loop("j", layer.units, f"{y} = {code.activation(layer.activation)}(z[j]);"),
     ]
 
 
-def _dense(code: Code, layer: integers.Dense, _: Shape) -> Function:
-    name = code.name("dense")
-    body = _dense_lines(code, name, layer, "x", "y[j]")
-    return code.define(Function(name, layer.units), body, stack=4 * layer.units)
-
-
-def _convolution(code: Code, layer: integers.Conv1D, shape: Shape) -> Function:
+def _convolution(code: Code, layer: integers.Conv1D, shape: Shape) -> Lines:
     """A window is read where it lies, unless it has gaps or padding."""
-    name, (steps, inputs), (windows, units) = code.name("conv"), shape, layer.output_shape(shape)
-    window, gather, stack = f"x + {layer.stride * inputs} * t", [], 4 * units
+    (steps, inputs), (windows, units) = shape, layer.output_shape(shape)
+    window, gather = f"x + {layer.stride * inputs} * t", []
     if layer.dilation > 1 or any(layer.margins(steps)):
         copy = f"memcpy(window + {inputs} * k, x + {inputs} * s, {inputs} * sizeof *x);"
-        gather = [f"int16_t window[{layer.dense.inputs}] = {{0}};"]
-        gather += moving_layers.each_tap(layer, steps, copy)
-        window, stack = "window", stack + 2 * layer.dense.inputs
-    sums = _dense_lines(code, name, layer.dense, window, f"y[{units} * t + j]")
-    return code.define(Function(name, units), loop("t", windows, *gather, *sums), stack)
+        cleared = f"{code.local('int16_t', 'window', layer.dense.inputs)} = {{0}};"
+        window, gather = "window", [cleared, *moving_layers.each_tap(layer, steps, copy)]
+    sums = _dense(code, layer.dense, shape, window, f"y[{units} * t + j]")
+    return loop("t", windows, *gather, *sums)
 
 
 def _sum_type(terms: int) -> str:
@@ -92,20 +81,19 @@ def _sum_type(terms: int) -> str:
 _MEAN = "(int16_t)((sum < 0 ? sum - n / 2 : sum + n / 2) / n)"
 
 
-def _average_pool(code: Code, layer: integers.AveragePool1D, shape: Shape) -> Function:
+def _average_pool(code: Code, layer: integers.AveragePool1D, shape: Shape) -> Lines:
     start = f"{_sum_type(layer.window)} sum = 0, n = {layer.window * layer.counts_padding};"
     add = ["sum += {x};", *["n++;"] * (not layer.counts_padding)]
-    return moving_layers.pool(code, layer, shape, start, add, _MEAN)
+    return moving_layers.pool(layer, shape, start, add, _MEAN)
 
 
-def _mean_of_steps(code: Code, layer: integers.MeanOfSteps, shape: Shape) -> Function:
+def _mean_of_steps(code: Code, layer: integers.MeanOfSteps, shape: Shape) -> Lines:
     steps, width = shape
     start, add = f"{_sum_type(steps)} sum = 0, n = {steps};", f"sum += x[{width} * t + j];"
-    body = loop("j", width, start, *loop("t", steps, add), f"y[j] = {_MEAN};")
-    return code.define(Function(code.name(layer.TYPE), width), body)
+    return loop("j", width, start, *loop("t", steps, add), f"y[j] = {_MEAN};")
 
 
-def _scaled(weights: str, bits: int, width: int, *more: str) -> list[str]:
+def _scaled(weights: str, bits: int, width: int, *more: str) -> Lines:
     return loop(
         "j",
         width,
@@ -116,24 +104,19 @@ def _scaled(weights: str, bits: int, width: int, *more: str) -> list[str]:
     )
 
 
-def _scale(code: Code, layer: integers.Scale, shape: Shape) -> Function:
-    name = code.name("scale")
-    body = _scaled(_declare(code, name, layer), layer.bits, shape[-1])
-    return code.define(Function(name, shape[-1]), body)
+def _scale(code: Code, layer: integers.Scale, shape: Shape) -> Lines:
+    return _scaled(_declare(code, layer), layer.bits, shape[-1])
 
 
-def _input_skip(code: Code, layer: integers.InputSkip, shape: Shape) -> Function:
-    name, width = code.name("skip"), layer.output_shape(shape)[-1]
-    weights, place = _declare(code, name, layer), "j" if layer.feature is None else layer.feature
+def _input_skip(code: Code, layer: integers.InputSkip, shape: Shape) -> Lines:
+    weights, place = _declare(code, layer), "j" if layer.feature is None else layer.feature
     add = f"sum += (int64_t)skipped[{place}] * {weights}_skipped_multipliers[j];"
-    return code.define(Function(name, width, skips=True), _scaled(weights, layer.bits, width, add))
+    return _scaled(weights, layer.bits, layer.output_shape(shape)[-1], add)
 
 
-def _activation(code: Code, layer: integers.Activation, shape: Shape) -> Function:
+def _activation(code: Code, layer: integers.Activation, shape: Shape) -> Lines:
     statement = f"y[j] = {code.activation(layer.activation)}(shift(x[j], {layer.bits}));"
-    return code.define(
-        Function(code.name("activation"), shape[-1]), loop("j", shape[-1], statement)
-    )
+    return loop("j", shape[-1], statement)
 
 
 INTEGERS = Numbers(
@@ -144,9 +127,6 @@ INTEGERS = Numbers(
         **{f"apply_{name}": (f"fine_{name}",) for name in BOUNDED},
         "fine_tanh": ("fine_sigmoid",),
         "add_product": ("arithmetic",),
-        "update_lstm": ("activation", "add_product"),
-        "update_gru_reset_after": ("activation", "add_product"),
-        "update_gru_reset_before": ("activation", "add_product"),
     },
     tables={"fine_sigmoid": ("sigmoid", SIGMOID_TABLE)},
     writers={

@@ -9,13 +9,13 @@ from lstmcli.network.layers.pool1d import MaxPool1D
 from lstmcli.network.layers.repeat import Repeat
 from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.sliding import Sliding
-from lstmcli.porting.exporters.c.code import Code, Function, Writers
+from lstmcli.porting.exporters.c.code import Code, Lines, Writers
 from lstmcli.porting.exporters.c.text import loop, plus
 
 MERGES = {"sum": "{} + {}", "mul": "{} * {}", "ave": "({} + {}) / 2.0f"}  # of floats alone
 
 
-def each_tap(layer: Sliding, steps: int, *inside: str) -> list[str]:
+def each_tap(layer: Sliding, steps: int, *inside: str) -> Lines:
     """For window t, run `inside` with s as each step that it reads, and k as the tap."""
     before, after = layer.margins(steps)
     terms = (f"{layer.stride} * t", f"{layer.taps.step} * k")
@@ -24,55 +24,47 @@ def each_tap(layer: Sliding, steps: int, *inside: str) -> list[str]:
     return loop("k", len(layer.taps), f"const int s = {step};", *skip, *inside)
 
 
-def pool(
-    code: Code, layer: Sliding, shape: Shape, start: str, add: list[str], result: str
-) -> Function:
+def pool(layer: Sliding, shape: Shape, start: str, add: Lines, result: str) -> Lines:
     """`start` and `result` open and close each window of each feature. `add` takes in a {x}."""
     (steps, width), (windows, _) = shape, layer.output_shape(shape)
     taps = each_tap(layer, steps, *(line.format(x=f"x[{width} * s + j]") for line in add))
-    body = loop("t", windows, *loop("j", width, start, *taps, f"y[{width} * t + j] = {result};"))
-    return code.define(Function(code.name("pool"), width), body)
+    return loop("t", windows, *loop("j", width, start, *taps, f"y[{width} * t + j] = {result};"))
 
 
-def _max_pool(code: Code, layer: MaxPool1D, shape: Shape) -> Function:
+def _max_pool(code: Code, layer: MaxPool1D, shape: Shape) -> Lines:
     start = f"{code.numbers.type} largest = {code.numbers.lowest};"
-    return pool(code, layer, shape, start, ["if ({x} > largest)", "    largest = {x};"], "largest")
+    return pool(layer, shape, start, ["if ({x} > largest)", "    largest = {x};"], "largest")
 
 
-def _max_of_steps(code: Code, layer: MaxOfSteps, shape: Shape) -> Function:
+def _max_of_steps(code: Code, layer: MaxOfSteps, shape: Shape) -> Lines:
     steps, width = shape
     x = f"x[{width} * t + j]"
     larger = loop("t", steps, *loop("j", width, f"y[j] = {x} > y[j] ? {x} : y[j];"))
-    body = [f"memcpy(y, x, {width} * sizeof *y);", *larger]
-    return code.define(Function(code.name(layer.TYPE), width), body)
+    return [f"memcpy(y, x, {width} * sizeof *y);", *larger]
 
 
-def _reverse(code: Code, layer: Reverse, shape: Shape) -> Function:
+def _reverse(code: Code, layer: Reverse, shape: Shape) -> Lines:
     steps, width = shape
     copy = f"memcpy(y + {width} * t, x + {width} * ({steps - 1} - t), {width} * sizeof *y);"
-    return code.define(Function(code.name("reverse"), width), loop("t", steps, copy))
+    return loop("t", steps, copy)
 
 
-def _repeat(code: Code, layer: Repeat, shape: Shape) -> Function:
+def _repeat(code: Code, layer: Repeat, shape: Shape) -> Lines:
     [width] = shape
-    body = loop("t", layer.steps, f"memcpy(y + {width} * t, x, {width} * sizeof *y);")
-    return code.define(Function(code.name("repeat"), width), body)
+    return loop("t", layer.steps, f"memcpy(y + {width} * t, x, {width} * sizeof *y);")
 
 
-def _last_values(code: Code, layer: LastStep | Flatten, shape: Shape) -> Function:
+def _last_values(code: Code, layer: LastStep | Flatten, shape: Shape) -> Lines:
     [count] = layer.output_shape(shape)
-    body = [f"memcpy(y, {plus('x', shape[0] * shape[1] - count)}, {count} * sizeof *y);"]
-    return code.define(Function(code.name(layer.TYPE), count), body)
+    return [f"memcpy(y, {plus('x', shape[0] * shape[1] - count)}, {count} * sizeof *y);"]
 
 
-def _final_states(code: Code, layer: FinalStates, shape: Shape) -> Function:
+def _final_states(code: Code, layer: FinalStates, shape: Shape) -> Lines:
     (steps, width), split = shape, layer.forward_units
     forward, backward = f"x[{plus('j', (steps - 1) * width)}]", f"x[j + {split}]"
     if layer.merge == "concat":
-        body = loop("j", width, f"y[j] = j < {split} ? {forward} : x[j];")
-    else:
-        body = loop("j", split, f"y[j] = {MERGES[layer.merge].format(forward, backward)};")
-    return code.define(Function(code.name(layer.TYPE), layer.output_shape(shape)[0]), body)
+        return loop("j", width, f"y[j] = j < {split} ? {forward} : x[j];")
+    return loop("j", split, f"y[j] = {MERGES[layer.merge].format(forward, backward)};")
 
 
 WRITERS: Writers = {
