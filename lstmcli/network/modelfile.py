@@ -5,7 +5,6 @@ import functools
 import io
 import json
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ import numpy as np
 import lstmcli_weights
 from lstmcli.errors import Error, errors_for_path, parsing, samples_advice
 from lstmcli.files import write_atomically
-from lstmcli.network.activations import Floats
 from lstmcli.network.layers import KINDS, LSTM, Dense, Layer, load_kind
 from lstmcli.network.layers.base import Weighted
 from lstmcli.network.model import Input, Model, check_size, stack
@@ -117,62 +115,50 @@ def _read_layer(entry: Json, archive: Any, place: str) -> Layer:
     return kind(**values)
 
 
-def _entry(layer: Layer) -> Json:
+def _write_layer(layer: Layer, arrays: Json, place: str) -> Json:
     entry: Json = {"type": layer.TYPE}
     if isinstance(layer, Weighted):
         entry |= {"inputs": layer.inputs, "units": layer.units}
     entry |= layer.settings
+    arrays |= {f"{place}.{name}": array for name, array in layer.weights.items()}
     for name in layer.CHILDREN:
-        held = getattr(layer, name)
-        entry[name] = list(map(_entry, held)) if isinstance(held, tuple) else _entry(held)
+        held, inner = getattr(layer, name), f"{place}.{name}"
+        if isinstance(held, tuple):
+            entry[name] = [_write_layer(x, arrays, f"{inner}.{n}") for n, x in enumerate(held)]
+        else:
+            entry[name] = _write_layer(held, arrays, inner)
     return entry
 
 
-def _arrays(layer: Layer, place: str) -> Iterator[tuple[str, Floats]]:
-    for name, array in layer.weights.items():
-        yield f"{place}.{name}", array
-    for name in layer.CHILDREN:
-        if isinstance(held := getattr(layer, name), tuple):
-            for index, child in enumerate(held):
-                yield from _arrays(child, f"{place}.{name}.{index}")
-        else:
-            yield from _arrays(held, f"{place}.{name}")
-
-
-def _read_out_position(model: Model) -> int | None:
-    return next((n for n, layer in enumerate(model.layers) if layer.IS_READ_OUT), None)
-
-
-def _listed_layers(model: Model) -> list[Layer]:
-    """The first read-out is kept apart, so that a stack's layers have the numbers of version 1."""
-    position = _read_out_position(model)
-    return [layer for n, layer in enumerate(model.layers) if n != position]
-
-
-def model_header(model: Model) -> Json:
-    """Everything about a model but its weights, as JSON values."""
-    place, white = _read_out_position(model), {} if model.white == 1 else {"white": model.white}
+def _write_model(model: Model, arrays: Json, prefix: str = "") -> Json:
+    """Gives the header, and adds the weights to `arrays`."""
+    layers, read_out = list(model.layers), None
+    # The first read-out is kept apart, so that a stack's layers have the numbers of version 1.
+    if places := [n for n, layer in enumerate(layers) if layer.IS_READ_OUT]:
+        read_out = _write_layer(layers.pop(places[0]), arrays, "read_out") | {"position": places[0]}
+    white = {} if model.white == 1 else {"white": model.white}
     return {
         "format": FORMAT,
         "version": 3 if white or model.quick else 2,  # the oldest that can hold it
-        "layers": [_entry(layer) for layer in _listed_layers(model)],
-        "read_out": None if place is None else _entry(model.layers[place]) | {"position": place},
+        "layers": [_write_layer(x, arrays, f"{prefix}{n}") for n, x in enumerate(layers)],
+        "read_out": read_out,
         "input": model.takes._asdict() | {"mean": model.mean, "std": model.std} | white,
         "output": {"kind": model.gives},
         "labels": model.labels,
         "calibration": {"temperature": model.temperature, "min_confidence": model.min_confidence}
         | ({"second_opinion": True} if model.takes_second_opinion else {}),
         "provenance": model.provenance,
-    } | ({"quick": model_header(model.quick)} if model.quick else {})
+    } | ({"quick": _write_model(model.quick, arrays, prefix + _QUICK)} if model.quick else {})
+
+
+def model_header(model: Model) -> Json:
+    """Everything about a model but its weights, as JSON values."""
+    return _write_model(model, {})
 
 
 def save_model(model: Model, path: Path, force: bool = True) -> None:
     arrays: Json = {}
-    for index, layer in enumerate(_listed_layers(model)):
-        arrays.update(_arrays(layer, str(index)))
-    for index, layer in enumerate(model.quick.layers if model.quick else ()):
-        arrays.update(_arrays(layer, f"{_QUICK}{index}"))
+    header = np.frombuffer(json.dumps(_write_model(model, arrays)).encode(), np.uint8)
     buffer = io.BytesIO()
-    header = np.frombuffer(json.dumps(model_header(model)).encode(), np.uint8)
     np.savez(buffer, header=header, **arrays)
     write_atomically({path: buffer.getvalue()}, force)
