@@ -319,3 +319,15 @@ def test_a_tensor_past_its_storage(tmp_path, end):
         for name in whole.namelist():
             cut.writestr(name, whole.read(name)[: end if name.endswith("data/0") else None])
     assert "past its storage" in refusal(tmp_path / "cut.pt")
+
+
+@pytest.mark.parametrize("pruned", ["weight_ih_l0", "weight_hh_l0"])
+@pytest.mark.parametrize("has_head", [False, True])
+@pytest.mark.parametrize("choices", [{}, {"is_checked": True}, {"readout": "flatten"}])
+def test_a_pruned_lstm_is_named_and_not_called_damaged(tmp_path, pruned, has_head, choices):
+    from torch.nn.utils import prune
+
+    net = nn.ModuleDict({"rows": nn.LSTM(3, 4)} | ({"out": nn.Linear(4, 2)} if has_head else {}))
+    prune.l1_unstructured(net["rows"], pruned, 0.5)
+    torch.save(net.state_dict(), tmp_path / "m.pt")
+    assert "a pruned or reparametrised layer (rows)" in refusal(tmp_path / "m.pt", **choices)

@@ -93,22 +93,26 @@ def check_places(parts: list[Part], choices: Choices, obstacles: Obstacles, advi
             obstacles.add(f"{part.name}, whose name marks it as an input layer,", advice)
 
 
-def unflatten(parts: list[Part]) -> tuple[list[Part], int | None]:
-    """The parts as they would fit if the widest Dense layer took every step of the last recurrent
-    one, and the number of those steps; None if it cannot."""
+def find_read_out(
+    parts: list[Part], choices: Choices, is_declared: bool, usual: str, names_flatten: bool = False
+) -> tuple[str, list[Part], int | None]:
+    """The read-out, the parts and the number of steps. If the widest Dense layer takes every step
+    of the last recurrent one, it is given the width of one step, so that the parts form a chain."""
     width = [part.outputs for part in parts if part.recurrent][-1]
     head = max((p for p in parts if not p.recurrent), key=lambda p: p.inputs, default=None)
-    if not head or head.inputs <= width or head.inputs % width:
-        return parts, None
-    return [p._replace(inputs=width) if p == head else p for p in parts], head.inputs // width
+    if head and head.inputs > width and head.inputs % width == 0:
+        is_likely = names_flatten or (choices.is_checked and not _can_run(parts, is_declared))
+        if choices.readout == "flatten" or (is_likely and not choices.readout):
+            narrowed = [p._replace(inputs=width) if p == head else p for p in parts]
+            return "flatten", narrowed, head.inputs // width
+    return choices.readout or usual, parts, None
 
 
-def only_flatten_fits(parts: list[Part], is_declared: bool) -> bool:
+def _can_run(parts: list[Part], is_declared: bool) -> bool:
     try:
-        running_order(parts, is_declared, "")
+        return bool(running_order(parts, is_declared, ""))
     except Unsupported:
-        return unflatten(parts)[1] is not None
-    return False
+        return False
 
 
 def running_order(parts: list[Part], is_declared: bool, advice: str) -> list[Part]:

@@ -14,9 +14,8 @@ from lstmcli.porting.importers.layer_order import (
     Part,
     check_names,
     check_places,
-    only_flatten_fits,
+    find_read_out,
     running_order,
-    unflatten,
 )
 from lstmcli.porting.importers.obstacles import Obstacles
 
@@ -80,11 +79,8 @@ def read(saved: KerasWeights, choices: Choices) -> Draft:
         raise Error("holds no LSTM or GRU layer; import a model that has one")
 
     kinds = [class_and_number(name)[0] for name in weights]
-    unflattened, steps = unflatten(parts)
-    read_out = choices.readout or _read_out(kinds, can_flatten=bool(steps))
-    if choices.is_checked and not choices.readout and only_flatten_fits(parts, in_order):
-        read_out = "flatten"
-    parts, steps = (unflattened, steps) if read_out == "flatten" else (parts, None)
+    usual = next((_POOLS[kind] for kind in kinds if kind in _POOLS), "final-states")
+    read_out, parts, steps = find_read_out(parts, choices, in_order, usual, "flatten" in kinds)
     check_names(parts, choices, obstacles, SAVE_WHOLE)
     if not (in_order or obstacles.found):
         parts = running_order(parts, False, SAVE_WHOLE)
@@ -117,12 +113,6 @@ def read(saved: KerasWeights, choices: Choices) -> Draft:
         f"the file has only weights: no layer has go_backwards, and it reads out "
         f"{READ_OUT_WORDS[read_out]} (--readout)"
     )
-
-
-def _read_out(kinds: list[str], can_flatten: bool) -> str:
-    if "flatten" in kinds and can_flatten:
-        return "flatten"
-    return next((_POOLS[kind] for kind in kinds if kind in _POOLS), "final-states")
 
 
 def _directions(arrays: list[Array]) -> list[list[Array]]:

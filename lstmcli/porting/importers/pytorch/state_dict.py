@@ -20,9 +20,8 @@ from lstmcli.porting.importers.layer_order import (
     Part,
     check_names,
     check_places,
-    only_flatten_fits,
+    find_read_out,
     running_order,
-    unflatten,
     words,
 )
 from lstmcli.porting.importers.limits import MAX_LAYERS, check_count
@@ -115,20 +114,19 @@ def read(state: StateDict, choices: Choices) -> Draft:
             obstacles.add(
                 f"{kind} ({name})" if kind else f"the tensor {name}", _WAYS_ROUND.get(kind, RETRAIN)
             )
+    if not parts:  # then every module is an obstacle already
+        obstacles.raise_any()
     check_names(parts, choices, obstacles, EXPORT_FROM_TORCH)
     _check_repeats({part.name: modules[part.name] for part in parts}, obstacles)
     for name in weightless:
         own = words(name.rpartition(".")[2]) & _WEIGHTLESS_LAYERS
         if own - (_POOLING if choices.is_checked or choices.readout in ("mean", "max") else set()):
             obstacles.add(f"{name}, a layer with no weights,", EXPORT_FROM_TORCH)
-    read_out = choices.readout or "last-step"
     for name, weights in modules.items():
         if _is_bidirectional(weights) and not (choices.readout or choices.is_checked):
             obstacles.add(f"a bidirectional layer ({name}) with no word of its read-out", _READ_OUT)
-    if choices.is_checked and not choices.readout and only_flatten_fits(parts, state.is_declared):
-        read_out = "flatten"
-    parts, steps = unflatten(parts) if read_out == "flatten" else (parts, None)
     if not obstacles.found:  # a layer that we cannot size would make the others seem not to fit
+        read_out, parts, steps = find_read_out(parts, choices, state.is_declared, "last-step")
         with obstacles.collect():
             parts = running_order(parts, state.is_declared, EXPORT_FROM_TORCH)
             check_places(parts, choices, obstacles, EXPORT_FROM_TORCH)
