@@ -72,36 +72,27 @@ def command(form: str, output: Path, model_name: str, force: bool, **for_c: Any)
     if "prefix" in given and not re.fullmatch(r"[A-Za-z]\w{0,63}", for_c["prefix"], re.ASCII):
         raise click.BadParameter("use a letter, then letters, digits or _.", param_hint="--prefix")
 
+    from lstmcli.porting.exporters import coef_export
+    from lstmcli.porting.stray_weights import stray_weight
+
     model = options.fitting_model(model_name, "default", "digit", "sequence")
     model.check_takes_sequences("export")
-    _warn_of_damage(model)
+    if stray := stray_weight(model.layers):
+        report(f"warning: {model.name}: {stray}; import it again from a sound copy")
     if form == "c":
         return _write_c(model, output, force, **for_c)
     check_writable(output, force, inputs=[model_name])
-    write_atomically({output: _as_coef(model) if form == "coef" else _as_onnx(model)}, force)
+    if form == "coef":
+        contents = coef_export.write(model)
+    else:
+        require("onnx", "convert", "`export --to onnx`")
+        from lstmcli.porting.exporters import onnx_export
+
+        contents = onnx_export.write(model)
+    write_atomically({output: contents}, force)
     emit(f"Wrote {printable(str(output))}")
     if form == "coef" and (model.for_pixels.mean, model.for_pixels.std) != (0, 1):
         emit("The input's mean and std are folded into lstm_weights and lstm_bias.")
-
-
-def _warn_of_damage(model: "Model") -> None:
-    from lstmcli.porting.stray_weights import stray_weight
-
-    if stray := stray_weight(model.layers):
-        report(f"warning: {model.name}: {stray}; import it again from a sound copy")
-
-
-def _as_coef(model: "Model") -> bytes:
-    from lstmcli.porting.exporters import coef_export
-
-    return coef_export.write(model)
-
-
-def _as_onnx(model: "Model") -> bytes:
-    require("onnx", "convert", "`export --to onnx`")
-    from lstmcli.porting.exporters import onnx_export
-
-    return onnx_export.write(model)
 
 
 def _write_c(
@@ -136,7 +127,6 @@ def _write_c(
             for line in *about_int8, *say.refused_int8(found, limit, *blamed, has_steps):
                 emit(printable(line))
             raise SystemExit(3)
-        about_int8 += say.own_scales(quantised, prefix or "lstm")
     export = Export(model, prefix or "lstm", steps, quantised)
     board = boards.sized_board(export, target) if target in boards.BOARDS else None
     if board:
@@ -150,6 +140,5 @@ def _write_c(
         check_writable(path, force)
     write_atomically(files, force)
     wrote = say.exported_c(folder, list(texts), export.footprint)
-    too_large = say.too_large_for_avr(export) if target == "arduino" else ()
-    for line in (*wrote, *about_int8, *too_large, *say.how_to_test(folder, target, board)):
+    for line in (*wrote, *about_int8, *say.how_to_use(export, folder, target, board)):
         emit(printable(line))

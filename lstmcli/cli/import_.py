@@ -48,6 +48,12 @@ def _list_option(name: str, help: str) -> Callable[[options.Command], options.Co
     return click.option(name, callback=options.parsed_by(_numbers), metavar="X[,X...]", help=help)
 
 
+def _name_option(
+    name: str, names: list[str], help: str
+) -> Callable[[options.Command], options.Command]:
+    return click.option(name, type=click.Choice(names), metavar="NAME", help=help)
+
+
 @click.command("import", short_help="Convert a Keras, PyTorch, ONNX or coef.h model.")
 @click.argument("source", type=options.PATH)
 @options.output("The model file to write.")
@@ -63,24 +69,17 @@ def _list_option(name: str, help: str) -> Callable[[options.Command], options.Co
 @_list_option("--std", "Divides what is left.")
 @_list_option("--output-scale", "Multiplies the outputs: one number, or one for each.")
 @_list_option("--output-offset", "Is then added to them.")
-@click.option(
-    "--readout",
-    type=click.Choice(READ_OUTS),
-    metavar="NAME",
-    help=f"What follows the last recurrent layer: {', '.join(READ_OUTS)}.",
+@_name_option(
+    "--readout", READ_OUTS, f"What follows the last recurrent layer: {', '.join(READ_OUTS)}."
 )
 @options.steps("The number of steps in a sequence.")
-@click.option(
-    "--gate-activation",
-    type=click.Choice(GATE_ACTIVATIONS),
-    metavar="NAME",
-    help=f"For the gates: {', '.join(GATE_ACTIVATIONS)}.",
+@_name_option(
+    "--gate-activation", GATE_ACTIVATIONS, f"For the gates: {', '.join(GATE_ACTIVATIONS)}."
 )
-@click.option(
+@_name_option(
     "--cell-activation",
-    type=click.Choice(CELL_ACTIVATIONS),
-    metavar="NAME",
-    help="For g and c, or a GRU's n: one of those, tanh, relu or linear.",
+    CELL_ACTIVATIONS,
+    "For g and c, or a GRU's n: one of those, tanh, relu or linear.",
 )
 @click.option(
     "--hidden-activation",
@@ -88,18 +87,12 @@ def _list_option(name: str, help: str) -> Callable[[options.Command], options.Co
     metavar="NAME[,NAME...]",
     help="After the inner Dense layers, for all or each: any of those, softmax or log_softmax.",
 )
-@click.option(
+@_name_option(
     "--readout-activation",
-    type=click.Choice(ACTIVATIONS),
-    metavar="NAME",
-    help="Between the read-out and the first Dense layer, from the same names.",
+    ACTIVATIONS,
+    "Between the read-out and the first Dense layer, from the same names.",
 )
-@click.option(
-    "--output-activation",
-    type=click.Choice(ACTIVATIONS),
-    metavar="NAME",
-    help="After the last layer, from the same names.",
-)
+@_name_option("--output-activation", ACTIVATIONS, "After the last layer, from the same names.")
 @click.option(
     "--skip",
     callback=options.parsed_by(_skip),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lstmcli.network.activations import ACTIVATIONS, Floats
-from lstmcli.network.layers.base import Layer, Shape, check_activation
+from lstmcli.network.layers.base import Layer, check_activation
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,9 +15,6 @@ class Activation(Layer):
 
     def __post_init__(self) -> None:
         check_activation(self.activation)
-
-    def output_shape(self, shape: Shape) -> Shape:
-        return shape
 
     def apply(self, x: Floats) -> Floats:
         return ACTIVATIONS[self.activation](x)

@@ -28,9 +28,9 @@ class Layer(ABC):
     STARTS_STEPS: ClassVar[bool] = False  # it makes a new sequence of one vector
     IS_IN_LINE: ClassVar[bool] = False  # its children are links of the chain that it is in
 
-    @abstractmethod
     def output_shape(self, shape: Shape) -> Shape:
         """What it makes of one item of `shape`. Raises `Error` if that does not fit."""
+        return shape
 
     @abstractmethod
     def apply(self, x: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers.base import Apply, Container, Layer, Shape, shape_after, walk
+from lstmcli.network.layers.base import Apply, Container, Layer, Shape, shape_after, through, walk
 from lstmcli.network.layers.recurrent import Recurrent
 
 
@@ -43,7 +43,4 @@ class SubWindows(Container):
         return x.reshape(*x.shape[:-2], windows, self.window, x.shape[-1])
 
     def combine(self, x: Floats, apply: Apply) -> Floats:
-        x = self.cut(x)
-        for layer in self.layers:
-            x = apply(layer, x)
-        return x
+        return through(self.layers, self.cut(x), apply)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
-from lstmcli.network.layers.base import apply_all, in_line
+from lstmcli.network.layers.base import apply_all
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.model import SIDE, digit_labels
 from lstmcli.porting.importers.choices import Choices, Numbers
@@ -33,7 +33,7 @@ def input_scaling(draft: Draft, choices: Choices) -> InputScaling:
     is_digit = _takes_digit(draft, choices)
     white = _WHITE if is_digit and _takes_bytes(draft, choices) else 1.0
     mean, std = _unrounded(draft.mean), _unrounded(draft.std)
-    has_own = isinstance(next(in_line(draft.layers)), Scale)
+    has_own = isinstance(draft.chain[0], Scale)
     notes = ["it reads a digit's rows (--takes)"] if is_digit and not choices.takes else []
     if (choices.mean, choices.std) == (None, None):
         if white != 1:

@@ -15,6 +15,8 @@ from lstmcli.porting.verify.dump import Array, Dump, columns_of, steps_by_layer
 from lstmcli.porting.verify.replay import replay
 from lstmcli.porting.verify.report import Report, report
 
+_SHARE_FROM_ROUNDING = 0.03  # of the values' mean size; 8-bit weights stay well within it
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -106,10 +108,8 @@ def _reproduces(mistake: mistakes.Mistake, dump: Dump, tolerance: float, most: f
 def _explain_steps(
     model: Model, sequence: Floats, dump: Dump, ours: Array, tolerance: float, formula: str
 ) -> tuple[str | None, str]:
-    if not np.isfinite(dump.values).all():
-        return None, _NOT_FINITE
-    if rounded := _rounding_advice(dump.values, ours, tolerance):
-        return None, rounded
+    if evident := _evident_cause(dump.values, ours, tolerance):
+        return None, evident
     largest = np.abs(dump.values - ours).max()
     found: dict[str, str] = {}
     for mistake in mistakes.in_steps(model, sequence):
@@ -136,10 +136,8 @@ def _unexplained(dump: Dump, ours: Array, formula: str) -> str:
 def _explain_outputs(
     model: Model, sequence: Floats, theirs: Array, ours: Array, tolerance: float
 ) -> tuple[str | None, str]:
-    if not np.isfinite(theirs).all():
-        return None, _NOT_FINITE
-    if rounded := _rounding_advice(theirs, ours, tolerance):
-        return None, rounded
+    if evident := _evident_cause(theirs, ours, tolerance):
+        return None, evident
     for cause, description, mistaken in mistakes.in_outputs(model):
         replayed = tuned.run(mistaken, sequence).ravel()[-len(theirs) :]
         if _outputs_agree(mistaken, theirs, replayed, tolerance).all():
@@ -147,11 +145,10 @@ def _explain_outputs(
     return None, "The dump matches, so look at the Dense layers, and at which h they are given."
 
 
-_SHARE_FROM_ROUNDING = 0.03  # of the values' mean size; 8-bit weights stay well within it
-_NOT_FINITE = "The port gives NaN or infinity; look for memory not cleared, or exp overflowing."
-
-
-def _rounding_advice(theirs: Array, ours: Array, tolerance: float) -> str | None:
+def _evident_cause(theirs: Array, ours: Array, tolerance: float) -> str | None:
+    """What the port's numbers show with no replay."""
+    if not np.isfinite(theirs).all():
+        return "The port gives NaN or infinity; look for memory not cleared, or exp overflowing."
     for decimals in range(2, 8):
         allowed = 0.5 * 10.0**-decimals + tolerance
         if (theirs.round(decimals) == theirs).all() and (np.abs(theirs - ours) <= allowed).all():

@@ -15,7 +15,6 @@ from lstmcli.porting.exporters.c.boards import BOARDS, Board, fits_an_avr
 from lstmcli.porting.exporters.c.export import Export, Footprint
 from lstmcli.porting.exporters.int8.agreement import Agreement
 from lstmcli.porting.exporters.int8.calibration import Calibration
-from lstmcli.porting.exporters.int8.quantising import Quantised
 from lstmcli.porting.verify.compare import Comparison
 from lstmcli.porting.verify.report import Report
 
@@ -44,11 +43,6 @@ def added_error(found: Agreement, data: Calibration, model: Model) -> Iterator[s
         yield f"  the same answer for {same:,} of {count:,} ({same / count:.2%})"
 
 
-def own_scales(quantised: Quantised, prefix: str) -> Iterator[str]:
-    if not quantised.takes.is_shared:
-        yield f"Each input has a scale of its own, so make x with {prefix}_quantise."
-
-
 def refused_int8(
     found: Agreement, limit: float, culprit: str, alone: Agreement, has_steps: bool
 ) -> Iterator[str]:
@@ -66,12 +60,13 @@ def _harm(found: Agreement) -> str:
     return f"the error is {100 * found.share:.3g}% of the range"
 
 
-def too_large_for_avr(export: Export) -> Iterator[str]:
-    if not fits_an_avr(export):
+def how_to_use(
+    export: Export, folder: Path, target: str | None, board: Board | None
+) -> Iterator[str]:
+    if export.quantised and not export.quantised.takes.is_shared:
+        yield f"Each input has a scale of its own, so make x with {export.prefix}_quantise."
+    if target == "arduino" and not fits_an_avr(export):
         yield "It is too large for an AVR, such as an Uno or a Mega, which keeps weights in RAM."
-
-
-def how_to_test(folder: Path, target: str | None, board: Board | None) -> Iterator[str]:
     if target == "arduino":
         yield "Copy the folder into your sketchbook's libraries, and open its example."
         return

@@ -11,7 +11,7 @@ from lstmcli.errors import errors_for_path
 from lstmcli.network.activations import SOFTMAXES, Floats
 from lstmcli.network.layers import LastStep
 from lstmcli.network.layers.activation import Activation
-from lstmcli.network.layers.base import Container, Layer, apply_all, substitute
+from lstmcli.network.layers.base import Container, Layer, apply_all, substitute, through
 from lstmcli.network.model import Model
 from lstmcli.porting.exporters.int8 import formats
 from lstmcli.porting.exporters.int8.calibration import Calibration
@@ -74,16 +74,13 @@ def best_integers(model: Model, data: Calibration, limit: float) -> tuple[Quanti
     """The inputs share one scale, unless they do clearly better with their own. While the error is
     past the limit, the weights are rounded in other ways."""
 
-    def attempt(takes: formats.Format, damping: float) -> tuple[Quantised, Agreement]:
-        with errors_for_path(model.name):
-            quantised = quantise(model, data.batch, takes, damping)
-        return quantised, measure(model, quantised, data)
-
     def best_for(takes: formats.Format) -> tuple[Quantised, Agreement]:
         tried = []
         for damping in _DAMPINGS:
-            tried.append(attempt(takes, damping))
-            if not limit < tried[-1][1].worst < _HOPELESS * limit:
+            with errors_for_path(model.name):
+                quantised = quantise(model, data.batch, takes, damping)
+            tried.append((quantised, found := measure(model, quantised, data)))
+            if not limit < found.worst < _HOPELESS * limit:
                 break
         return min(tried, key=lambda pair: pair[1].worst)
 
@@ -109,9 +106,7 @@ def to_blame(model: Model, quantised: Quantised, data: Calibration) -> tuple[str
                 return gives.to_real(apply_all(layers, takes.to_integers(x))).astype(np.float32)
             return layer.combine(x, apply) if isinstance(layer, Container) else layer.apply(x)
 
-        for layer in floats.layers:
-            x = apply(layer, x)
-        return _agreement(model, exact, x)
+        return _agreement(model, exact, through(floats.layers, x, apply))
 
     named, takes = titles(floats.layers), quantised.takes
     harms = [("the input", harm(None, takes.to_real(takes.to_integers(batch)).astype(np.float32)))]

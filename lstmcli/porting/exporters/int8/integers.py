@@ -97,9 +97,6 @@ class Scale(Layer):
     offsets: Array  # with the half that makes the shift round
     bits: int
 
-    def output_shape(self, shape: Shape) -> Shape:
-        return shape
-
     def apply(self, x: Floats) -> Floats:
         return saturate((_whole(x) * self.multipliers + self.offsets) >> self.bits).astype(float)
 
@@ -127,9 +124,6 @@ class Activation(Layer):
 
     bits: int  # to shift by first
     activation: str
-
-    def output_shape(self, shape: Shape) -> Shape:
-        return shape
 
     def apply(self, x: Floats) -> Floats:
         return ACTIVATIONS[self.activation](shift(_whole(x), self.bits)).astype(float)

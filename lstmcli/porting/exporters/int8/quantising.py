@@ -14,14 +14,8 @@ from lstmcli.network.layers import LSTM, Bidirectional, Dense, LastStep, Layer, 
 from lstmcli.network.layers.activation import Activation
 from lstmcli.network.layers.base import substitute, walk
 from lstmcli.network.layers.conv1d import Conv1D
-from lstmcli.network.layers.final_states import FinalStates
-from lstmcli.network.layers.flatten import Flatten
-from lstmcli.network.layers.global_pool import MaxOfSteps, MeanOfSteps
 from lstmcli.network.layers.gru import GRU
 from lstmcli.network.layers.input_skip import InputSkip
-from lstmcli.network.layers.pool1d import AveragePool1D, MaxPool1D
-from lstmcli.network.layers.repeat import Repeat
-from lstmcli.network.layers.reverse import Reverse
 from lstmcli.network.layers.scale import Scale
 from lstmcli.network.layers.sub_windows import SubWindows
 from lstmcli.network.model import Model
@@ -76,7 +70,7 @@ class _Work:
         made: list[Layer] = []
         for layer in layers:
             takes = signal.format
-            own, signal = _QUANTISERS[type(layer)](self, layer, signal)
+            own, signal = _QUANTISERS[layer.TYPE](self, layer, signal)
             if layer.parameters and not isinstance(layer, InputSkip | SubWindows):
                 self.parts[layer] = Part(tuple(own), takes, signal.format)
             made += own
@@ -111,7 +105,7 @@ def _in_floats(model: Model) -> Model:
 def check(model: Model) -> None:
     found = []
     for layer in walk(_in_floats(model).layers):
-        if type(layer) not in _QUANTISERS:
+        if layer.TYPE not in _QUANTISERS:
             found.append(f"a {layer.TYPE} layer")
         elif isinstance(layer, Recurrent) and layer.activations[0] not in BOUNDED:
             found.append(f"gates of {layer.activations[0]}")
@@ -139,9 +133,9 @@ def quantise(model: Model, batch: Floats, takes: Format, damping: float | None) 
     return Quantised(floats, made, takes, ends, *scales, work.parts)
 
 
-def _bits_around(activation: str, values: Floats) -> tuple[int, int]:
-    """The fraction bits of what an activation takes, and of the `values` that it gives."""
-    return (SUM_BITS, UNIT_BITS) if activation in BOUNDED else (bits_for(values),) * 2
+def _bits_around(activation: str, unbounded: int) -> tuple[int, int]:
+    """The fraction bits of what an activation takes, and of what it gives."""
+    return (SUM_BITS, UNIT_BITS) if activation in BOUNDED else (unbounded, unbounded)
 
 
 def _bias(bias: Floats, bits: Array | int) -> Array:
@@ -160,7 +154,7 @@ def _shift_between(bits: int, wanted: int) -> int:
 
 def _dense(work: _Work, layer: Dense, fed: _Signal) -> Made:
     y = work.checked(layer.apply(fed.x))
-    sums, bits = _bits_around(layer.activation, y)
+    sums, bits = _bits_around(layer.activation, bits_for(y))
     kernel, bias = work.product(layer.kernel, fed, sums), _centred_bias(layer, fed.format, sums)
     return [integers.Dense(*kernel, bias, layer.activation)], _Signal(y, Format.of_bits(bits))
 
@@ -210,7 +204,7 @@ def _activation(work: _Work, layer: Activation, fed: _Signal) -> Made:
         zeros = np.zeros(fed.x.shape[-1])  # the model's own input, which no shift can scale
         before, fed = _scale(work, Scale(zeros, zeros + 1, zeros), fed)
     bits = -round(math.log2(fed.format.scale))
-    sums, gives = (SUM_BITS, UNIT_BITS) if layer.activation in BOUNDED else (bits, bits)
+    sums, gives = _bits_around(layer.activation, bits)
     made = integers.Activation(_shift_between(bits, sums), layer.activation)
     return [*before, made], _Signal(layer.apply(fed.x), Format.of_bits(gives))
 
@@ -229,9 +223,8 @@ def _run(work: _Work, layer: Recurrent, x: Floats) -> tuple[Floats, dict[str, in
 
 def _lstm(work: _Work, layer: LSTM, fed: _Signal) -> Made:
     h, bits = _run(work, layer, fed.x)
-    bounded = SUM_BITS, UNIT_BITS
-    g_sums, g = bounded if layer.candidate_activation in BOUNDED else (bits["g"],) * 2
-    c_sums, h_bits = bounded if layer.cell_activation in BOUNDED else (bits["c"],) * 2
+    g_sums, g = _bits_around(layer.candidate_activation, bits["g"])
+    c_sums, h_bits = _bits_around(layer.cell_activation, bits["c"])
     sums = np.repeat([SUM_BITS, SUM_BITS, g_sums, SUM_BITS], layer.units)
     gives = _Signal(h, Format.of_bits(h_bits))
     made = integers.LSTM(
@@ -247,8 +240,7 @@ def _lstm(work: _Work, layer: LSTM, fed: _Signal) -> Made:
 
 def _gru(work: _Work, layer: GRU, fed: _Signal) -> Made:
     h, bits = _run(work, layer, fed.x)
-    is_bounded = layer.candidate_activation in BOUNDED
-    n_sums, h_bits = (SUM_BITS, UNIT_BITS) if is_bounded else (bits["n"],) * 2
+    n_sums, h_bits = _bits_around(layer.candidate_activation, bits["n"])
     sums = np.repeat([SUM_BITS, SUM_BITS, n_sums], layer.units)
     for_gates, for_candidate = np.hsplit(layer.recurrent_kernel, [2 * layer.units])
     gives = _Signal(h, Format.of_bits(h_bits))
@@ -266,9 +258,9 @@ def _gru(work: _Work, layer: GRU, fed: _Signal) -> Made:
 
 
 def _bidirectional(work: _Work, layer: Bidirectional, fed: _Signal) -> Made:
-    [forward], first = _QUANTISERS[type(layer.forward)](work, layer.forward, fed)
+    [forward], first = _QUANTISERS[layer.forward.TYPE](work, layer.forward, fed)
     turned = fed._replace(x=fed.x[..., ::-1, :])
-    [backward], second = _QUANTISERS[type(layer.backward)](work, layer.backward, turned)
+    [backward], second = _QUANTISERS[layer.backward.TYPE](work, layer.backward, turned)
     if first.format != second.format:
         raise Error("--int8 cannot take two directions of different ranges; leave it out")
     assert isinstance(forward, Recurrent)
@@ -291,26 +283,25 @@ def _last_step(work: _Work, layer: LastStep, fed: _Signal) -> Made:
     return ([layer], fed) if can_run_by_step(work.model) else _as_it_is(work, layer, fed)
 
 
-def _average_pool(work: _Work, layer: AveragePool1D, fed: _Signal) -> Made:
-    return [integers.AveragePool1D(**layer.settings)], _as_it_is(work, layer, fed)[1]
+def _mean(work: _Work, layer: Layer, fed: _Signal) -> Made:
+    """Of a window, or of all the steps."""
+    kind = integers.MeanOfSteps if layer.IS_READ_OUT else integers.AveragePool1D
+    return [kind(**layer.settings)], fed._replace(x=layer.apply(fed.x))
 
 
-def _mean(work: _Work, layer: MeanOfSteps, fed: _Signal) -> Made:
-    return [integers.MeanOfSteps()], _as_it_is(work, layer, fed)[1]
-
-
-_QUANTISERS: dict[type[Layer], Callable[[_Work, Any, _Signal], Made]] = {
-    Activation: _activation,
-    AveragePool1D: _average_pool,
-    Bidirectional: _bidirectional,
-    Conv1D: _convolution,
-    Dense: _dense,
-    GRU: _gru,
-    InputSkip: _input_skip,
-    LastStep: _last_step,
-    LSTM: _lstm,
-    MeanOfSteps: _mean,
-    Scale: _scale,
-    SubWindows: _sub_windows,
-    **dict.fromkeys([FinalStates, Flatten, MaxOfSteps, MaxPool1D, Repeat, Reverse], _as_it_is),
+_ONLY_MOVE = "final_states", "flatten", "max_of_steps", "max_pool1d", "repeat", "reverse"
+_QUANTISERS: dict[str, Callable[[_Work, Any, _Signal], Made]] = {
+    "activation": _activation,
+    "average_pool1d": _mean,
+    "bidirectional": _bidirectional,
+    "conv1d": _convolution,
+    "dense": _dense,
+    "gru": _gru,
+    "input_skip": _input_skip,
+    "last_step": _last_step,
+    "lstm": _lstm,
+    "mean_of_steps": _mean,
+    "scale": _scale,
+    "sub_windows": _sub_windows,
+    **dict.fromkeys(_ONLY_MOVE, _as_it_is),
 }

@@ -48,7 +48,7 @@ def read_h5(path: Path) -> Draft | KerasWeights:
     if not has_config:
         return KerasWeights(weights, version, legacy)
     groups = [layer["config"]["name"] for layer in graph.layers]
-    return _note_subclass(model, _build(graph, groups, weights, version))
+    return _build(model, graph, groups, weights, version)
 
 
 def read_archive(archive: zipfile.ZipFile) -> Draft:
@@ -75,16 +75,7 @@ def read_archive(archive: zipfile.ZipFile) -> Draft:
     for group in sorted(weights, key=class_and_number, reverse=True):
         by_class[class_and_number(group)[0]].append(group)
     groups = [(by_class[snake_case(layer["class_name"])] or [""]).pop() for layer in graph.layers]
-    return _note_subclass(model, _build(graph, groups, weights, version))
-
-
-def _note_subclass(model: Config, draft: Draft) -> Draft:
-    if not keras_config.is_subclass(model):
-        return draft
-    return draft.note(
-        f"the subclass {model['class_name']} runs the layers that it records, and has no call() "
-        "of its own (--check would tell)"
-    )
+    return _build(model, graph, groups, weights, version)
 
 
 def _graph(model: Config, version: str) -> Graph:
@@ -96,12 +87,20 @@ def _graph(model: Config, version: str) -> Graph:
     return graph
 
 
-def _build(graph: Graph, groups: list[str], weights: dict[str, list[Array]], version: str) -> Draft:
+def _build(
+    model: Config, graph: Graph, groups: list[str], weights: dict[str, list[Array]], version: str
+) -> Draft:
     if spare := [group for group, arrays in weights.items() if arrays and group not in groups]:
         raise Error(
             f"the weights in {', '.join(spare[:20])} belong to none of its layers; {ADVICE}"
         )
-    return keras_model.build(graph, [weights.get(group, []) for group in groups], version)
+    draft = keras_model.build(graph, [weights.get(group, []) for group in groups], version)
+    if not keras_config.is_subclass(model):
+        return draft
+    return draft.note(
+        f"the subclass {model['class_name']} runs the layers that it records, and has no call() "
+        "of its own (--check would tell)"
+    )
 
 
 def _json(archive: zipfile.ZipFile, name: str) -> Any:

@@ -92,16 +92,13 @@ class _Walk:
             elif rest:
                 raise self._branching(link.layer)
             links.append(link := source)
-        if link.layer in self._inputs_behind_states():
-            raise self._branching(link.layer)
+        if link.layer in self._seen and self._layers[link.layer]["class_name"] == "InputLayer":
+            raise self._branching(link.layer)  # the sequence is an initial state too
         if stray := [origin for origin in origins if origin not in links]:
             raise self._branching(stray[0].layer)
         for each in links:
             self._read_output(each)
         return [each.layer for each in reversed(links)], skips, takes_states
-
-    def _inputs_behind_states(self) -> set[int]:
-        return {n for n in self._seen if self._layers[n]["class_name"] == "InputLayer"}
 
     def _read_output(self, link: Link) -> None:
         layer = self._layers[link.layer]
