@@ -4,6 +4,7 @@ import string
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageOps
 
 from lstmcli.network.activations import Floats
@@ -17,15 +18,7 @@ from lstmcli.training.synthetic import (
     pens,
     texts,
 )
-from lstmcli.training.synthetic.chance import (
-    Rng,
-    Shape,
-    chance,
-    coordinates,
-    log_uniform,
-    pick,
-    pick_weighted,
-)
+from lstmcli.training.synthetic.chance import Rng, Shape, chance, log_uniform, pick, pick_weighted
 from lstmcli.training.synthetic.entries import (
     Entry,
     extent,
@@ -41,6 +34,10 @@ from lstmcli.training.synthetic.writing import Writing, line
 _KINDS = {"digit": 39, "notebook": 17, "number": 21, "other": 9, "sheet": 6, "empty": 11}
 _TIGHT_SHARES = {"digit": 0.12, "number": 0.35, "other": 0.1}  # cut to the writing
 _FRAMED_SHARES = {"number": 0.5, "empty": 0.5, "notebook": 0}
+# The shares of red, green and blue that each takes from the light.
+_PRINT_COLOURS = [(1, 1, 1)] * 4 + [(1, 0.8, 0.45), (1, 0.95, 0.75), (0.3, 1, 0.9), (0.9, 0.5, 0.8)]
+_STAMP_COLOURS = [(0.15, 0.8, 0.8)] * 3 + [(0.7, 0.75, 0.2)]
+_HIGHLIGHTERS = [(0, 0.03, 0.7)] * 2 + [(0, 0.45, 0.2), (0.45, 0, 0.5), (0.4, 0.1, 0)]
 _THINNEST_TARGET = 1.6  # pixels; a finer stroke is marked this wide, so that it stays whole
 
 
@@ -238,43 +235,29 @@ def _printing(scene: _Scene, pen: Floats, contrast: float) -> Floats:
     light = np.ones((3, *scene.shape), np.float32)
     rarer = 0.2 * (not scene.is_clean) if scene.is_tight else 1
 
-    def add(darkness: Floats, strength: float, colour: Floats | None = None) -> None:
-        if colour is None:
-            tint = pick(
-                rng,
-                [(1, 1, 1)] * 4 + [(1, 0.8, 0.45), (1, 0.95, 0.75), (0.3, 1, 0.9), (0.9, 0.5, 0.8)],
-            )
-            colour = np.array(tint, np.float32)[:, None, None]
-        light[:] *= 1 - darkness * (min(strength, 1) * colour)
+    def add(darkness: Floats, strength: float, colour: ArrayLike | None = None) -> None:
+        taken = np.array(pick(rng, _PRINT_COLOURS) if colour is None else colour, np.float32)
+        light[:] *= 1 - darkness * (min(strength, 1) * taken.reshape(3, 1, 1))
 
     fine = min(width, 1.2 + 0.35 * width) * log_uniform(rng, 1, 1.5)
     divisions = [float(scene.place(np.array([x, 0.5]))[0]) for x in scene.entry.writing.divisions]
     is_framed = bool(divisions) or chance(rng, rarer * _FRAMED_SHARES.get(scene.kind, 0.22))
     if scene.kind == "sheet":
         if chance(rng, 0.6):
-            add(
-                sheet.table(fine * rng.uniform(0.5, 1.2), *scene.cells),
-                contrast * log_uniform(rng, 0.4, 2),
-            )
+            table = sheet.table(fine * rng.uniform(0.5, 1.2), *scene.cells)
+            add(table, contrast * log_uniform(rng, 0.4, 2))
     elif is_framed:
         frame = sheet.frame(fine * log_uniform(rng, 0.45, 1.6), divisions, chance(rng, 0.25))
-        add(
-            frame,
-            contrast * log_uniform(rng, 0.4, 2.2),
-            pen / pen.max() if chance(rng, 0.2) else None,
-        )
+        strength = contrast * log_uniform(rng, 0.4, 2.2)
+        add(frame, strength, pen / pen.max() if chance(rng, 0.2) else None)
     if scene.follows_lines:
         add(sheet.guide_lines(rng.uniform(0.6, 1.3), width), contrast * rng.uniform(0.2, 0.85))
     elif scene.kind == "notebook":
-        add(
-            sheet.ruling(rng.uniform(0.8, 1.6), is_close=True),
-            contrast * rng.uniform(0.3, 1.4) * chance(rng, 0.8),
-        )
+        ruling = sheet.ruling(rng.uniform(0.8, 1.6), is_close=True)
+        add(ruling, contrast * rng.uniform(0.3, 1.4) * chance(rng, 0.8))
     elif chance(rng, rarer * (0.15 if is_framed or scene.is_clean else 0.62)):
-        add(
-            sheet.ruling(max(fine, 0.9)),
-            contrast * pick(rng, [log_uniform(rng, 0.15, 1), rng.uniform(0.5, 1.35)]),
-        )
+        ruling = sheet.ruling(max(fine, 0.9))
+        add(ruling, contrast * pick(rng, [log_uniform(rng, 0.15, 1), rng.uniform(0.5, 1.35)]))
     elif chance(rng, 0.25 if scene.kind == "number" else 0.07):
         add(sheet.guilloche(), contrast * rng.uniform(0.1, 0.5))
     if chance(rng, 0.12 * rarer):
@@ -282,41 +265,21 @@ def _printing(scene: _Scene, pen: Floats, contrast: float) -> Floats:
     if chance(rng, 0.1):
         add(sheet.streaks(), contrast * rng.uniform(0.08, 0.5))
     if chance(rng, 0.12):
-        add(
-            sheet.dust(rng.uniform(2, 5) if scene.kind == "empty" else min(width, 3)),
-            contrast * rng.uniform(0.3, 1.1),
-        )
+        dust = sheet.dust(rng.uniform(2, 5) if scene.kind == "empty" else min(width, 3))
+        add(dust, contrast * rng.uniform(0.3, 1.1))
     if chance(rng, 0.3 if scene.kind == "empty" else 0.05 * rarer):
         add(scene.scraps(), contrast * rng.uniform(0.5, 1.5))
     if chance(rng, 0.12) and not scene.is_clean:
-        add(
-            scene.show_through(),
-            min(0.035 if scene.kind == "empty" else 0.12, contrast * rng.uniform(0.08, 0.3)),
-        )
+        strongest = 0.035 if scene.kind == "empty" else 0.12
+        add(scene.show_through(), min(strongest, contrast * rng.uniform(0.08, 0.3)))
     if chance(rng, 0.07 * rarer):
         stamp = Writing(flourishes.stamp(rng, scene.entry.writing.box()))
-        red = np.array(pick(rng, [(0.15, 0.8, 0.8)] * 3 + [(0.7, 0.75, 0.2)]), np.float32)[
-            :, None, None
-        ]
-        add(
-            pens.cover(stamp, scene.place, scene.shape, max(0.8, scene.size * 0.03)),
-            contrast * rng.uniform(0.6, 1.5),
-            red,
-        )
+        colour = pick(rng, _STAMP_COLOURS)
+        stamped = pens.cover(stamp, scene.place, scene.shape, max(0.8, scene.size * 0.03))
+        add(stamped, contrast * rng.uniform(0.6, 1.5), colour)
     if chance(rng, 0.04):
-        (x, y), (left, top, right, bottom) = coordinates(scene.shape), sheet.box
-        half = rng.uniform([0.4, 0.2], [1.3, 0.8]) * [right - left + 4, bottom - top]
-        dy = (
-            y
-            - (top + bottom) / 2
-            + (x - left) * rng.normal(0, 0.08)
-            + rng.normal(0, 0.1) * scene.size
-        )
-        band = np.minimum(half[0] - np.abs(x - (left + right) / 2), half[1] - np.abs(dy)).clip(0, 1)
-        highlighter = pick(
-            rng, [(0, 0.03, 0.7), (0, 0.03, 0.7), (0, 0.45, 0.2), (0.45, 0, 0.5), (0.4, 0.1, 0)]
-        )
-        add(band, rng.uniform(0.6, 1.2), np.array(highlighter, np.float32)[:, None, None])
+        band, colour = sheet.highlight(), pick(rng, _HIGHLIGHTERS)
+        add(band, rng.uniform(0.6, 1.2), colour)
     return light
 
 

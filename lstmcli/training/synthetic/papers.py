@@ -198,6 +198,15 @@ class Sheet:
             dark = np.maximum(dark, self._stroke(distance, pen_width * rng.uniform(0.15, 0.6)))
         return dark
 
+    def highlight(self) -> Floats:
+        """A band from a highlighter, over some or all of the writing."""
+        rng, (x, y), (left, top, right, bottom) = self.rng, coordinates(self.shape), self.box
+        half = rng.uniform([0.4, 0.2], [1.3, 0.8]) * [right - left + 4, bottom - top]
+        slope, shift = rng.normal(0, 0.08), rng.normal(0, 0.1) * self.size
+        dx, dy = x - (left + right) / 2, y - (top + bottom) / 2 + (x - left) * slope + shift
+        band: Floats = np.minimum(half[0] - np.abs(dx), half[1] - np.abs(dy)).clip(0, 1)
+        return band
+
     def surround(self) -> Floats:
         """1 beyond the page's edges, which are clear of the writing."""
         rng, (left, top, right, bottom) = self.rng, self.box

@@ -25,7 +25,7 @@ from lstmcli.training.synthetic.tables import furniture
 from lstmcli.training.synthetic.tables.faces import Face, Faces
 from lstmcli.training.synthetic.tables.ruling import rule_table
 from lstmcli.training.synthetic.tables.sheet import Area, Sheet
-from lstmcli.training.synthetic.tables.styles import choose_style
+from lstmcli.training.synthetic.tables.styles import Style, choose_style
 from lstmcli.training.synthetic.tables.table import Table, set_table
 
 _SHAPES = ((448, 640), (512, 576), (576, 512), (640, 448), (384, 768), (320, 896), (448, 448))
@@ -54,14 +54,18 @@ class _Composer:
         self.face = faces.printed(sheet.rng, size * sheet.rng.uniform(0.75, 1.15))
         self.tables: list[Table] = []
 
+    def draw_table(self, style: Style, room: Area) -> Table:
+        table = set_table(self._sheet, style, self._faces, self.face, room)
+        rule_table(self._sheet, table)
+        self.tables.append(table)
+        return table
+
     def fill_with_table(self, room: Area, kind: str = "") -> None:
         """A part of one large table, which may run off the sheet on every side."""
         rng, style = self._sheet.rng, choose_style(self._sheet.rng, self._size, kind)
         reach = rng.uniform(-0.3, 1, 4).clip(0) * self._size * (-15, -15, 15, 15)
         left, top, right, bottom = (room + reach * (not kind)).tolist()
-        table = set_table(self._sheet, style, self._faces, self.face, (left, top, right, bottom))
-        rule_table(self._sheet, table)
-        self.tables.append(table)
+        self.draw_table(style, (left, top, right, bottom))
 
     @functools.cached_property
     def _hand(self) -> Face:
@@ -78,15 +82,13 @@ class _Composer:
         return float(foot + self._size * log_uniform(rng, 0.6, 3))
 
     def _table(self, room: Area) -> float:
-        sheet, rng, (left, top, right, bottom) = self._sheet, self._sheet.rng, room
+        rng, (left, top, right, bottom) = self._sheet.rng, room
         style = choose_style(rng, self._size * rng.uniform(0.88, 1.12))
         foot, is_pair = top, right - left > 30 * self._size and chance(rng, 0.11)
         for end in ((left + right) / 2, right) if is_pair else (right,):
             if end - left < 8 * self._size:
                 break
-            table = set_table(sheet, style, self._faces, self.face, (left, top, end, bottom))
-            rule_table(sheet, table)
-            self.tables.append(table)
+            table = self.draw_table(style, (left, top, end, bottom))
             foot = max(foot, table.ys[-1])
             left = table.xs[-1] + self._size * rng.uniform(0.9, 4)
             if not style.is_grid:  # a gap alone would only be one more gutter
@@ -117,9 +119,7 @@ class _Composer:
         height, width = sheet.shape
         style = choose_style(rng, size, pick(rng, ["puzzle"] * 4 + ["grid", "form", "card"]))
         inner = np.add(room, rng.uniform(0, 0.25, 4) * (width, height, -width, -height))
-        table = set_table(sheet, style, self._faces, self.face, tuple(inner))
-        rule_table(sheet, table)
-        self.tables.append(table)
+        table = self.draw_table(style, tuple(inner))
         gaps = [size * log_uniform(rng, 0.35, 2.2) * sign for sign in (-1, -1, 1, 1)]
         left, top, right, bottom = np.add(table.area, gaps).tolist()
         # Each is drawn on a sheet of its own, and cut off where the page ends.
@@ -156,8 +156,7 @@ class _Composer:
         if chance(rng, 0.2):
             sheet.shade((0, 0, shape[1], shape[0]), rng.uniform(0.15, 0.9))
         if chance(rng, 0.3):
-            style = choose_style(rng, size, pick(rng, ["puzzle", "puzzle", "grid"]))
-            rule_table(sheet, set_table(sheet, style, self._faces, other.face, room))
+            other.draw_table(choose_style(rng, size, pick(rng, ["puzzle", "puzzle", "grid"])), room)
         else:
             other.fill(room, 0)
         return sheet

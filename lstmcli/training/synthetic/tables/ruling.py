@@ -4,7 +4,6 @@ Where every row has a line, a divider is a narrow band along it, even if the lin
 Otherwise it is the whole gap in the writing, since no one place in that is more right."""
 
 import itertools
-from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +15,9 @@ from lstmcli.training.synthetic.tables.table import Lengths, Table
 _NEARBY_ROWS = 6  # above and below, whose entries bound a gutter
 
 
-def _runs(flags: NDArray[np.bool_]) -> Iterator[tuple[int, int]]:
-    start = 0
-    for flag, run in itertools.groupby(flags.tolist()):
-        end = start + len(list(run))
-        if flag:
-            yield start, end
-        start = end
+def _runs(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """(runs, 2): where each run of true flags starts, and where it has ended."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _divides(owners: NDArray[np.intp]) -> NDArray[np.bool_]:
@@ -159,17 +154,14 @@ def _draw_lines(sheet: Sheet, table: Table, across: _Ruler, down: _Ruler) -> Non
                 across.stroke(index, left + inset, right - inset, 1.1)
 
 
-def _extents(lows: Lengths, highs: Lengths, edges: Lengths) -> tuple[Lengths, Lengths]:
-    """Where nothing is written, the middle of the place stands in."""
-    middles, quarters = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 4
-    return (
-        np.where(np.isnan(lows), middles - quarters, lows),
-        np.where(np.isnan(highs), middles + quarters, highs),
-    )
+def _or_else(lengths: Lengths, others: Lengths) -> Lengths:
+    return np.where(np.isnan(lengths), others, lengths)
 
 
 def _gaps(lows: Lengths, highs: Lengths, edges: Lengths, size: float) -> list[tuple[float, float]]:
-    lows, highs = _extents(lows, highs, edges)
+    """Where nothing is written, the middle of the place stands in."""
+    middles, quarters = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 4
+    lows, highs = _or_else(lows, middles - quarters), _or_else(highs, middles + quarters)
     outer = 0.6 * size  # nothing shows where a table with no frame ends
     return list(zip([lows[0] - outer, *highs], [*lows, highs[-1] + outer], strict=True))
 
@@ -203,10 +195,8 @@ def _mark_dividers(sheet: Sheet, table: Table, across: _Ruler, down: _Ruler) -> 
     for row in range(len(table.rows)):
         first = max(row - _NEARBY_ROWS, 0 if row < table.headings else table.headings)
         near = slice(first, row + _NEARBY_ROWS + 1)
-        lows, highs = np.fmin.reduce(lefts[near]), np.fmax.reduce(rights[near])
-        lows, highs = (
-            np.where(np.isnan(x), w, x) for x, w in zip((lows, highs), widest, strict=True)
-        )
+        lows = _or_else(np.fmin.reduce(lefts[near]), widest[0])
+        highs = _or_else(np.fmax.reduce(rights[near]), widest[1])
         gaps = _gaps(lows, highs, table.xs, style.size)
         gaps[0], gaps[-1] = (left, left), (right, right)
         for index in np.flatnonzero(down.divides[:, row]).tolist():

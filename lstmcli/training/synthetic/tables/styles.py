@@ -40,7 +40,7 @@ _KINDS = {
 @dataclass(frozen=True)
 class Style:
     kind: str
-    size: float  # pixels; see `layout_size`
+    size: float  # pixels; see `choose_style`
     height: float  # of a digit, in pixels
     pitch: float  # pixels
     padding: float  # pixels
