@@ -15,7 +15,7 @@ from lstmcli.inputs.datasets import load_dataset
 from lstmcli.network.modelfile import load_model, save_model
 from lstmcli.training.calibration import calibrate
 from lstmcli.training.digit_lessons import DigitLessons, make_digits
-from lstmcli.training.examples import Examples, prepare, split
+from lstmcli.training.examples import Examples, split
 from lstmcli.training.fresh import digit_model
 from lstmcli.training.ink_lessons import InkLessons, ink_network
 from lstmcli.training.layout_lessons import LayoutLessons, layout_network
@@ -23,6 +23,7 @@ from lstmcli.training.long_run import LongRun
 from lstmcli.training.module import Network
 from lstmcli.training.number_lessons import NumberLessons, number_network, quick_network
 from lstmcli.training.recipes import DEFAULT
+from lstmcli.training.samples import digit_examples, digit_samples
 from lstmcli.training.sources import load_glyphs
 from lstmcli.training.synthetic.lines import QUICK_KINDS
 
@@ -43,8 +44,8 @@ def digits(glyphs, mnist: str, cache: Path) -> tuple[Examples, Examples]:
     """For training and for calibration."""
     rng = np.random.default_rng(0)
     if not cache.exists():
-        published = prepare(load_dataset(mnist, "train"), True, "auto", lambda count, error: None)
-        images, labels = make_digits(rng, glyphs, published)
+        published = digit_samples(load_dataset(mnist, "train"), True, "auto", lambda *_: None)
+        images, labels = make_digits(rng, glyphs, digit_examples(published))
         np.savez(cache, images=np.rint(images * 255).astype(np.uint8), labels=labels)
     with np.load(cache) as saved:
         examples = Examples(saved["images"] / np.float32(255), saved["labels"])

@@ -1,7 +1,6 @@
 """The old model and the tuned one, read as `eval` reads, on the images that were held out."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from lstmcli.batch import read_all
@@ -36,10 +35,9 @@ class Comparison(NamedTuple):
 
 
 def _pages(samples: Sequence[Sample]) -> Iterator[tuple[Sample, Page]]:
-    in_order = sorted(samples, key=lambda each: id(each.dataset))
-    for _, group in groupby(in_order, lambda each: id(each.dataset)):
-        wanted = {each.place: each for each in group}
-        for place, page in enumerate(next(iter(wanted.values())).dataset.pages()):
+    for dataset in {id(each.dataset): each.dataset for each in samples}.values():
+        wanted = {each.place: each for each in samples if each.dataset is dataset}
+        for place, page in enumerate(dataset.pages()):
             if sample := wanted.get(place):
                 yield sample, Page(sample.inputs[0]) if sample.is_raw else page
 

@@ -8,14 +8,13 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from lstmcli.layout.locate import Looks, locate
-from lstmcli.network.activations import Floats
-from lstmcli.network.model import DIGITS, OTHER
+from lstmcli.network.model import DIGITS
 from lstmcli.page.fit import fit
 from lstmcli.page.geometry import Box
 from lstmcli.page.picture import picture_of
 from lstmcli.training.augment import augment
-from lstmcli.training.examples import Examples, join
-from lstmcli.training.module import Network, quickest_precision
+from lstmcli.training.examples import Example, Examples, examples_of, join
+from lstmcli.training.module import Network
 from lstmcli.training.recipes import DEFAULT
 from lstmcli.training.synthetic import flourishes, nondigits, pens
 from lstmcli.training.synthetic.chance import Rng, chance, log_uniform, pick
@@ -28,13 +27,6 @@ from lstmcli.training.synthetic.printing import printed
 _WRITTEN, _PHOTOGRAPHED, _NONDIGITS = 150_000, 70_000, 16_000
 _PAGE_SHAPES = ((128, 128), (144, 112), (96, 96), (64, 64), (64, 64), (64, 64), (48, 64))
 _SAME_MARK = 0.65  # the overlap of two boxes, over their union
-
-Example = tuple[Floats, int]
-
-
-def _examples(made: list[Example]) -> Examples:
-    images, labels = zip(*made, strict=True)
-    return Examples(np.stack(images), np.array(labels))
 
 
 def _written(rng: Rng, glyphs: Glyphs) -> Example:
@@ -60,7 +52,7 @@ def _written(rng: Rng, glyphs: Glyphs) -> Example:
     ink = pens.cover(entry.writing, place, (58, 58), max(1.2, scale * share))
     rows, columns = np.nonzero(ink > 0.2 * ink.max())
     ink = ink[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
-    return fit(ink), int(entry.label) if entry.label in DIGITS else OTHER
+    return fit(ink), entry.label
 
 
 def _photographed(rng: Rng, glyphs: Glyphs) -> Example | None:
@@ -83,13 +75,13 @@ def _photographed(rng: Rng, glyphs: Glyphs) -> Example | None:
     shared = max(0, both.width) * max(0, both.height)
     if shared < _SAME_MARK * (true.width * true.height + found.width * found.height - shared):
         return None
-    return fit(lines[0].body), int(page.label) if page.label in DIGITS else OTHER
+    return fit(lines[0].body), page.label
 
 
 def make_digits(rng: Rng, glyphs: Glyphs, as_published: Examples) -> Examples:
     """`as_published` are digits in MNIST's own form, which `--raw` must go on reading."""
     scanned = [
-        (fit(glyph.picture / np.float32(255)), int(digit))
+        (fit(glyph.picture / np.float32(255)), digit)
         for alphabet in glyphs.digit_sets.values()
         for digit, written in alphabet.items()
         for glyph in written[:1500]
@@ -97,12 +89,11 @@ def make_digits(rng: Rng, glyphs: Glyphs, as_published: Examples) -> Examples:
     ]
     written = [_written(rng, glyphs) for _ in range(_WRITTEN)]
     photographed = [made for _ in range(_PHOTOGRAPHED) if (made := _photographed(rng, glyphs))]
-    others = nondigits.make(_NONDIGITS, as_published.images[:9999], rng)
     return join(
         as_published,
         as_published,  # or the generated digits would outnumber them three to one
-        _examples(scanned + written + photographed),
-        Examples(others, np.full(_NONDIGITS, OTHER)),
+        examples_of(scanned + written + photographed),
+        nondigits.make(_NONDIGITS, as_published.images[:9999], rng),
     )
 
 
@@ -114,7 +105,5 @@ class DigitLessons:
         batch = self._examples.take(rng.integers(len(self._examples.labels), size=DEFAULT.batch))
         images, labels = map(torch.from_numpy, batch)
         untouched = torch.rand(len(labels), 1, 1) < 0.3
-        images = torch.where(untouched, images, augment(images))
-        with quickest_precision():
-            logits = network(images).float()
+        logits = network.quick_logits(torch.where(untouched, images, augment(images)))
         return cross_entropy(logits, labels, label_smoothing=DEFAULT.label_smoothing)

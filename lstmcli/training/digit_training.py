@@ -1,6 +1,7 @@
 """Training a digit model from fresh weights."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -44,16 +45,13 @@ class Trainer:
         self._batches = math.ceil((count + int(count * self._nondigit_share)) / recipe.batch)
         self.epochs = epochs or max(recipe.epochs, math.ceil(recipe.fewest_steps / self._batches))
         self.total_steps = self.epochs * self._batches
-        self.steps_done = self._steps_judged = 0
+        self.steps_done = 0
         self._best: tuple[float, Score, int, Model] | None = None
 
     def _with_nondigits(self, examples: Examples) -> Examples:
         count = int(len(examples.labels) * self._nondigit_share)
-        digits = examples.images[
-            self._rng.permutation(np.flatnonzero(examples.labels < OTHER))[:9999]
-        ]
-        made = nondigits.make(count, digits, self._rng)
-        return join(examples, Examples(made, np.full(count, OTHER)))
+        digits = self._rng.permutation(np.flatnonzero(examples.labels < OTHER))[:9999]
+        return join(examples, nondigits.make(count, examples.images[digits], self._rng))
 
     def _harden(self, examples: Examples) -> Examples:
         """Clean examples are too easy to tell good weights from better, or to calibrate on."""
@@ -67,7 +65,6 @@ class Trainer:
     def _judge(self) -> Score:
         score = score_of(self._network, self._validation)
         loss = score_of(self._network, self._hard_validation).loss
-        self._steps_judged = self.steps_done
         if self._best is None or loss <= self._best[0]:
             self._best = loss, score, self.steps_done, self._network.to_model()
         return score
@@ -85,24 +82,21 @@ class Trainer:
                     self._network(inputs), labels[batch], label_smoothing=recipe.label_smoothing
                 )
 
-    def _rate_share(self) -> float:
-        return one_cycle(self.steps_done, self.total_steps) if self._recipe.one_cycle else 1
-
     def steps(self) -> Iterator[Step]:
         recipe, parameters = self._recipe, self._network.parameters()
         optimiser = torch.optim.AdamW(
             parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
         )
+        shares = one_cycle(self.total_steps) if recipe.one_cycle else itertools.repeat(1.0)
         largest_gradient = 1 if recipe.one_cycle else math.inf
-        for loss in descend([optimiser], self._losses(), self._rate_share, largest_gradient):
+        for loss in descend([optimiser], self._losses(), shares, largest_gradient):
             epoch, batch = divmod(self.steps_done, self._batches)
             self.steps_done += 1
             yield Step(epoch + 1, loss, self._judge() if batch + 1 == self._batches else None)
 
     def best(self) -> Model:
         """The weights that did best on validation, calibrated, with their scores."""
-        if self._best is None or self._steps_judged != self.steps_done:
-            self._judge()
+        self._judge()  # since it may have been stopped within an epoch
         assert self._best is not None
         _, score, step, model = self._best
         provenance = {

@@ -63,7 +63,7 @@ class DigitTuning:
 
         drawn = drawn_digits(_REHEARSED_DIGITS, rng)
         others = nondigits.make(_REHEARSED_OTHERS * (start.outputs > OTHER), drawn.images, rng)
-        drawn = join(drawn, Examples(others, np.full(len(others), OTHER)))
+        drawn = join(drawn, others)
         self._rehearsal = torch.from_numpy(drawn.images[~np.isin(drawn.labels, renamed)])
         # Targets as smooth as the model's own scores, or its temperature would no longer fit.
         usual = self._old_scores(self._rehearsal[:200]).amax(dim=1).quantile(0.75).item()

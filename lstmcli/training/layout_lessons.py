@@ -13,7 +13,7 @@ from lstmcli.network.layers import Conv2D, Layer, Skip, SpaceToDepth, Upsample
 from lstmcli.network.layers.base import walk
 from lstmcli.network.model import Input, Model
 from lstmcli.training.fresh import convolution
-from lstmcli.training.module import Network, quickest_precision
+from lstmcli.training.module import Network
 from lstmcli.training.synthetic.chance import Rng, Shape, chance, log_uniform, pick
 from lstmcli.training.synthetic.glyphs import Glyphs
 from lstmcli.training.synthetic.tables.faces import Faces
@@ -142,8 +142,7 @@ class LayoutLessons:
         crops = [each.crop(rng, shape, turn) for each, turn in zip(lessons, turns, strict=True)]
         pages, truth, sizes = map(np.stack, zip(*crops, strict=True))
         gains = torch.from_numpy(rng.uniform(0.75, 1.2, (_BATCH, 1, 1, 1)).astype(np.float32))
-        with quickest_precision():
-            logits = network(torch.from_numpy(pages)[..., None] * gains)
+        logits = network.quick_logits(torch.from_numpy(pages)[..., None] * gains)
         misses, of_writing = _misses(logits, truth, sizes, np.array(turns) % 2)
         for lesson, miss in zip(lessons, misses.tolist(), strict=True):
             lesson.miss = miss or lesson.miss / 2
@@ -155,7 +154,7 @@ def _misses(
 ) -> tuple[Tensor, Tensor]:
     """Each page's loss for its layout, and the batch's for what is said about the writing."""
     entropy = functools.partial(functional.binary_cross_entropy_with_logits, reduction="none")
-    fine, coarse = (each.float() for each in torch.split(logits, 4 * len(FINE_MAPS), 3))
+    fine, coarse = torch.split(logits, 4 * len(FINE_MAPS), 3)
     table, number, struck, sideways, size = coarse.unbind(3)
     folded = SpaceToDepth().apply(truth[..., None])
     wanted = _has(folded, Truth.ROW_DIVIDER, Truth.COLUMN_DIVIDER, Truth.WRITING).flatten(3)

@@ -9,7 +9,6 @@ from torch.nn import functional
 
 from lstmcli.network.model import LINE_HEIGHT
 from lstmcli.page.filters import Array
-from lstmcli.training.module import Network, quickest_precision
 
 _STRETCH = 6  # pixels at each end, at the most
 
@@ -38,13 +37,6 @@ def distorted(lines: Tensor, strength: float = 1) -> Tensor:
     grid = torch.stack([source_x / (width / 2), source_y / (height / 2)], dim=3)
     warped: Tensor = functional.grid_sample(lines[:, None], grid, align_corners=False)[:, 0]
     return warped.mul((0.15 * gain).exp())
-
-
-def logits_of(network: Network, lines: Tensor) -> Tensor:
-    """(count, steps, labels), as quickly as training needs."""
-    with quickest_precision():
-        logits: Tensor = network(lines[..., None])
-    return logits.float()
 
 
 def ctc_losses(logits: Tensor, texts: Sequence[str], labels: Sequence[str]) -> Tensor:

@@ -62,12 +62,10 @@ class LongRun:
             self.average.state_dict().values(), self.network.state_dict().values(), strict=True
         )
         averaged = [(mean, now) for mean, now in pairs if now.is_floating_point()]
-
-        def rate_share() -> float:
-            return min(1, (self.step + 1) / _WARM_UP, (1 - self.step / steps) / _COOL_DOWN)
-
-        losses = (loss_of(self.network, rng) for _ in range(self.step, steps))
-        for loss in descend(self._optimisers, losses, rate_share, largest_gradient=2):
+        remaining = range(self.step, steps)
+        shares = (min(1, (n + 1) / _WARM_UP, (1 - n / steps) / _COOL_DOWN) for n in remaining)
+        losses = (loss_of(self.network, rng) for _ in remaining)
+        for loss in descend(self._optimisers, losses, shares, largest_gradient=2):
             self.step += 1
             for mean, now in averaged:
                 mean.lerp_(now, 1 / min(self._averaged_steps, 1 + self.step / 4))

@@ -41,11 +41,6 @@ def _activate(name: str, z: Tensor) -> Tensor:
     return _FUNCTIONS[name](z)
 
 
-def quickest_precision() -> torch.autocast:
-    """bfloat16, where the processor has it. Elsewhere it would be emulated, which is slow."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
-
-
 class _Weights(nn.Module):
     """A layer's arrays as parameters. Each kernel is a matrix of (outputs, all that they read)."""
 
@@ -158,6 +153,12 @@ class Network(nn.Module):
         for layer in self.model.layers:
             x = apply(layer, x)
         return x
+
+    def quick_logits(self, x: Tensor) -> Tensor:
+        """Worked out in bfloat16, where the processor has it. Elsewhere that would be slow."""
+        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+            logits: Tensor = self(x)
+        return logits.float()
 
     def to_model(self) -> Model:
         trained = {layer: each.to_layer() for layer, each in self._own_weights().items()}

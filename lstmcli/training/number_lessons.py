@@ -11,7 +11,7 @@ from torch import Tensor
 from lstmcli.network.layers import Bidirectional, ColumnsToSteps, Conv2D, SpaceToDepth
 from lstmcli.network.model import LINE_HEIGHT, Input, Model
 from lstmcli.training.fresh import convolution, dense, lstm
-from lstmcli.training.line_batches import ctc_losses, distorted, logits_of, stacked
+from lstmcli.training.line_batches import ctc_losses, distorted, stacked
 from lstmcli.training.module import Network
 from lstmcli.training.synthetic.alphabet import LABELS, QUICK_LABELS, in_alphabet
 from lstmcli.training.synthetic.chance import Rng, chance, pick
@@ -107,7 +107,7 @@ def _losses(network: Network, lessons: Sequence[_Lesson], width: int) -> Tensor:
     lines = distorted(stacked([each.line for each in lessons], width), strength=0.7)
     labels = network.model.labels
     texts = [in_alphabet(each.label, labels) for each in lessons]
-    losses = ctc_losses(logits_of(network, lines), texts, labels)
+    losses = ctc_losses(network.quick_logits(lines[..., None]), texts, labels)
     for lesson, loss in zip(lessons, losses.tolist(), strict=True):
         lesson.miss = loss
     return losses

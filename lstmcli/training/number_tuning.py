@@ -12,7 +12,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.notation import same_number, tidied
 from lstmcli.recognise.ctc import collapse
-from lstmcli.training.line_batches import ctc_losses, distorted, logits_of, stacked
+from lstmcli.training.line_batches import ctc_losses, distorted, stacked
 from lstmcli.training.loop import Score
 from lstmcli.training.module import Network
 from lstmcli.training.recipes import Schedule
@@ -87,10 +87,10 @@ class NumberTuning:
     def _drift(self) -> Tensor:
         """From the old scores. Learning the generated lines' true text instead makes the model
         too sure of other people's writing."""
-        lines = distorted(stacked(self._rehearsed()))
+        lines = distorted(stacked(self._rehearsed()))[..., None]
         with torch.no_grad():
-            old = logits_of(self._old, lines).log_softmax(-1)
-        new = logits_of(self.network, lines).log_softmax(-1)
+            old = self._old.quick_logits(lines).log_softmax(-1)
+        new = self.network.quick_logits(lines).log_softmax(-1)
         return functional.kl_div(new, old, reduction="sum", log_target=True) / _REHEARSED
 
     def _framed(self, sample: Sample) -> Floats:
@@ -98,7 +98,8 @@ class NumberTuning:
         return cleaned if chance(self._rng, _CLEANED_SHARE) else pick(self._rng, photographed)
 
     def loss(self, batch: Sequence[Sample]) -> Tensor:
-        logits = logits_of(self.network, distorted(stacked(list(map(self._framed, batch)))))
+        lines = distorted(stacked(list(map(self._framed, batch))))
+        logits = self.network.quick_logits(lines[..., None])
         return _losses(logits, _targets(batch), self._old.model.labels).mean() + self._drift()
 
     def score(self, model: Model, held_out: Sequence[Sample]) -> Score:

@@ -8,7 +8,6 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Recipe:
-    name: str
     units: int
     layers: int
     outputs: int  # 11 has a class for "not a digit"
@@ -27,7 +26,6 @@ class Recipe:
 
 
 DEFAULT = Recipe(
-    name="default",
     units=128,
     layers=2,
     outputs=11,
@@ -45,7 +43,6 @@ DEFAULT = Recipe(
     fewest_steps=600,
 )
 ARTICLE = Recipe(
-    name="article",
     units=2,
     layers=1,
     outputs=10,
@@ -56,7 +53,6 @@ ARTICLE = Recipe(
 )
 TINY = replace(
     DEFAULT,
-    name="tiny",
     units=64,
     layers=1,
     outputs=10,
@@ -64,7 +60,7 @@ TINY = replace(
     learning_rate=1.2e-2,
     nondigit_share=0.0,
 )
-RECIPES = {recipe.name: recipe for recipe in (DEFAULT, ARTICLE, TINY)}
+RECIPES = {"default": DEFAULT, "article": ARTICLE, "tiny": TINY}
 
 
 @dataclass(frozen=True)

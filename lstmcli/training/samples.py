@@ -2,33 +2,32 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from lstmcli.errors import Error
+from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs.datasets import Dataset
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
 from lstmcli.network.activations import Floats
-from lstmcli.network.model import DIGITS, OTHER, Model
+from lstmcli.network.model import DIGITS, Model
 from lstmcli.notation import is_print, same_number, tidied
 from lstmcli.page.lines import Framing, crop_line
-from lstmcli.page.picture import Picture
+from lstmcli.page.picture import Picture, open_picture
+from lstmcli.readers.digits import DigitReader, digit_image
 from lstmcli.readers.numbers import FRAMINGS, NumberReader
 from lstmcli.recognise.transcript import Transcript
-from lstmcli.training.examples import (
-    NO_MARK,
-    Done,
-    Examples,
-    as_published,
-    digit_images,
-    made_from_pages,
-)
+from lstmcli.training.examples import Examples, examples_of
 
 # The reader averages over several framings of a line, so it must learn them all.
 _FRAMINGS = (*FRAMINGS, Framing(0.14, 1.45))
+_NO_MARK = "no mark found"
+
+# Hears how many images were just dealt with, and why one was left out.
+Done = Callable[[int, Error | None], None]
+Made = TypeVar("Made")
 
 
 class Sample(NamedTuple):
@@ -40,20 +39,44 @@ class Sample(NamedTuple):
     read_as: str | None = None  # what the model already makes of writing that is no number
 
 
+def _made_from_pages(
+    dataset: Dataset, make: Callable[[Picture], Made], area: int, done: Done
+) -> Iterator[tuple[int, Made]]:
+    """With each image's place in the data set. `make` raises `Error` to leave one out."""
+    for place, page in enumerate(dataset.pages()):
+        line = f" (line {dataset.rows[place].line})" if dataset.rows else ""
+        try:
+            with errors_for_path(dataset.name(place)), open_picture(page, area) as picture:
+                made = make(picture)
+        except Error as error:
+            is_rightly_blank = dataset.texts[place] == BLANK and error.reason == _NO_MARK
+            done(1, None if is_rightly_blank else Error(error.reason + line, error.path))
+        else:
+            done(1, None)
+            yield place, made
+
+
 def digit_samples(dataset: Dataset, raw: bool, ink: str, done: Done) -> list[Sample]:
     labels = [(*DIGITS, NOT_A_NUMBER)[label] for label in dataset.labels]
-    is_raw = raw or as_published(dataset, raw, ink)
-    images, places = digit_images(dataset, raw, ink, done)
-    return [
-        Sample(dataset, place, labels[place], (image,), is_raw)
-        for place, image in zip(places, images, strict=True)
-    ]
+    if (squares := dataset.squares) is not None and ink != "dark":
+        white = 255 if squares.dtype.kind in "iu" else 1
+        if raw or squares[:, [0, -1]].mean() < 0.1 * white:  # already in MNIST's form
+            images = np.divide(squares, white, dtype=np.float32)
+            done(len(images), None)
+            return [Sample(dataset, n, labels[n], (x,), is_raw=True) for n, x in enumerate(images)]
+
+    def model_input(picture: Picture) -> Floats:
+        image = picture.raw(ink) if raw else digit_image(picture, ink)
+        if image is None:
+            raise Error(_NO_MARK)
+        return image
+
+    made = _made_from_pages(dataset, model_input, DigitReader.area, done)
+    return [Sample(dataset, place, labels[place], (image,), raw) for place, image in made]
 
 
 def digit_examples(samples: Sequence[Sample]) -> Examples:
-    images = np.array([each.inputs[0] for each in samples], np.float32)
-    labels = [int(each.label) if each.label in DIGITS else OTHER for each in samples]
-    return Examples(images, np.array(labels, np.int64))
+    return examples_of([(each.inputs[0], each.label) for each in samples])
 
 
 def line_samples(dataset: Dataset, model: Model, ink: str, done: Done) -> list[Sample]:
@@ -64,14 +87,14 @@ def line_samples(dataset: Dataset, model: Model, ink: str, done: Done) -> list[S
     def lines(picture: Picture) -> tuple[tuple[Floats, ...], Transcript]:
         found = reader.transcribe(picture)
         if found is None:
-            raise Error(NO_MARK)
+            raise Error(_NO_MARK)
         transcript, has_rival = found
         if has_rival:
             raise Error("more than one line of numbers")
         return tuple(crop_line(picture, transcript.line, x).image for x in _FRAMINGS), transcript
 
     samples = []
-    for place, (inputs, transcript) in made_from_pages(dataset, lines, reader.area, done):
+    for place, (inputs, transcript) in _made_from_pages(dataset, lines, reader.area, done):
         # Or a # for a printed heading would teach it that print cannot be read.
         is_known = labels[place] == NOT_A_NUMBER and transcript.chance_of(is_print) > 0.5
         read_as = max(transcript.texts, key=transcript.texts.__getitem__) if is_known else None

@@ -3,41 +3,24 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
-from typing import Protocol
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from lstmcli.network.layers.base import substitute, walk
 from lstmcli.network.model import Model
 from lstmcli.training.digit_tuning import DigitTuning
 from lstmcli.training.examples import held_out_split
-from lstmcli.training.loop import Score, Step, descend, one_cycle
-from lstmcli.training.module import Network
+from lstmcli.training.loop import Step, descend, one_cycle
 from lstmcli.training.number_tuning import NumberTuning
-from lstmcli.training.recipes import Schedule
 from lstmcli.training.samples import Sample
 
 # With fewer held-out images, one mistake among them could ruin the temperature.
 _FEWEST_TO_CALIBRATE = 300
 
-
-class Lessons(Protocol):
-    """All that differs between tuning a digit model and a number reader."""
-
-    network: Network
-    schedule: Schedule
-    reach: float  # the share of the way from the old weights to the trained ones that is kept
-
-    def rate_factor(self, parameter: Tensor) -> float: ...
-
-    def loss(self, batch: Sequence[Sample]) -> Tensor:
-        """On the user's samples, and on a rehearsal of what the model knew."""
-
-    def score(self, model: Model, held_out: Sequence[Sample]) -> Score: ...
-
-    def calibrated(self, model: Model, held_out: Sequence[Sample]) -> Model: ...
+# Each has a `network` to train, a `loss` on the user's samples and on a rehearsal of what the model
+# knew, and a `reach`: the share of the way from the old weights to the trained ones that is kept.
+Lessons = DigitTuning | NumberTuning
 
 
 def between(old: Model, new: Model, reach: float) -> Model:
@@ -86,20 +69,15 @@ class Tuner:
             for lessons in self._lessons
             for each in lessons.network.parameters()
         ]
-        losses = (
-            self._loss([self._training[index] for index in batch])
+        batches = (
+            [self._training[index] for index in batch]
             for _ in range(self.epochs)
             for batch in np.array_split(self._rng.permutation(len(self._training)), self._batches)
         )
-        for loss in descend([torch.optim.Adam(groups)], losses, self._rate_share, 1):
+        losses = (torch.stack([x.loss(batch) for x in self._lessons]).mean() for batch in batches)
+        for loss in descend([torch.optim.Adam(groups)], losses, one_cycle(self.total_steps), 1):
             self.steps_done += 1
             yield Step(math.ceil(self.steps_done / self._batches), loss, None)
-
-    def _rate_share(self) -> float:
-        return one_cycle(self.steps_done, self.total_steps)
-
-    def _loss(self, batch: Sequence[Sample]) -> Tensor:
-        return torch.stack([lessons.loss(batch) for lessons in self._lessons]).mean()
 
     def best(self) -> Model:
         is_enough, done = len(self.held_out) >= _FEWEST_TO_CALIBRATE, self.steps_done

@@ -92,13 +92,15 @@ def test_fine_tuning_teaches_a_swap(tmp_path):
 
 def test_folders_go_through_the_locator(tmp_path):
     from lstmcli.inputs.datasets import load_dataset
-    from lstmcli.training.examples import prepare
+    from lstmcli.training.samples import digit_examples, digit_samples
 
     for name, image in {"2/a.png": sheet(2), "7/a.png": sheet(7), "7/blank.png": sheet()}.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         image.save(tmp_path / name)
-    problems = []
-    examples = prepare(load_dataset(str(tmp_path)), False, "auto", lambda _, e: problems.append(e))
+    dataset, problems = load_dataset(str(tmp_path)), []
+    examples = digit_examples(
+        digit_samples(dataset, False, "auto", lambda _, e: problems.append(e))
+    )
     assert examples.labels.tolist() == [2, 7]
     expected = lstmcli.predict(Image.open(tmp_path / "2/a.png")).image
     np.testing.assert_array_equal(examples.images[0], expected)

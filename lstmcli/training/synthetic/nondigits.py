@@ -4,8 +4,9 @@ import numpy as np
 from PIL import Image
 
 from lstmcli.network.activations import Floats
-from lstmcli.network.model import SIDE
+from lstmcli.network.model import OTHER, SIDE
 from lstmcli.page.fit import fit
+from lstmcli.training.examples import Examples
 from lstmcli.training.synthetic import letterforms, pen_paths
 
 _PATHS = [path for paths in letterforms.OTHER_PATHS.values() for path in paths]
@@ -86,10 +87,10 @@ _KINDS = (_letter, _scribble, _pair, _crossed_out, _no_strokes)
 _SHARES = (0.42, 0.08, 0.27, 0.19, 0.04)
 
 
-def make(count: int, digits: Floats, rng: np.random.Generator) -> Floats:
-    """(count, 28, 28). Pairs and crossings-out are built from `digits` (any, 28, 28)."""
+def make(count: int, digits: Floats, rng: np.random.Generator) -> Examples:
+    """Pairs and crossings-out are built from `digits` (any, 28, 28)."""
     digits = digits[digits.max(axis=(1, 2)) > 0.2]
     made = np.zeros((count, SIDE, SIDE), np.float32)
     for index, kind in enumerate(rng.choice(len(_KINDS), count, p=_SHARES)):
         made[index] = _KINDS[kind](digits, rng) if len(digits) else _letter(digits, rng)
-    return made
+    return Examples(made, np.full(count, OTHER))
