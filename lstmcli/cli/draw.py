@@ -37,7 +37,8 @@ def command(model_name: str, output: Path | None, force: bool) -> None:
     if output:
         check_writable(output, force)
 
-    from lstmcli.interactive.drawing import Drawing, DrawingApp
+    from lstmcli.interactive.app import FullScreenApp
+    from lstmcli.interactive.drawing import Drawing, DrawingScreen
     from lstmcli.readers.digits import DigitReader
     from lstmcli.render.reading.drawing import reading_line
 
@@ -45,7 +46,7 @@ def command(model_name: str, output: Path | None, force: bool) -> None:
     model.check_reads_digits()
     drawn = Drawing(DigitReader(model), output, force)
     try:
-        DrawingApp(drawn).run_or_fail()
+        FullScreenApp(DrawingScreen(drawn)).run_or_fail()
     finally:
         if output and drawn.sketch.strokes:
             report(f"wrote {drawn.save()}")

@@ -1,7 +1,6 @@
 """`lstmcli trace`."""
 
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,30 +11,9 @@ from lstmcli.cli.output import check_terminal, console, report
 from lstmcli.errors import Error
 
 if TYPE_CHECKING:
-    from lstmcli.network.activations import Floats
     from lstmcli.network.model import Model
-    from lstmcli.results.digits import Result
-    from lstmcli.results.numbers import Number
     from lstmcli.tracing.changes import Change
-    from lstmcli.tracing.trace import Trace
-
-
-@dataclass(frozen=True)
-class _Subject:
-    """What is traced."""
-
-    name: str
-    model: "Model"
-    item: "Floats"
-    result: "Result | Number | None"
-    change: "Change"
-    layer: int
-    step_count: int
-
-    def trace(self, steps: set[int]) -> "Trace":
-        from lstmcli.tracing.recording import trace_layer
-
-        return trace_layer(self.model, self.item, self.layer, steps, self.change)
+    from lstmcli.tracing.loading import Subject
 
 
 @click.command("trace", short_help="Show every gate and state, step by step.")
@@ -125,7 +103,6 @@ def command(
 
     from lstmcli.render.second_opinion import changed_answer
     from lstmcli.tracing.loading import check_traceable
-    from lstmcli.tracing.recording import step_count
 
     model = options.fitting_model(model_name, "default", "digit", "line", "sequence")
     check_traceable(model)
@@ -135,12 +112,12 @@ def command(
     for option, index in ("unit", unit), *(("zero-unit", each) for each in zeroed):
         _check_index(option, index, range(layers[shown].units), f"layer {shown}'s units")
     change = _change(model, shown, erase_rows, held, zeroed)
-    model, item, result = _read(path, model, raw, ink)
-    subject = _Subject(path, model, item, result, change, shown, step_count(model, item, shown))
+    subject = _read(path, change, model, raw, ink)
+    model, item = subject.model, subject.item
     _check_index("step", step, range(1, subject.step_count + 1), f"layer {shown}'s steps")
     for rows in change.erased_rows:
         _check_index("erase-rows", rows[-1], range(1, len(item) + 1), "the input's rows")
-    note = changed_answer(result)
+    note = changed_answer(subject.result)
     if note and (interactive or output_format != "rich" or step or change):  # they give no verdict
         report(f"{path}: {note}")
 
@@ -154,20 +131,23 @@ def command(
             trace = subject.trace(heat_maps.plotted_steps(subject.step_count))
             _save(plot, heat_maps.plot(trace, path, unit), force)
         if interactive:
-            from lstmcli.interactive.stepping import Stepper, SteppingApp
+            from lstmcli.interactive.app import FullScreenApp
+            from lstmcli.interactive.stepping import Stepper, SteppingScreen
 
             stepper = Stepper(path, model, item, change, unit or 0, step or 1, note)
-            SteppingApp(stepper).run_or_fail()
+            FullScreenApp(SteppingScreen(stepper)).run_or_fail()
         elif output_format != "rich":
             from lstmcli.render.tracing.records import records
 
             only = layer if unit is None else shown
             changed = change.apply(model, item)
             sys.stdout.writelines(records(output_format, *changed, only, unit, step))
-        elif step is not None:
-            _show_step(subject, unit, step)
         else:
-            _show_steps(subject, unit, is_narrowed=layer is not None or unit is not None)
+            from lstmcli.render.tracing.pages import page_for
+
+            screen = console()
+            view = page_for(subject, unit, step, layer is not None, screen.width)
+            screen.print(view, soft_wrap=True)
 
 
 def _check_plot(plot: Path, path: str, force: bool) -> None:
@@ -202,11 +182,9 @@ def _change(
     return Change(layer, erased, gates, tuple(dict.fromkeys(zeroed)))
 
 
-def _read(
-    path: str, model: "Model", raw: bool, ink: str
-) -> tuple["Model", "Floats", "Result | Number | None"]:
+def _read(path: str, change: "Change", model: "Model", raw: bool, ink: str) -> "Subject":
     from lstmcli.inputs.paths import read_stdin
-    from lstmcli.tracing.loading import load_input
+    from lstmcli.tracing.loading import Subject, load_input
 
     model, item, result = load_input(read_stdin() if path == "-" else path, model, raw, ink)
     if result and result.status in ("blank", "several"):
@@ -215,7 +193,7 @@ def _read(
         report(f"{path}: {result.reason}")
     elif not item.any():
         report(f"{path}: blank, but traced anyway: every value is 0")
-    return model, item, result
+    return Subject(path, change, model, item, result)
 
 
 def _save(file: Path, picture: bytes, force: bool) -> None:
@@ -225,7 +203,7 @@ def _save(file: Path, picture: bytes, force: bool) -> None:
     report(f"wrote {file}")
 
 
-def _show_why(subject: _Subject, plot: Path | None, force: bool) -> None:
+def _show_why(subject: "Subject", plot: Path | None, force: bool) -> None:
     from lstmcli.render.tracing.heading import verdict
     from lstmcli.render.tracing.plot import plot_why
     from lstmcli.render.tracing.why import why
@@ -241,38 +219,3 @@ def _show_why(subject: _Subject, plot: Path | None, force: bool) -> None:
         _save(plot, plot_why(evidence, subject.name), force)
     ending = verdict(subject.result, subject.model, evidence.scores, screen.width)
     screen.print(why(evidence, subject.name, screen.width), *ending, sep="\n", soft_wrap=True)
-
-
-def _show_step(subject: _Subject, unit: int | None, step: int) -> None:
-    from lstmcli.render.tracing.pages import one_step
-    from lstmcli.render.tracing.table import shown_steps
-
-    steps = shown_steps(subject.model, subject.step_count) | {step - 1, step, step + 1}
-    screen = console()
-    view = one_step(subject.trace(steps), subject.name, unit, step, screen.width)
-    screen.print(view, soft_wrap=True)
-
-
-def _show_steps(subject: _Subject, unit: int | None, is_narrowed: bool) -> None:
-    from lstmcli.render.tracing.heading import verdict
-    from lstmcli.render.tracing.line import whole_line
-    from lstmcli.render.tracing.pages import every_step
-    from lstmcli.render.tracing.table import shown_steps
-    from lstmcli.render.tracing.what_if import side_by_side
-    from lstmcli.tracing.recording import trace_layer
-    from lstmcli.tracing.trace import last_directions
-
-    screen, model, name = console(), subject.model, subject.name
-    steps = shown_steps(model, subject.step_count)
-    trace = subject.trace(steps)
-    if subject.change:
-        plain = trace_layer(model, subject.item, subject.layer, steps)
-        screen.print(side_by_side(plain, trace, name, unit, screen.width), soft_wrap=True)
-        return
-    if model.takes.kind == "line" and not is_narrowed:
-        others = [trace_layer(model, subject.item, n, steps) for n in last_directions(model)[:-1]]
-        view = whole_line([*others, trace], name, screen.width)
-    else:
-        view = every_step(trace, name, unit, screen.width)
-    ending = verdict(subject.result, model, trace.scores, screen.width)
-    screen.print(view, *ending, sep="\n", soft_wrap=True)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.screen import Screen
 
 from lstmcli.errors import Error
 
@@ -20,9 +21,12 @@ class FullScreenApp(App[None]):
     #keys { dock: bottom; height: 1; text-style: reverse; }
     """
 
-    def __init__(self) -> None:
+    def __init__(self, first_screen: Screen[None]) -> None:
         super().__init__(ansi_color=True)  # or NO_COLOR would turn those colours into black
-        self.theme = "ansi-dark"
+        self.theme, self._first_screen = "ansi-dark", first_screen
+
+    def get_default_screen(self) -> Screen[None]:
+        return self._first_screen
 
     def ask_terminal(self) -> None:
         """For what must be asked before Textual takes over the keys."""

@@ -14,7 +14,6 @@ from textual.widgets import Static
 from lstmcli.errors import Error, errors_for_path
 from lstmcli.files import create_new, write_atomically
 from lstmcli.inputs.pages import Page
-from lstmcli.interactive.app import FullScreenApp
 from lstmcli.interactive.sketch import Cell, Sketch
 from lstmcli.interactive.stepping import Stepper, SteppingScreen
 from lstmcli.readers.digits import DigitReader
@@ -177,12 +176,3 @@ class DrawingScreen(Screen[None]):
         last = Change(len(model.recurrent_layers) - 1)
         stepper = Stepper("your drawing", model, result.image, last, note=changed_answer(result))
         self.app.push_screen(DrawingTraceScreen(stepper))
-
-
-class DrawingApp(FullScreenApp):
-    def __init__(self, drawn: Drawing) -> None:
-        super().__init__()
-        self.drawn = drawn
-
-    def get_default_screen(self) -> DrawingScreen:
-        return DrawingScreen(self.drawn)

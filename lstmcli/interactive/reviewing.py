@@ -33,9 +33,10 @@ class ReviewScreen(Screen[None]):
     ReviewScreen #prompt { height: 3; }
     """
 
-    def __init__(self, sitting: Sitting, photo_widget: Any) -> None:
+    def __init__(self, sitting: Sitting) -> None:
         super().__init__()
-        self.sitting, self._photo_widget = sitting, photo_widget
+        self.sitting = sitting
+        self.photo_widget: Any = None  # set if the terminal can show real pictures
         self._typed = self._problem = ""
         self._zoom = 0
         self._drawn: object = None
@@ -43,7 +44,7 @@ class ReviewScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading", markup=False)
-        if self._photo_widget is None:
+        if self.photo_widget is None:
             yield Static(id="picture", markup=False)
         else:
             yield Container(id="frame")
@@ -67,19 +68,19 @@ class ReviewScreen(Screen[None]):
 
     def _draw(self, question: Question, width: int, lines: int) -> None:
         # A real picture has pixels enough for the whole cell, and a page's one number is cut close.
-        zooms = ZOOMS[self._photo_widget is not None or question.group is None :]
+        zooms = ZOOMS[self.photo_widget is not None or question.group is None :]
         zoom, columns, lines = zooms[self._zoom % len(zooms)], max(8, width - 2), max(2, lines)
         has_greys = not self.app.no_color and self.app.console.color_system in ("256", "truecolor")
         try:
             with errors_for_path(question.place.path):
-                if self._photo_widget is None:
+                if self.photo_widget is None:
                     seen = view_of(question, zoom, (columns, 2 * lines))
                     self.query_one("#picture", Static).update(view.picture(seen, width, has_greys))
                 else:
                     size = columns * _PHOTO_CELL[0], lines * _PHOTO_CELL[1]
                     self._put(photo_of(question, zoom, size))
         except Error as error:  # the file has changed since it was read
-            if self._photo_widget is None:
+            if self.photo_widget is None:
                 self.query_one("#picture", Static).update(f"\n{printable(str(error))}")
             else:
                 self._put(None)
@@ -88,10 +89,10 @@ class ReviewScreen(Screen[None]):
     def _put(self, image: object) -> None:
         """In a new widget, since one that is given another image keeps its old size."""
         frame = self.query_one("#frame")
-        for old in frame.query_children(self._photo_widget):
+        for old in frame.query_children(self.photo_widget):
             old.image = None  # which frees it in the terminal
         frame.remove_children()
-        frame.mount(self._photo_widget(image))
+        frame.mount(self.photo_widget(image))
 
     def _type(self, text: str) -> None:
         self._typed = (self._typed + printable(text))[:_LONGEST_ANSWER]
@@ -141,14 +142,12 @@ class ReviewApp(FullScreenApp, inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "interrupt", priority=True)]
 
     def __init__(self, sitting: Sitting) -> None:
-        super().__init__()
-        self.sitting, self.is_interrupted, self._photo_widget = sitting, False, None
+        self._review = ReviewScreen(sitting)
+        super().__init__(self._review)
+        self.sitting, self.is_interrupted = sitting, False
 
     def ask_terminal(self) -> None:
-        self._photo_widget = picture_widget()
-
-    def get_default_screen(self) -> ReviewScreen:
-        return ReviewScreen(self.sitting, self._photo_widget)
+        self._review.photo_widget = picture_widget()
 
     def action_interrupt(self) -> None:
         self.is_interrupted = True

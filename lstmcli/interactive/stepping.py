@@ -9,7 +9,6 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from lstmcli.errors import Error
-from lstmcli.interactive.app import FullScreenApp
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import Model
 from lstmcli.render.tracing.pages import one_step
@@ -119,12 +118,3 @@ class SteppingScreen(Screen[None]):
 
     def action_arithmetic(self) -> None:
         self.app.push_screen(ArithmeticScreen(self.stepper))
-
-
-class SteppingApp(FullScreenApp):
-    def __init__(self, stepper: Stepper) -> None:
-        super().__init__()
-        self.stepper = stepper
-
-    def get_default_screen(self) -> SteppingScreen:
-        return SteppingScreen(self.stepper)

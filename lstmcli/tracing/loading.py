@@ -1,6 +1,6 @@
 """From what `trace` is given to the steps that the model is fed."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,26 @@ from lstmcli.readers.digits import DigitReader
 from lstmcli.readers.numbers import NumberReader
 from lstmcli.results.digits import Result
 from lstmcli.results.numbers import Number
+from lstmcli.tracing.changes import Change
+from lstmcli.tracing.recording import step_count, trace_layer
+from lstmcli.tracing.trace import Trace
+
+
+class Subject(NamedTuple):
+    """What is traced: the layer of `change`, on what `load_input` gave."""
+
+    name: str
+    change: Change
+    model: Model
+    item: Floats
+    result: Result | Number | None
+
+    @property
+    def step_count(self) -> int:
+        return step_count(self.model, self.item, self.change.layer)
+
+    def trace(self, steps: set[int]) -> Trace:
+        return trace_layer(self.model, self.item, self.change.layer, steps, self.change)
 
 
 def check_traceable(model: Model) -> None:

@@ -14,8 +14,9 @@ from click.testing import CliRunner
 
 import lstmcli
 from lstmcli.cli.main import cli
-from lstmcli.interactive.drawing import Drawing, DrawingApp
-from lstmcli.interactive.stepping import Stepper, SteppingApp
+from lstmcli.interactive.app import FullScreenApp
+from lstmcli.interactive.drawing import Drawing, DrawingScreen
+from lstmcli.interactive.stepping import Stepper, SteppingScreen
 from lstmcli.network.layers import Bidirectional
 from lstmcli.network.model import Input, Model
 from lstmcli.readers.digits import DigitReader
@@ -30,9 +31,9 @@ PIXELS = np.array(CASE["pixels"], np.float32).reshape(28, 28) / 255
 SEVEN_STROKE = (10, 5), (20, 5), (30, 5), (25, 11), (18, 19)
 
 
-def drive(app, script, size=(80, 24)):
+def drive(screen, script, size=(80, 24)):
     async def session():
-        async with app.run_test(size=size) as pilot:
+        async with FullScreenApp(screen).run_test(size=size) as pilot:
             await script(pilot)
 
     asyncio.run(session())
@@ -71,7 +72,9 @@ def test_the_arrows_reach_the_articles_numbers(size):
         await pilot.press("q")
         assert pilot.app.return_code == 0
 
-    drive(SteppingApp(Stepper("7", lstmcli.load_model("article"), PIXELS, Change(0))), script, size)
+    drive(
+        SteppingScreen(Stepper("7", lstmcli.load_model("article"), PIXELS, Change(0))), script, size
+    )
 
 
 def test_a_key_changes_the_layer_of_a_long_two_way_sequence():
@@ -91,7 +94,7 @@ def test_a_key_changes_the_layer_of_a_long_two_way_sequence():
         await pilot.press("end")
         assert re.search(r"^> +70", shown(pilot), re.M)
 
-    drive(SteppingApp(Stepper("[red]\x1b", model, steps, Change(1), unit=4)), script)
+    drive(SteppingScreen(Stepper("[red]\x1b", model, steps, Change(1), unit=4)), script)
     with pytest.raises(lstmcli.Error, match="long: has 5,001 steps, past the limit of 5,000"):
         Stepper("long", model, np.zeros((5001, 3), np.float32), Change(1))
 
@@ -106,7 +109,7 @@ def test_a_number_stays_upright_in_a_small_terminal():
         assert [each[marker - 1 : marker + 3] for each in lines[4:12]] == [" ██ "] * 8
         assert "its previous step is the one after this" in lines[2]
 
-    drive(SteppingApp(Stepper("line", model, line, Change(1), step=31)), script)
+    drive(SteppingScreen(Stepper("line", model, line, Change(1), step=31)), script)
 
 
 def test_every_view_says_when_the_second_opinion_changed_the_answer(monkeypatch):
@@ -124,7 +127,7 @@ def test_every_view_says_when_the_second_opinion_changed_the_answer(monkeypatch)
         await pilot.press("t")
         assert said in shown(pilot)
 
-    drive(DrawingApp(Drawing(DigitReader(lstmcli.load_model()))), script)
+    drive(DrawingScreen(Drawing(DigitReader(lstmcli.load_model()))), script)
 
 
 def test_what_is_no_digit_is_not_shown_as_one():
@@ -168,7 +171,7 @@ def test_a_drawing_is_read_saved_traced_and_undone(tmp_path, monkeypatch):
         await pilot.press("u")
         assert not shown(pilot, "Canvas").strip()
 
-    drive(DrawingApp(Drawing(DigitReader(lstmcli.load_model()))), script)
+    drive(DrawingScreen(Drawing(DigitReader(lstmcli.load_model()))), script)
     assert (tmp_path / "drawing.png").read_bytes() == b"mine"
 
 
