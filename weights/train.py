@@ -75,7 +75,8 @@ def main(name, data, work, fonts, hands, words, steps, output):
         "steps": steps,
     }
     if name == "default":
-        training, held_out = digits(glyphs, data[0], work / "digits.npz")
+        mnist = next((path for path in data if Path(path).is_dir()), data[0])  # the rest are files
+        training, held_out = digits(glyphs, mnist, work / "digits.npz")
         network, lessons = Network(digit_model(DEFAULT, seed=0)), DigitLessons(training)
     elif name == "ink":
         network, lessons = ink_network(rng), InkLessons(glyphs)
