@@ -183,7 +183,6 @@ def read(
     require("cv2", "forms", "`form`")
     from lstmcli.quantities import Convention
     from lstmcli.readers.forms import FormReader
-    from lstmcli.render.reading.overlay import overlay as draw_overlay
     from lstmcli.render.reading.saving import PictureSaver
     from lstmcli.verdict.forms import form_of
 
@@ -197,6 +196,8 @@ def read(
     options.warn_if_unreachable(reader.model, min_confidence)
     names = [field.name for field in reader.template.fields]
     saver = PictureSaver(overlay, "--overlay") if overlay else None
+    if saver:  # which loads the fonts
+        from lstmcli.render.reading.overlay import overlay as draw_overlay
     with ExitStack() as stack:
         print_form = stack.enter_context(_printer(output_format, names))
 

@@ -106,7 +106,6 @@ def command(
     from lstmcli.quantities import Convention
     from lstmcli.readers.tables import TableReader
     from lstmcli.render.reading.grid_text import GridsCsv
-    from lstmcli.render.reading.overlay import overlay as draw_overlay
     from lstmcli.render.reading.saving import PictureSaver
 
     rotate_source = click.get_current_context().get_parameter_source("rotate")
@@ -124,6 +123,8 @@ def command(
     )
     options.warn_if_unreachable(reader.model, min_confidence)
     saver = PictureSaver(overlay, "--overlay") if overlay else None
+    if saver:  # which loads the fonts
+        from lstmcli.render.reading.overlay import overlay as draw_overlay
     with ExitStack() as stack:
         print_page = stack.enter_context(_printer(output_format))
 

@@ -29,7 +29,8 @@ def cut_strip(picture: Picture, quad: Quad, longest: float = _LONGEST) -> Image.
     y, x = np.meshgrid([-above, 1 + above], [-beside, length + beside], indexing="ij")
     nodes = quad[0] + x[..., None] * along + y[..., None] * down
     xs, ys = (np.array([0, int(LINE_HEIGHT * np.ptp(each))]) for each in (x, y))
-    return flatten(picture, nodes, xs, ys, LINE_HEIGHT / height)
+    framed = height * (1 + 2 * _MARGIN[0])  # which is what becomes the reader's LINE_HEIGHT
+    return flatten(picture, nodes, xs, ys, LINE_HEIGHT / framed)
 
 
 def transcribe_strips(model: Model, images: list[Image.Image]) -> list[Transcript]:

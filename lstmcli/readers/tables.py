@@ -42,7 +42,7 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
     keeps_photo: bool = False
 
     kind = Cell
-    area = 3_000_000
+    area = 1_000_000  # small writing has it decoded again, more finely
 
     def find_layout(self, picture: Picture) -> TableLayout:
         """It may turn the picture first."""

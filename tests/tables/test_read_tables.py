@@ -7,6 +7,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 import lstmcli
+from lstmcli.inputs.decoding import decode_file
 from lstmcli_samples.make_table import ROWS
 from tests.drawing import write
 from tests.helpers import ROOT, SAMPLES
@@ -226,3 +227,21 @@ def test_white_print_in_narrow_bands_of_colour_is_read():
         band = MARGIN, MARGIN + 34 * row, MARGIN + 400, MARGIN + 34 * (row + 1)
         page.paste(ImageOps.colorize(page.crop(band).convert("L"), "white", colour), band)
     assert numbers_of(read(page)) == rows
+
+
+@pytest.mark.parametrize(("zoom", "widest"), [(6, 4608 // 4), (1, 4608 // 2)])
+def test_a_photo_is_decoded_only_as_finely_as_its_writing_needs(
+    tmp_path, monkeypatch, zoom, widest
+):
+    sheet, photo = form(NUMBERS), Image.new("RGB", (4608, 3456), "white")
+    photo.paste(sheet.resize((zoom * sheet.width, zoom * sheet.height)), (200, 200))
+    photo.save(tmp_path / "a.jpg", quality=90)
+    decoded = []
+
+    def decode(*arguments):
+        decoded.append(decode_file(*arguments))
+        return decoded[-1]
+
+    monkeypatch.setattr("lstmcli.page.picture.decode_file", decode)
+    assert numbers_of(read(tmp_path / "a.jpg")) == NUMBERS
+    assert decoded[-1].image.width == widest
