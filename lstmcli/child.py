@@ -12,6 +12,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, TypeVar
 
+import cloudpickle
+
 from lstmcli.runtime import ONE_THREAD, tune_memory
 
 T = TypeVar("T")
@@ -37,12 +39,12 @@ class Child:
         self._is_ready = False
 
     def call(self, function: Callable[..., T], *arguments: object) -> T:
-        """`function` is found by its name, and raises what it would raise here."""
+        """`function` raises what it would raise here."""
         requests, answers = self.process.stdin, self.process.stdout
         assert requests
         assert answers
         try:
-            pickle.dump((function, arguments), requests)
+            cloudpickle.dump((function, arguments), requests)  # with any of the caller's classes
             requests.flush()
             self._is_ready = self._is_ready or any(line.endswith(_READY) for line in answers)
             value: T | Exception = pickle.load(answers)
@@ -80,7 +82,7 @@ def _serve() -> None:
     try:
         answers.write(_READY)
         while True:
-            pickle.dump(_outcome(*requests.get()), answers, pickle.HIGHEST_PROTOCOL)
+            cloudpickle.dump(_outcome(*requests.get()), answers)
             answers.flush()
     finally:
         os._exit(1)

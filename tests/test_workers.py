@@ -66,6 +66,15 @@ print(result.digit)
     assert python(tmp_path, script) == "7\n"
 
 
+def test_the_callers_own_classes_reach_the_workers(tmp_path):
+    script = """
+class Name(str):
+    pass
+print([each.digit for each in lstmcli.predict_many([Name(SEVEN)] * 2, jobs=2, ink=Name("dark"))])
+"""
+    assert python(tmp_path, script) == "[7, 7]\n"
+
+
 def test_a_daemon_process_may_ask_for_workers(tmp_path):
     script = """
 import multiprocessing
@@ -106,13 +115,12 @@ def test_modules_among_the_users_files_are_not_run(tmp_path):
     assert (done.stdout, done.stderr) == ("7\n7\n", "")
 
 
-def square(number):
-    if number in (0, 37, 38):
-        os.kill(os.getpid(), signal.SIGKILL)
-    return number**2
-
-
 def test_a_death_costs_only_the_item_in_hand():
+    def square(number):
+        if number in (0, 37, 38):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return number**2
+
     answers = pool.map_in_order(square, iter(range(60)), 2, lambda number, how: (number, how))
     assert list(answers) == [(n, "signal 9") if n in (0, 37, 38) else n * n for n in range(60)]
 
