@@ -2,32 +2,10 @@
 
 TYPE_CHECKING = False  # without importing `typing`, which would delay the command's start
 if TYPE_CHECKING:
-    from lstmcli.api import (
-        Cell,
-        Character,
-        Check,
-        Error,
-        Field,
-        Form,
-        GRUValues,
-        LSTMValues,
-        Model,
-        Number,
-        Result,
-        Table,
-        forward,
-        load_model,
-        predict,
-        predict_many,
-        read,
-        read_forms,
-        read_many,
-        read_tables,
-        trace,
-    )
+    from lstmcli.api import *  # noqa: F403
 
 __version__ = "0.2.0"
-__all__ = [
+__all__ = [  # noqa: F405
     "Cell",
     "Character",
     "Check",

@@ -15,6 +15,7 @@ from lstmcli.errors import Error, errors_for_path
 from lstmcli.inputs.pages import Page
 from lstmcli.layout.regions import Crop
 from lstmcli.page.picture import Picture, open_picture
+from lstmcli.page.preview import photo_of
 from lstmcli.results.pages import PageResult, R
 
 Layout = TypeVar("Layout")
@@ -29,6 +30,7 @@ class Reader(ABC, Generic[Layout, Transcribed, R]):
     kind: type[R]  # of its readings
     area: int  # how many pixels its first view of a picture wants
     group_size = 1  # pages that it gains by reading together
+    keeps_photo = False  # of each page, for an overlay
 
     @abstractmethod
     def find_layout(self, picture: Picture) -> Layout:
@@ -72,6 +74,10 @@ def read_together(reader: Reader[Any, Any, R], pages: Sequence[Page]) -> list[Pa
             if sum(math.prod(each.page_size) for each in pictures) > _MOST_PIXELS:
                 break
         results = reader.read_pictures(pictures)
+        if reader.keeps_photo:
+            results = [
+                replace(r, photo=photo_of(p)) for r, p in zip(results, pictures, strict=True)
+            ]
     return list(map(_placed, results, pages, pictures))
 
 

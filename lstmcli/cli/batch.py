@@ -6,10 +6,10 @@ import itertools
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from lstmcli.pipeline import Reader
     from lstmcli.render.reading.saving import PictureSaver
     from lstmcli.results.pages import PageResult, R
+
+Show = Callable[["PageResult[Any]", bool], None]  # and whether that page is the only one
+Keep = Callable[["PageResult[Any]"], None]
 
 
 def _page_numbers(text: str) -> "PageNumbers":
@@ -43,12 +46,6 @@ def _is_stream(path: str) -> bool:
     return path == "-" or (
         os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
     )
-
-
-class Outcome(NamedTuple):
-    statuses: Counter[str]
-    exit_code: int
-    alone: bool  # whether one file was named, and one page of it read
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,13 +80,20 @@ class Batch:
 
     def run(
         self,
-        reader: "Reader[Any, Any, R]",
-        show: "Callable[[PageResult[R], bool], None]",
+        reader: "Reader[Any, Any, Any]",
+        printer: AbstractContextManager[Show],
         saver: "PictureSaver | None" = None,
-        keep: "Callable[[PageResult[R]], None]" = lambda page: None,
-    ) -> Outcome:
-        """Read every page, but none that `saver` wrote. `keep` gets each page's result for a file,
-        and then `show` gets it, with whether that page is the only one."""
+        keeper: AbstractContextManager[Keep] | None = None,
+    ) -> NoReturn:
+        """Read every page, but none that `saver` wrote. Each result goes to the file of `keeper`,
+        to `saver` and to `printer`."""
+        with printer as show, keeper or nullcontext(lambda page: None) as keep:
+            code = self._exit_code_of_run(reader, show, saver, keep)
+        sys.exit(code)
+
+    def _exit_code_of_run(
+        self, reader: "Reader[Any, Any, Any]", show: Show, saver: "PictureSaver | None", keep: Keep
+    ) -> int:
         from lstmcli.batch import read_pages
         from lstmcli.cli.own_pictures import sources_of
         from lstmcli.inputs.pages import Selection
@@ -103,8 +107,7 @@ class Batch:
         if len(self.inputs) == 1 and self.files_from is None and not os.path.isdir(self.inputs[0]):
             first = list(itertools.islice(pages, 2))
             alone, pages = len(first) == 1, itertools.chain(first, pages)
-        statuses: Counter[str] = Counter()
-        passes_strict = True
+        has_failed, passes_strict = False, True
         results_by_page = read_pages(reader, pages, 1 if alone else self.jobs, self._is_at_hand)
         # On a terminal the records are the progress, and a bar would be drawn through them.
         shows_bar = not (alone or sys.stdout.isatty())
@@ -121,13 +124,14 @@ class Batch:
                 keep(page)
                 passes_strict &= page.passes_strict
                 for result in page.readings:
-                    statuses[result.status] += 1
                     if result.status == "error":
+                        has_failed = True
                         report(Error(str(result.reason), result.place))
+                if saver:
+                    saver.save(page)
                 show(page, alone)
                 advance()
-        code = 1 if statuses["error"] else 3 if self.strict and not passes_strict else 0
-        return Outcome(statuses, code, alone)
+        return 1 if has_failed else 3 if self.strict and not passes_strict else 0
 
 
 def page_numbers(default: str | None) -> Callable[[options.Command], options.Command]:
@@ -190,32 +194,39 @@ def batch_options(
     return decorate
 
 
-def record_printer(form: str, fields: tuple[str, ...]) -> "Callable[[PageResult[Any], bool], None]":
-    """A `show` for `Batch.run` that prints these fields of each result as csv, tsv or jsonl."""
+@contextmanager
+def record_printer(form: str, fields: tuple[str, ...]) -> Iterator[Show]:
+    """Prints these fields of each result as csv, tsv or jsonl."""
     from lstmcli.render.reading.records import format_record
 
     if form == "csv":
         emit(",".join(fields))
-    return lambda page, alone: emit(
+    yield lambda page, alone: emit(
         "\n".join(
             format_record(result, form, fields, sys.stdout.encoding) for result in page.readings
         )
     )
 
 
+@contextmanager
 def view_printer(
     one_image: "Callable[[R, int], Text]", one_line: "Callable[[R, int | None], Text]"
-) -> "Callable[[PageResult[R], bool], None]":
-    """A `show` for `Batch.run`, from two views that take a result and a width. A line is
-    shortened only for a terminal."""
-    screen = console()
+) -> Iterator[Show]:
+    """From two views that take a result and a width. A line is shortened only for a terminal."""
+    from lstmcli.render.listing import tally
+
+    screen, statuses, is_a_list = console(), Counter[str](), True
 
     def show(page: "PageResult[R]", alone: bool) -> None:
-        [result] = page.readings
+        nonlocal is_a_list
+        [result], is_a_list = page.readings, not alone
+        statuses[result.status] += 1
         if result.status == "error" and sys.stdout.isatty():
             result = dataclasses.replace(result, reasons=())  # stderr has just shown it
         width = screen.width if screen.is_terminal else None
         view = one_image(result, screen.width) if alone else one_line(result, width)
         screen.print(view, soft_wrap=True)
 
-    return show
+    yield show
+    if is_a_list:
+        screen.print(tally(statuses))

@@ -3,8 +3,8 @@
 import io
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lstmcli.cli import options
-from lstmcli.cli.batch import Batch, batch_options, page_numbers
+from lstmcli.cli.batch import Batch, Show, batch_options, page_numbers
 from lstmcli.cli.output import console, emit, progress, report
 from lstmcli.cli.saving import Document, check_output, saving
 from lstmcli.errors import Error, errors_for_path, require
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 
     from lstmcli.inputs.pages import Page, PageNumbers
     from lstmcli.layout.forms.stack import Stack
-    from lstmcli.results.forms import Field, Form
-    from lstmcli.results.pages import PageResult
 
 _MOST_PAGES = 25  # that `init` looks at; more seldom show another field
 _MOST_STRANGERS = 5  # pages that are not the first one's form, before any that is
@@ -181,10 +179,9 @@ def read(
     if output:
         check_output(output, force, batch)
     require("cv2", "forms", "`form`")
+    from lstmcli.cli.own_pictures import overlay_saver
     from lstmcli.quantities import Convention
     from lstmcli.readers.forms import FormReader
-    from lstmcli.render.reading.saving import PictureSaver
-    from lstmcli.verdict.forms import form_of
 
     reader = FormReader.of(
         template,
@@ -195,39 +192,27 @@ def read(
     )
     options.warn_if_unreachable(reader.model, min_confidence)
     names = [field.name for field in reader.template.fields]
-    saver = PictureSaver(overlay, "--overlay") if overlay else None
-    if saver:  # which loads the fonts
-        from lstmcli.render.reading.overlay import overlay as draw_overlay
-    with ExitStack() as stack:
-        print_form = stack.enter_context(_printer(output_format, names))
-
-        def show(page: "PageResult[Field]", alone: bool) -> None:
-            if saver and (drawn := draw_overlay(page)):
-                saver.save(drawn, page)
-            print_form(form_of(page))
-
-        if output:
-            start = partial(_document, output, names)
-            keep = stack.enter_context(saving(output, force, start, "no page is this form"))
-            outcome = batch.run(reader, show, saver, keep)
-        else:
-            outcome = batch.run(reader, show, saver)
-    sys.exit(outcome.exit_code)
+    keeper = None
+    if output:
+        keeper = saving(output, force, partial(_document, output, names), "no page is this form")
+    batch.run(reader, _printer(output_format, names), overlay_saver(overlay), keeper)
 
 
 @contextmanager
-def _printer(output_format: str, names: Sequence[str]) -> "Iterator[Callable[[Form], None]]":
+def _printer(output_format: str, names: Sequence[str]) -> Iterator[Show]:
     from lstmcli.render.reading import forms
+    from lstmcli.verdict.forms import form_of
 
     if output_format == "rich":
         screen = console()
         view = forms.FormsView(names, screen.width if screen.is_terminal else None)
-        yield lambda form: screen.print(view.page(form), soft_wrap=True)
+        yield lambda page, alone: screen.print(view.page(form_of(page)), soft_wrap=True)
         screen.print(view.tally(), soft_wrap=True)
         return
+    encoding = sys.stdout.encoding
     if output_format == "csv":
-        emit(forms.csv_header(names, sys.stdout.encoding))
-    yield lambda form: emit(forms.record(form, names, output_format, sys.stdout.encoding))
+        emit(forms.csv_header(names, encoding))
+    yield lambda page, alone: emit(forms.record(form_of(page), names, output_format, encoding))
 
 
 def _document(path: Path, names: Sequence[str], folder: Path) -> Document:

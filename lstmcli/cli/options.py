@@ -67,10 +67,8 @@ def fitting_model(name: str, default: str | None, *kinds: str) -> "Model":
     """The model of --model. One from LSTMCLI_MODEL counts only if it takes one of `kinds`."""
     from lstmcli.network.modelfile import load_model
 
-    chosen, source = (
-        load_model(name),
-        click.get_current_context().get_parameter_source("model_name"),
-    )
+    chosen = load_model(name)
+    source = click.get_current_context().get_parameter_source("model_name")
     if source is click.core.ParameterSource.ENVIRONMENT and chosen.takes.kind not in kinds:
         if default is None:
             raise click.UsageError(

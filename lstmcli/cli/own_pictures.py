@@ -1,11 +1,20 @@
-"""Keeping what `--overlay` and `--save-input` wrote from being read as more pages."""
+"""What `--overlay` and `--save-input` write, and keeping it from being read as more pages."""
 
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from lstmcli.cli.output import report
 from lstmcli.inputs.paths import Input, expand
 from lstmcli.render.reading.saving import PictureSaver, was_saved_by
+
+
+def overlay_saver(folder: Path | None) -> PictureSaver | None:
+    if folder is None:
+        return None
+    from lstmcli.render.reading.overlay import overlay  # which loads the fonts
+
+    return PictureSaver(folder, "--overlay", overlay)
 
 
 def sources_of(paths: Iterable[str], saver: PictureSaver | None) -> Iterator[Input]:

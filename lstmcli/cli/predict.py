@@ -1,7 +1,6 @@
 """`lstmcli predict`."""
 
-import sys
-from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,13 +9,13 @@ import click
 
 from lstmcli.cli import options
 from lstmcli.cli.batch import Batch, batch_options, record_printer, view_printer
-from lstmcli.cli.output import console, emit, report
+from lstmcli.cli.output import emit, report
 
 if TYPE_CHECKING:
+    from PIL import Image
+
     from lstmcli.results.digits import Result
     from lstmcli.results.pages import PageResult
-
-Show = Callable[["PageResult[Result]", bool], None]
 
 
 @click.command("predict", short_help="Read the digit in each image.")
@@ -54,8 +53,6 @@ def command(
       lstmcli predict forms.pdf --pages all --crop 80%,5%,95%,15%
       find . -name '*.jpg' -print0 | lstmcli predict --files-from - -0 -f jsonl
     """
-    from PIL import Image
-
     from lstmcli.readers.digits import DigitReader
     from lstmcli.render.reading.saving import PictureSaver
 
@@ -63,30 +60,24 @@ def command(
     reader = DigitReader(model, raw, ink, min_confidence, previews=output_format == "rich")
     model.check_reads_digits()
     options.warn_if_unreachable(model, min_confidence)
-    saver = PictureSaver(save_input, "--save-input") if save_input else None
-    show: Show
+    saver = PictureSaver(save_input, "--save-input", _model_input) if save_input else None
     if output_format == "rich":
         from lstmcli.render.reading.prediction import one_image, one_line
 
-        show = view_printer(
-            partial(one_image, model=model, states=states), partial(one_line, states=states)
-        )
+        views = partial(one_image, model=model, states=states), partial(one_line, states=states)
+        batch.run(reader, view_printer(*views), saver)
     elif output_format == "digit":
-        show = _print_digit
+        batch.run(reader, nullcontext(_print_digit), saver)
     else:
-        show = record_printer(output_format, _fields(output_format, bool(batch.pages), states))
+        fields = _fields(output_format, bool(batch.pages), states)
+        batch.run(reader, record_printer(output_format, fields), saver)
 
-    def show_and_save(page: "PageResult[Result]", alone: bool) -> None:
-        show(page, alone)
-        if saver and (seen := page.readings[0].image) is not None:
-            saver.save(Image.fromarray((seen * 255).round().astype("uint8")), page)
 
-    outcome = batch.run(reader, show_and_save, saver)
-    if output_format == "rich" and not outcome.alone:
-        from lstmcli.render.listing import tally
+def _model_input(page: "PageResult[Result]") -> "Image.Image | None":
+    from PIL import Image
 
-        console().print(tally(outcome.statuses))
-    sys.exit(outcome.exit_code)
+    seen = page.readings[0].image
+    return None if seen is None else Image.fromarray((seen * 255).round().astype("uint8"))
 
 
 def _fields(form: str, pages: bool, states: bool) -> tuple[str, ...]:

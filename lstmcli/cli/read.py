@@ -1,13 +1,13 @@
 """`lstmcli read`."""
 
-import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
 
 from lstmcli.cli import options
 from lstmcli.cli.batch import Batch, batch_options, record_printer, view_printer
-from lstmcli.cli.output import console, emit
+from lstmcli.cli.output import emit
 
 if TYPE_CHECKING:
     import re
@@ -58,22 +58,14 @@ def command(
     )
     options.warn_if_unreachable(model, min_confidence)
     if output_format == "rich":
-        from lstmcli.render import listing
-        from lstmcli.render.reading import number
+        from lstmcli.render.reading.number import one_image, one_line
 
-        outcome = batch.run(reader, view_printer(number.one_image, number.one_line))
-        if not outcome.alone:
-            console().print(listing.tally(outcome.statuses))
+        batch.run(reader, view_printer(one_image, one_line))
     elif output_format == "text":
-        outcome = batch.run(reader, _print_text)
+        batch.run(reader, nullcontext(_print_text))
     else:
-        fields = (
-            (*_FIELDS, "box", "characters", "value", "unit", "words")
-            if output_format == "jsonl"
-            else _FIELDS
-        )
-        outcome = batch.run(reader, record_printer(output_format, fields))
-    sys.exit(outcome.exit_code)
+        more = ("box", "characters", "value", "unit", "words") * (output_format == "jsonl")
+        batch.run(reader, record_printer(output_format, _FIELDS + more))
 
 
 def _print_text(page: "PageResult[Number]", alone: bool) -> None:

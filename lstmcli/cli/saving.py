@@ -15,7 +15,7 @@ from lstmcli.errors import Error, errors_for_path
 from lstmcli.files import check_writable, create_new, deferred_signals, write_atomically
 
 if TYPE_CHECKING:
-    from lstmcli.cli.batch import Batch
+    from lstmcli.cli.batch import Batch, Keep
     from lstmcli.results.pages import PageResult
 
 
@@ -26,10 +26,6 @@ class Document(Protocol):
 
     def finish(self) -> bytes:
         """Empty if no page had anything for it."""
-
-
-class _Ended(KeyboardInterrupt):
-    """By SIGTERM or SIGHUP, whose number it holds."""
 
 
 def check_output(path: Path, force: bool, batch: "Batch") -> None:
@@ -44,7 +40,7 @@ def check_output(path: Path, force: bool, batch: "Batch") -> None:
 @contextmanager
 def saving(
     path: Path, force: bool, start: Callable[[Path], Document], why_empty: str
-) -> "Iterator[Callable[[PageResult[Any]], None]]":
+) -> "Iterator[Keep]":
     """Yields what takes each finished page. `start` is given a folder for what must wait."""
     with _unwinding_on_signals(), tempfile.TemporaryDirectory(prefix="lstmcli-") as folder:
         document, pages = start(Path(folder)), 0
@@ -96,7 +92,7 @@ def _unwinding_on_signals() -> Iterator[None]:
 
     def end(number: int, frame: object) -> None:
         came.append(number)
-        raise _Ended(number)
+        raise KeyboardInterrupt
 
     came: list[int] = []
     ending = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]

@@ -1,16 +1,16 @@
 """`lstmcli table`."""
 
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from lstmcli.cli import options
-from lstmcli.cli.batch import Batch, batch_options, record_printer
+from lstmcli.cli.batch import Batch, Show, batch_options, record_printer
 from lstmcli.cli.output import console, emit, report
 from lstmcli.cli.saving import Document, check_output, saving
 from lstmcli.errors import Error
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from lstmcli.results.pages import PageResult
     from lstmcli.results.tables import Cell
 
-Show = Callable[["PageResult[Cell]"], None]
 _FIELDS = ("path", "page", "table", "row", "column", "status", "text", "confidence", "reason")
 
 
@@ -103,10 +102,9 @@ def command(
     """
     if output:
         check_output(output, force, batch)
+    from lstmcli.cli.own_pictures import overlay_saver
     from lstmcli.quantities import Convention
     from lstmcli.readers.tables import TableReader
-    from lstmcli.render.reading.grid_text import GridsCsv
-    from lstmcli.render.reading.saving import PictureSaver
 
     rotate_source = click.get_current_context().get_parameter_source("rotate")
     reader = TableReader(
@@ -122,25 +120,19 @@ def command(
         keeps_photo=overlay is not None,
     )
     options.warn_if_unreachable(reader.model, min_confidence)
-    saver = PictureSaver(overlay, "--overlay") if overlay else None
-    if saver:  # which loads the fonts
-        from lstmcli.render.reading.overlay import overlay as draw_overlay
-    with ExitStack() as stack:
-        print_page = stack.enter_context(_printer(output_format))
+    why_empty = "no table was found"
+    keeper = saving(output, force, partial(_document, output), why_empty) if output else None
+    batch.run(reader, _with_notes(output_format), overlay_saver(overlay), keeper)
 
-        def show(page: "PageResult[Cell]", alone: bool) -> None:
-            if saver and (drawn := draw_overlay(page)):
-                saver.save(drawn, page)
-            _print_notes(page)
-            print_page(page)
 
-        if output:
-            start = _workbook if output.suffix.lower() == ".xlsx" else lambda folder: GridsCsv()
-            keep = stack.enter_context(saving(output, force, start, "no table was found"))
-            outcome = batch.run(reader, show, saver, keep)
-        else:
-            outcome = batch.run(reader, show, saver)
-    sys.exit(outcome.exit_code)
+@contextmanager
+def _with_notes(form: str) -> Iterator[Show]:
+    def show(page: "PageResult[Cell]", alone: bool) -> None:
+        _print_notes(page)
+        print_page(page, alone)
+
+    with _printer(form) as print_page:
+        yield show
 
 
 def _print_notes(page: "PageResult[Cell]") -> None:
@@ -161,14 +153,15 @@ def _printer(form: str) -> Iterator[Show]:
     if form == "csv":
         from lstmcli.render.reading.grid_text import GridsCsv
 
-        yield GridsCsv(emit).add
+        grids = GridsCsv(emit)
+        yield lambda page, alone: grids.add(page)
     elif form == "rich":
         from lstmcli.render.reading import table as view
         from lstmcli.results.tables import tables_of
 
         screen, kinds = console(), Counter[str]()
 
-        def show(page: "PageResult[Cell]") -> None:
+        def show(page: "PageResult[Cell]", alone: bool) -> None:
             kinds.update(map(view.kind_of, page.readings))
             for table in tables_of(page):
                 width = screen.width if screen.is_terminal else None
@@ -178,11 +171,12 @@ def _printer(form: str) -> Iterator[Show]:
         screen.print(view.tally(kinds), soft_wrap=True)
     else:
         more = ("box", "rotate", "value", "unit", "words") * (form == "jsonl")
-        records = record_printer(form, _FIELDS + more)
-        yield lambda page: records(page, False)
+        with record_printer(form, _FIELDS + more) as print_records:
+            yield print_records
 
 
-def _workbook(folder: Path) -> Document:
+def _document(path: Path, folder: Path) -> Document:
+    from lstmcli.render.reading.grid_text import GridsCsv
     from lstmcli.render.reading.workbook import Workbook
 
-    return Workbook(folder)
+    return Workbook(folder) if path.suffix.lower() == ".xlsx" else GridsCsv()

@@ -117,10 +117,8 @@ class TunedLSTM:
 
     def run_ragged(self, x: Floats, lengths: NDArray[np.intp]) -> Floats:
         """Every h, for sequences of these lengths that lie end to end in `x` (steps, inputs)."""
-        longest_first, steps = (
-            np.argsort(-lengths, kind="stable"),
-            np.arange(lengths.max())[:, None],
-        )
+        longest_first = np.argsort(-lengths, kind="stable")
+        steps = np.arange(lengths.max())[:, None]
         is_going = steps < lengths[longest_first]
         order = (steps + (lengths.cumsum() - lengths)[longest_first])[is_going]
         h: Floats = self._run_packed(x[order], is_going.sum(axis=1).tolist())[order.argsort()]

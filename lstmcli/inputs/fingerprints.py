@@ -2,17 +2,14 @@
 
 import functools
 import hashlib
+import io
 import os
-from typing import IO
 
 
-def fingerprint_of(file: IO[bytes]) -> str:
+def fingerprint_of(file: io.BufferedIOBase) -> str:
     """Of the bytes and not the pixels, which another version of a decoder may give differently.
     The prefix keeps a spreadsheet from taking it for a number."""
-    digest = hashlib.sha256()
-    while block := file.read(1 << 20):
-        digest.update(block)
-    return f"sha256:{digest.hexdigest()[:16]}"
+    return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
 
 
 def fingerprint(path: str) -> str:

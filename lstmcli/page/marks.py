@@ -78,10 +78,8 @@ class _Pieces:
         return slivers
 
     def _is_dust(self, chosen: Mask) -> bool:
-        sides, (left, top, right, bottom) = (
-            np.maximum(self.widths, self.heights)[chosen],
-            self.box_of(chosen),
-        )
+        sides = np.maximum(self.widths, self.heights)[chosen]
+        left, top, right, bottom = self.box_of(chosen)
         are_solid = (self.areas[chosen] > _DOT_FILL * sides**2) | (sides <= _SPECK_SIDE)
         are_dots = are_solid & (sides < DUST_SIDE * min(self.map.writing.shape))
         are_scattered = self.areas[chosen].sum() < 0.15 * (right - left) * (bottom - top)

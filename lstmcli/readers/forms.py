@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from lstmcli.errors import errors_for_path
@@ -22,7 +22,6 @@ from lstmcli.layout.forms.fields import (
 from lstmcli.layout.regions import Crop
 from lstmcli.network.model import Model
 from lstmcli.page.picture import Picture, open_picture
-from lstmcli.page.preview import photo_of
 from lstmcli.pipeline import Reader
 from lstmcli.readers.numbers import NumberSettings
 from lstmcli.recognise.fields import FieldWriting, transcribe_fields
@@ -76,7 +75,3 @@ class FormReader(NumberSettings, Reader[FormLayout, FieldWriting, Field]):
     def rejudge(self, result: PageResult[Field]) -> PageResult[Field]:
         checks = in_form(self.template.checks, result.readings)
         return checked(result, checks, self.context.threshold)
-
-    def read_picture(self, picture: Picture) -> PageResult[Field]:
-        result = super().read_picture(picture)
-        return replace(result, photo=photo_of(picture)) if self.keeps_photo else result

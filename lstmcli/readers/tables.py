@@ -12,7 +12,6 @@ from lstmcli.layout.table_finder.finding import find_grids, lines_outside
 from lstmcli.layout.table_finder.looks import look_at_page
 from lstmcli.layout.tables import TableLayout, cut_tables
 from lstmcli.page.picture import Picture
-from lstmcli.page.preview import photo_of
 from lstmcli.pipeline import Reader, read_layout
 from lstmcli.readers.numbers import NumberSettings
 from lstmcli.readers.strips import numbers_among
@@ -74,4 +73,4 @@ class TableReader(NumberSettings, Reader[TableLayout, Writing, Cell]):
             raise Error(f"its table has {count} column{'s' * (count > 1)}, and none of --columns")
         if degrees := (picture.rotate - before) % 360:
             result = replace(result, notes=(reasons.TURNED(degrees), *result.notes))
-        return replace(result, photo=photo_of(picture)) if self.keeps_photo else result
+        return result

@@ -10,6 +10,7 @@ from lstmcli.notation import is_number, is_print
 from lstmcli.page.filters import Array
 from lstmcli.page.picture import Picture
 from lstmcli.readers.strips import cut_strip, transcribe_strips
+from lstmcli.recognise.ctc import likeliest
 from lstmcli.recognise.transcript import Transcript
 
 _MAY_BE_SIDEWAYS = 0.25  # the layout network's mean chance, above which that is tried
@@ -28,7 +29,7 @@ _LEAST_LEAD = (1.5, 1.5)  # over the page as it is, to turn it at all
 
 
 def _evidence(transcript: Transcript) -> float:
-    text, chance = max(transcript.texts.items(), key=lambda pair: pair[1])
+    text, chance = likeliest(transcript.texts)
     if is_number(text):
         telling = _ANY_NUMBER + sum(_TELLING.get(digit, 0) for digit in text)
     else:

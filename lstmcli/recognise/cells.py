@@ -9,6 +9,7 @@ from lstmcli.notation import NO_NUMBER, is_number, is_print
 from lstmcli.page.fit import stroke_width
 from lstmcli.page.lines import Framing
 from lstmcli.page.marks import Line
+from lstmcli.recognise.ctc import likeliest
 from lstmcli.recognise.digits import lone_digit_scores
 from lstmcli.recognise.transcript import Placed, Transcript, Writing, transcribe, with_second_looks
 
@@ -61,7 +62,7 @@ def transcribe_cells(model: Model, crops: Sequence[Crop]) -> list[Writing]:
 def _doubtful_mark(writing: Writing) -> Line | None:
     if len(writing.lines) != 1:
         return None
-    text, chance = max(writing.lines[0].texts.items(), key=lambda pair: pair[1])
+    text, chance = likeliest(writing.lines[0].texts)
     if chance > _PLAIN and (is_number(text) or is_print(text)):
         return None
     line = writing.lines[0].line

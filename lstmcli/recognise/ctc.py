@@ -3,7 +3,7 @@
 A path picks one label a step. It collapses to a text by merging repeats and then dropping the
 blanks, so "1 1 - 1" reads "11". A text's probability is the sum over all of its paths."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,6 +11,20 @@ from lstmcli.network.activations import Floats
 
 BLANK = 0
 _BEAM = 20  # texts that are followed at a time
+
+Texts = dict[str, float]  # the chance of each
+
+
+def added(chances: Iterable[tuple[str, float]]) -> Texts:
+    """The total for each text."""
+    total: Texts = {}
+    for text, chance in chances:
+        total[text] = total.get(text, 0.0) + chance
+    return total
+
+
+def likeliest(texts: Texts) -> tuple[str, float]:
+    return max(texts.items(), key=lambda pair: pair[1])
 
 
 def collapse(path: Sequence[int], labels: Sequence[str]) -> str:
@@ -36,7 +50,7 @@ def _eventful_steps(
     return eventful
 
 
-def likeliest_texts(scores: Floats, labels: Sequence[str], least: float = 2e-3) -> dict[str, float]:
+def likeliest_texts(scores: Floats, labels: Sequence[str], least: float = 2e-3) -> Texts:
     """A prefix beam search over `scores` (steps, labels). It drops whatever is under `least` times
     the likeliest, so each probability is a lower bound, and exact if `least` is 0."""
     prefixes = {"": [1.0, 0.0]}  # the chance of its paths that end in a blank, and of the others

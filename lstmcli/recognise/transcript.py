@@ -13,6 +13,7 @@ from lstmcli.notation import STRUCK, is_number, is_print, same_number, tidied
 from lstmcli.page.lines import Framing, LineCrop, crop_line
 from lstmcli.page.marks import Line
 from lstmcli.page.picture import Picture
+from lstmcli.recognise.ctc import added
 from lstmcli.recognise.two_readers import read_lines
 
 _CLOSE_CALL = (0.2, 0.8)  # the best text's chance; outside these, another look changes little
@@ -45,10 +46,7 @@ class Transcript:
     @functools.cached_property
     def numbers(self) -> Counter[str]:
         """The chance of each text, by `same_number`."""
-        chances: Counter[str] = Counter()
-        for text, chance in self.texts.items():
-            chances[same_number(text)] += chance  # type: ignore[assignment]
-        return chances
+        return Counter(added((same_number(text), p) for text, p in self.texts.items()))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from lstmcli.network.activations import Floats
 from lstmcli.network.model import LINE_HEIGHT, Model
 from lstmcli.network.scores import finite_scores
 from lstmcli.notation import NO_NUMBER, is_number, tidied
-from lstmcli.recognise.ctc import likeliest_texts
+from lstmcli.recognise.ctc import added, likeliest_texts
 
 _PLAIN = 0.98  # the quick reader's chance of one number, past which the full one is not asked
 _LONG = 6 * LINE_HEIGHT  # a wider line is likelier to be words, so the full reader goes first
@@ -27,10 +27,9 @@ def _read(model: Model, images: Sequence[Floats], wanted: Iterable[int]) -> dict
     places, found = list(wanted), {}
     all_outputs = tuned.run_ragged(model, [images[n][..., None] for n in places])
     for n, outputs in zip(places, all_outputs, strict=True):
-        found[n] = seen = Seen(finite_scores(model, outputs), {}, model.labels)
-        for text, chance in likeliest_texts(seen.steps, model.labels).items():
-            bare = tidied(text)
-            seen.texts[bare] = seen.texts.get(bare, 0.0) + chance
+        steps = finite_scores(model, outputs)
+        texts = likeliest_texts(steps, model.labels).items()
+        found[n] = Seen(steps, added((tidied(text), p) for text, p in texts), model.labels)
     return found
 
 

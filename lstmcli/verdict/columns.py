@@ -13,6 +13,7 @@ from dataclasses import replace
 from lstmcli import reasons
 from lstmcli.notation import as_shown, is_number, same_number
 from lstmcli.quantities import quantity_of
+from lstmcli.recognise.ctc import added, likeliest
 from lstmcli.recognise.transcript import Transcript
 from lstmcli.results.tables import Cell
 from lstmcli.verdict.numbers import PLAINLY_SPELT, Context
@@ -35,11 +36,7 @@ def _form(text: str) -> str:
 
 
 def _chances_of_forms(transcript: Transcript) -> dict[str, float]:
-    chances: defaultdict[str, float] = defaultdict(float)
-    for text, chance in transcript.texts.items():
-        if is_number(text):
-            chances[_form(text)] += chance
-    return chances
+    return added((_form(text), p) for text, p in transcript.texts.items() if is_number(text))
 
 
 def _weights(column: Counter[str], own: Mapping[str, float]) -> dict[str, float]:
@@ -77,7 +74,7 @@ def weighed_for_specks(table: list[Transcript]) -> list[Transcript]:
         return table
     return [
         _reweighed(each, lambda text: _SPECK if _has_a_point(text) else 1)
-        if _has_a_point(max(each.texts, key=each.texts.__getitem__))
+        if _has_a_point(likeliest(each.texts)[0])
         else each
         for each in table
     ]
@@ -110,16 +107,13 @@ def _respelt(transcript: Transcript, weights: dict[str, float]) -> Transcript:
 
 
 def _marks_of(transcript: Transcript) -> Counter[str]:
-    marks = Counter[str]()
-    for text, chance in transcript.texts.items():
-        for mark in _MARKS.findall(text):
-            marks.update({mark: chance})
-    return marks
+    marks = ((mark, p) for text, p in transcript.texts.items() for mark in _MARKS.findall(text))
+    return Counter(added(marks))
 
 
 def with_habits(context: Context, column: list[Transcript]) -> Context:
     """Adds the unit that most of the column has, its decimal mark, and how it groups thousands."""
-    best = [max(each.texts.items(), key=lambda pair: pair[1]) for each in column if each.texts]
+    best = [likeliest(each.texts) for each in column if each.texts]
     numbers = [(as_shown(text), chance) for text, chance in best if is_number(text)]
     quantities = [quantity_of(text) for text, _ in numbers]
     unit, count = max(

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from lstmcli.notation import NO_NUMBER, STRUCK, as_shown
+from lstmcli.recognise.ctc import Texts, added
 from lstmcli.recognise.fields import FieldWriting, Opinions
-from lstmcli.verdict.lone_digits import Texts, added, with_digit_scores
+from lstmcli.verdict.lone_digits import with_digit_scores
 
 # The weights of a field's readings.
 _RUBBED_OUT, _AS_PRINTED, _BY_BOXES = 1.0, 1.0, 2.0

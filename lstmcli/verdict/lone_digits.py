@@ -1,7 +1,5 @@
 """The digit model's say about a cell, a field or a box that holds one narrow mark."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,19 +7,11 @@ import numpy as np
 from lstmcli.network.activations import Floats
 from lstmcli.network.model import DIGITS, OTHER
 from lstmcli.notation import as_shown
+from lstmcli.recognise.ctc import Texts, added
 from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.verdict.digits import multiplied
 
-Texts = dict[str, float]
-
 _STROKES, _PLAINLY_A_ONE = ("", "I", "l", "/"), 0.9
-
-
-def added(weighted: Iterable[tuple[str, float]]) -> Texts:
-    total: Texts = defaultdict(float)
-    for text, chance in weighted:
-        total[text] += chance
-    return dict(total)
 
 
 def with_digit_scores(texts: Texts, scores: Floats | None) -> Texts:

@@ -1,7 +1,6 @@
 """From the transcripts of a region's writing to one number, and how far to trust it."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,6 +25,7 @@ from lstmcli.page.marks import Line
 from lstmcli.quantities import UNKNOWN_CONVENTION, Convention, quantity_of
 from lstmcli.reasons import Reason
 from lstmcli.recognise.characters import characters_of, passes_over_a_stroke
+from lstmcli.recognise.ctc import added, likeliest
 from lstmcli.recognise.transcript import Transcript, Writing
 from lstmcli.results.numbers import Entry, Number
 from lstmcli.verdict.pattern import matches
@@ -134,10 +134,7 @@ def _with_words(entry: E, lines: Sequence[Transcript]) -> E:
 
 
 def _likeliest_spelling(line: Transcript) -> tuple[str, float]:
-    spellings: Counter[str] = Counter()
-    for text, chance in line.texts.items():
-        spellings.update({with_i_and_l_in_place(text): chance})
-    return spellings.most_common(1)[0]
+    return likeliest(added((with_i_and_l_in_place(text), p) for text, p in line.texts.items()))
 
 
 def _has_gap(line: Line) -> bool:
@@ -220,10 +217,8 @@ def _rivals(
 
 
 def _without_the_struck(transcript: Transcript) -> Transcript:
-    texts: Counter[str] = Counter()
-    for text, chance in transcript.texts.items():
-        texts.update({tidied(text.replace(STRUCK, " ")): chance})
-    return replace(transcript, texts=dict(texts))
+    texts = ((tidied(text.replace(STRUCK, " ")), p) for text, p in transcript.texts.items())
+    return replace(transcript, texts=added(texts))
 
 
 def _doubts_of_form(text: str, context: Context) -> Iterator[Reason]:

@@ -129,10 +129,8 @@ def are_dirt(pieces: Pieces, own: Array) -> Array:
 
 def as_line(writing: Array, like: Line) -> Line:
     left, top, width, height = cv2.boundingRect((writing > _WRITING).astype(np.uint8))
-    box, ink = (
-        Box(left, top, left + width, top + height),
-        writing[top : top + height, left : left + width],
-    )
+    box = Box(left, top, left + width, top + height)
+    ink = part(writing, box)
     return Line(ink, ink, box, box, like.ink_to_paper, is_cut=False, is_dust=False)
 
 

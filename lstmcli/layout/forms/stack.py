@@ -97,10 +97,8 @@ def _ghosts(pages: list[Array], shared: Array, is_line: Array) -> Array:
 def _hull(is_print: Array) -> Array:
     """Around the print, with a margin. Beyond it may lie a desk, which each photo shows anew."""
     labels, _, areas = pieces_of(is_print)
-    is_solid, hull = (
-        np.concatenate([[False], areas > _STROKE * 3])[labels],
-        np.zeros(is_print.shape, np.uint8),
-    )
+    is_solid = np.concatenate([[False], areas > _STROKE * 3])[labels]
+    hull = np.zeros(is_print.shape, np.uint8)
     if not is_solid.any():
         return np.ones_like(is_print)
     cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(is_solid.astype(np.uint8))), 1)

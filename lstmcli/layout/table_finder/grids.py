@@ -185,10 +185,8 @@ def grid_of(patch: Patch) -> Grid | None:
         return None
     cells = _Cells(maps, rows, columns)
 
-    below, beside = (
-        _joined(cells.level, cells.is_written),
-        _joined(cells.upright, cells.is_written.T),
-    )
+    below = _joined(cells.level, cells.is_written)
+    beside = _joined(cells.upright, cells.is_written.T)
     is_unclear = _unclear(cells.level, below) | _unclear(cells.upright, beside).T
     is_slight = is_unclear.shape[1] == 1 or is_unclear.size < _FEWEST_CELLS
     is_words = 2 * cells.numbers.sum() <= cells.writing.sum()

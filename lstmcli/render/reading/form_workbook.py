@@ -20,10 +20,8 @@ class FormWorkbook(Book):
     def __init__(self, folder: Path, names: Sequence[str]) -> None:
         super().__init__(folder)
         self._sheet, self._rows, self._has_a_form = self._book.add_worksheet("forms"), 1, False
-        titles, bold = (
-            [printable(name) for name in header(names)],
-            self._book.add_format({"bold": True}),
-        )
+        titles = [printable(name) for name in header(names)]
+        bold = self._book.add_format({"bold": True})
         self._widths = [DIGIT * (len(title) + 4) for title in titles]  # with a filter's button
         for column, title in enumerate(titles):
             self._sheet.write_string(0, column, title, bold)

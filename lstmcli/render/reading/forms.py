@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from lstmcli.render.listing import STATUS_STYLES
+from lstmcli.render.listing import STATUS_STYLES, tally
 from lstmcli.render.reading.grid_text import cell_text
 from lstmcli.render.reading.records import csv_field, tsv_field
 from lstmcli.results.forms import Field, Form
-from lstmcli.results.pages import STATUSES, PageResult
+from lstmcli.results.pages import PageResult
 from lstmcli.text import printable
 from lstmcli.verdict.forms import form_of
 
@@ -95,10 +95,8 @@ class FormsView:
 
     def page(self, form: Form) -> Text:
         lines, cells = [], [_shown(field) for field in form.fields.values()]
-        place, status = (
-            printable(form.place),
-            (form.status.ljust(_STATUS_WIDTH), STATUS_STYLES[form.status]),
-        )
+        place = printable(form.place)
+        status = form.status.ljust(_STATUS_WIDTH), STATUS_STYLES[form.status]
         if self._is_grid:
             if not self._statuses:
                 names = self._row([Text(f"{name} ", "bold") for name in self._names])
@@ -118,13 +116,5 @@ class FormsView:
         return Text("\n").join(lines)
 
     def tally(self) -> Text:
-        total = self._statuses.total()
-        parts = (
-            Text(f"{self._statuses[s]} {s}", STATUS_STYLES[s])
-            for s in STATUSES
-            if self._statuses[s]
-        )
-        line = Text.assemble(
-            f"\n{total} page{'s' * (total != 1)}", ": " * bool(total), Text(", ").join(parts)
-        )
+        line = Text("\n") + tally(self._statuses, "page")
         return line.append(f"\n{_KEY}", "dim") if self._needs_key else line

@@ -124,10 +124,8 @@ def one_image(result: Result, width: int, model: Model, states: bool) -> Text:
     lines = [headline(result, _reading(result)) + printable(result.place)]
     lines += prose(printable(result.reason or ""), width)
     if result.image is not None:
-        style, is_digit = (
-            STATUS_STYLES[result.status],
-            result.not_a_digit <= (result.confidence or 0),
-        )
+        style = STATUS_STYLES[result.status]
+        is_digit = result.not_a_digit <= (result.confidence or 0)
         digit = [
             Text(f"{row:7}", style)
             for row in [""] * 4 + _large_digit(result.digit if is_digit else None)

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from lstmcli.inputs.labels import BLANK, NOT_A_NUMBER
-from lstmcli.render.listing import STATUS_STYLES
+from lstmcli.render.listing import STATUS_STYLES, end_of
 from lstmcli.review.sitting import Sitting
 from lstmcli.review.surroundings import Surroundings
 from lstmcli.text import printable
@@ -55,13 +55,8 @@ def keys(at: Sitting) -> str:
 def _place(at: Sitting, width: int) -> Text:
     """The start of a long path gives way to the count."""
     count = f"  {at.index + 1:,}/{len(at.all):,}, {at.left:,} left"
-    title = printable(at.current.title)
     room = max(8, width - len(count))
-    if cell_len(title) > room:
-        title = title[-room:]
-        while cell_len(title) > room - 3:
-            title = title[1:]
-        title = f"...{title}"
+    title = end_of(printable(at.current.title), room)
     return Text.assemble((title, "bold"), " " * (room - cell_len(title)), count)
 
 

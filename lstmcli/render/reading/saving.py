@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from lstmcli.results.pages import PageResult
 
 _LONGEST_STEM = 50  # characters, which is at most 200 bytes
 _START = 128  # bytes of a PNG, which hold the mark of its maker
+
+Draw = Callable[[PageResult[Any]], Image.Image | None]
 
 
 def was_saved_by(option: str, path: str) -> bool:
@@ -26,8 +29,8 @@ class PictureSaver:
     """Only ever creates new files, so no input and no earlier output can be lost. Each is marked
     as ours, so that it can be told from an input in the same folder."""
 
-    def __init__(self, folder: Path, option: str) -> None:
-        self.folder, self.option = folder, option
+    def __init__(self, folder: Path, option: str, draw: Draw) -> None:
+        self.folder, self.option, self._draw = folder, option, draw
         self._next_copy: dict[str, int] = {}  # only for the names that have clashed
         self._writing = threading.Lock()  # another thread may be walking the folder
         with errors_for_path(folder):
@@ -43,7 +46,9 @@ class PictureSaver:
         with self._writing:
             return self.is_beside(path) and was_saved_by(self.option, path)
 
-    def save(self, image: Image.Image, page: PageResult[Any]) -> None:
+    def save(self, page: PageResult[Any]) -> None:
+        if (image := self._draw(page)) is None:
+            return
         stem = "stdin" if page.path in (None, "-") else Path(page.path or "").stem
         stem = stem[:_LONGEST_STEM].lstrip(".") or "input"
         stem += f"-page{page.page}" if (page.page or 1) > 1 else ""

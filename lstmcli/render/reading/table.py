@@ -4,6 +4,7 @@ from collections import Counter
 
 from rich.text import Text
 
+from lstmcli.render import listing
 from lstmcli.render.listing import STATUS_STYLES
 from lstmcli.render.reading.grid_text import cell_text
 from lstmcli.results.tables import Cell, Table
@@ -57,10 +58,7 @@ def kind_of(cell: Cell) -> str:
 
 def tally(kinds: Counter[str]) -> Text:
     styles = {"ok": STATUS_STYLES["ok"], "to check": STATUS_STYLES["unsure"]}
-    names = [name for name in ("ok", "to check", "words", "blank") if kinds[name]]
-    total = sum(kinds[name] for name in names)
-    parts = Text(", ").join(Text(f"{kinds[name]} {name}", styles.get(name, "")) for name in names)
-    line = Text.assemble(f"{total} cell{'s' * (total != 1)}", ": " if names else "", parts)
+    line = listing.tally(kinds, "cell", styles | {"words": "", "blank": ""})
     if failed := kinds["error"]:
         line.append(f"; {failed} page{'s' * (failed > 1)} not read", STATUS_STYLES["error"])
     return line.append(f"\n{_KEY}", "dim") if kinds["to check"] or kinds["words"] else line
