@@ -77,7 +77,8 @@ def _user_unit(copy: bytes) -> float:
 
 def _group_4_widths(copy: bytes) -> set[int]:
     """Of a page's faxes, if all are in the plain Group 4 that scanners write."""
-    if copy.count(b"/K -1") != copy.count(b"/CCITTFax") or b"/EncodedByteAlign true" in copy:
+    is_plain = not re.search(b"/(EncodedByteAlign|EndOfLine) true", copy)
+    if copy.count(b"/K -1") != copy.count(b"/CCITTFax") or not is_plain:
         return set()
     return set(map(int, re.findall(rb"/Columns (\d+)", copy)))
 
@@ -106,13 +107,16 @@ def _check_image(image: "PdfImage", group_4_widths: set[int]) -> None:
             is_whole = True
         except OSError as error:  # PDFium has passed its header, and mends some that Pillow won't
             is_whole = not re.search("truncated|broken data", str(error))
+    elif codecs == ["CCITTFaxDecode"] and width in group_4_widths:
+        try:
+            fax.decode_group_4(bytes(data), (width, height))  # `pdf.py` hears its complaints
+            is_whole = True
+        except OSError:
+            is_whole = False
+    elif codecs == ["CCITTFaxDecode"]:
+        is_whole = not fax.lacks_rows(bytes(data), height)
     else:
-        is_whole = True
-        if codecs == ["CCITTFaxDecode"] and width in group_4_widths:
-            try:
-                fax.decode_group_4(bytes(data), (width, height))  # `pdf.py` hears its complaints
-            except OSError:
-                is_whole = False
+        is_whole = codecs != ["JBIG2Decode"] or fax.is_whole_jbig2(bytes(data))
     if not is_whole:
         raise ValueError(DAMAGED_IMAGE)
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import zlib
 
 import numpy as np
@@ -101,8 +102,8 @@ def faxed(coding):
     return file.getvalue()[start : start + length]
 
 
-def fax_page(data, k=-1):
-    keys = b"/DecodeParms << /K %d /Columns 200 /BlackIs1 true >>" % k
+def fax_page(data, k=-1, more=b""):
+    keys = b"/DecodeParms << /K %d /Columns 200 /BlackIs1 true %s >>" % (k, more)
     return decoded(scanned(data, b"CCITTFax", bits=1, keys=keys)).image.convert("L")
 
 
@@ -121,6 +122,51 @@ def test_a_fax_that_is_cut_short_or_corrupt_is_an_error(kept):
     for damaged in start, start + b"\x02\x03" * 6 + data[len(start) + 12 :]:
         with pytest.raises(lstmcli.Error, match=r"damaged PDF \(.*an image in it"):
             fax_page(damaged)
+
+
+@pytest.mark.parametrize("kept", [0.1, 0.5, 0.9])
+def test_a_group_3_fax_that_is_cut_short_is_an_error(kept):
+    data = faxed("group3")
+    with pytest.raises(lstmcli.Error, match=r"damaged PDF \(.*an image in it"):
+        fax_page(data[: int(kept * len(data))], k=0)
+
+
+def test_group_4_may_have_a_mark_before_each_row():
+    data = int(("000000000001" + "1") * 200, 2).to_bytes(325)  # each row is like the one above
+    assert np.median(fax_page(data, more=b"/EndOfLine true")) == 0
+    with pytest.raises(lstmcli.Error, match="damaged PDF"):
+        fax_page(data[:200], more=b"/EndOfLine true")
+
+
+def segment(number, kind, data, refers_to=b"\0", page=b"\1"):
+    """Of JBIG2, as in section 7.2 of ITU-T T.88."""
+    start = struct.pack(">IB", number, kind | 0x40 * (len(page) == 4))
+    return start + refers_to + page + struct.pack(">I", len(data)) + data
+
+
+JBIG2_PAGE = segment(0, 48, struct.pack(">4IBH", 200, 200, 0, 0, 0, 0))
+JBIG2_REGION = struct.pack(">4IBB", 200, 200, 0, 0, 0, 1) + faxed("group4")
+
+
+@pytest.mark.parametrize(
+    "region",
+    [
+        segment(1, 38, JBIG2_REGION),
+        segment(1, 38, JBIG2_REGION) + b"\r\n",
+        segment(1, 38, JBIG2_REGION) + segment(2, 49, b"") + b"padding after the page's end",
+        segment(1, 38, JBIG2_REGION, page=b"\0\0\0\1"),
+        segment(1, 38, JBIG2_REGION, refers_to=b"\x20\0"),
+        segment(300, 38, JBIG2_REGION, refers_to=b"\x40\0\0\0\0"),
+        segment(70_000, 38, JBIG2_REGION, refers_to=b"\x20\0\0\0\0"),
+    ],
+    ids=range(7),
+)
+def test_a_jbig2_scan_is_read_whole_or_is_an_error(region):
+    page = decoded(scanned(JBIG2_PAGE + region, b"JBIG2", bits=1)).image.convert("L")
+    assert np.abs(255 - np.asarray(page, int) - BLACK_AND_WHITE.convert("L")).mean() < 1
+    for damaged in JBIG2_PAGE + region[: len(region) // 2], b"nonsense" * 50:
+        with pytest.raises(lstmcli.Error, match=r"damaged PDF \(.*an image in it"):
+            decoded(scanned(damaged, b"JBIG2", bits=1))
 
 
 def test_a_photo_on_huge_paper_is_drawn_no_finer_than_is_of_use():
