@@ -166,7 +166,7 @@ def test_an_embedding_is_named(tmp_path):
 
 
 @pytest.mark.parametrize("raw", [True, False])
-def test_bfloat16_whatever_onnx_makes_of_it(tmp_path, monkeypatch, raw):
+def test_bfloat16_weights(tmp_path, raw):
     path = graph(tmp_path, H + "k = Cast<to=1>(K)\n y = MatMul(h, k)")
     model = onnx.load(path)
     [kernel] = [tensor for tensor in model.graph.initializer if tensor.name == "K"]
@@ -174,12 +174,6 @@ def test_bfloat16_whatever_onnx_makes_of_it(tmp_path, monkeypatch, raw):
     data = {"raw_data": bits.tobytes()} if raw else {"int32_data": bits.tolist()}
     kernel.CopyFrom(onnx.TensorProto(name="K", dims=[4, 4], data_type=kernel.BFLOAT16, **data))
     onnx.save(model, path)
-    to_array = numpy_helper.to_array
-
-    def as_before_onnx_1_19(tensor):
-        return bits.reshape(4, 4) if tensor.name == "K" else to_array(tensor)
-
-    monkeypatch.setattr(numpy_helper, "to_array", as_before_onnx_1_19)
     assert import_model(path).denses[0].kernel.tolist() == [[1, -2, 0.5, 3]] * 4
 
 

@@ -12,7 +12,6 @@ from lstmcli.errors import Error
 from lstmcli.network.model import check_size
 from lstmcli.porting.importers.draft import Array
 from lstmcli.porting.importers.limits import check_count, memory_limit
-from lstmcli.porting.importers.number_types import BFLOAT16, decode
 from lstmcli.porting.importers.obstacles import unsupported
 
 _MAX_NODES = 100_000
@@ -88,10 +87,8 @@ def _array(tensor: TensorProto, folder: Path) -> Array:
     if tensor.data_location == TensorProto.EXTERNAL:
         tensor.raw_data = _external_bytes(tensor, folder)
         tensor.data_location = TensorProto.DEFAULT
-    if tensor.data_type == TensorProto.BFLOAT16:  # for which onnx before 1.19 gives the bare bits
-        data = tensor.raw_data or np.array(tensor.int32_data, BFLOAT16).tobytes()
-        return decode(data, BFLOAT16).reshape(tensor.dims)
-    return numpy_helper.to_array(tensor)
+    values = numpy_helper.to_array(tensor)
+    return values.astype(np.float32) if tensor.data_type == TensorProto.BFLOAT16 else values
 
 
 def _external_bytes(tensor: TensorProto, folder: Path) -> bytes:
@@ -105,8 +102,7 @@ def _external_bytes(tensor: TensorProto, folder: Path) -> bytes:
         )
     if not path.is_file():
         raise Error(f"its weights are in {location.name!r}, which is not beside it; copy that too")
-    is_bfloat16 = tensor.data_type == TensorProto.BFLOAT16
-    itemsize = 2 if is_bfloat16 else helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+    itemsize = helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
     with path.open("rb") as file:
         file.seek(int(where.get("offset", 0)))
         return file.read(math.prod(tensor.dims) * itemsize)
