@@ -68,10 +68,11 @@ def read_page(reader: Reader[Any, Any, R], page: Page) -> PageResult[R]:
 def read_together(reader: Reader[Any, Any, R], pages: Sequence[Page]) -> list[PageResult[R]]:
     """The results of the first few, which are as many as may be open at once."""
     pictures: list[Picture] = []
+    pixels = 0
     with ExitStack() as files:
         for page in pages:
             pictures.append(files.enter_context(open_picture(page, reader.area)))
-            if sum(math.prod(each.page_size) for each in pictures) > _MOST_PIXELS:
+            if (pixels := pixels + math.prod(pictures[-1].page_size)) > _MOST_PIXELS:
                 break
         results = reader.read_pictures(pictures)
         if reader.keeps_photo:
@@ -97,7 +98,9 @@ def _placed(result: PageResult[R], page: Page, picture: Picture) -> PageResult[R
     facts: dict[str, Any] = {"path": page.name, "page": page.number or 1, "notes": notes}
     turn: dict[str, Any] = {"rotate": picture.rotate}
     own = facts | turn if hasattr(result.readings[0], "rotate") else facts
-    readings = [replace(each.with_boxes_moved(picture.on_page), **own) for each in result.readings]
+    readings = [
+        replace(each, **each.moved_boxes(picture.on_page), **own) for each in result.readings
+    ]
     return replace(result, readings=readings, **facts, **turn)
 
 

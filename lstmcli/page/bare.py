@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lstmcli.page.filters import Mask, quantile, runs
+from lstmcli.page.filters import Mask, is_one_piece, quantile
 from lstmcli.page.geometry import Box
 from lstmcli.page.marks import DUST_SIDE, Line
 from lstmcli.page.picture import Picture
@@ -27,11 +27,12 @@ def bare_mark(picture: Picture) -> Line | None:
     if (contrast := paper - grey.min()) < _LEAST_CONTRAST:
         return None
     darkness = (paper - grey) / contrast
-    pieces = runs(np.abs(darkness) > _MARKED).boxes
-    left, top, right, bottom = box = Box(*pieces[0].tolist())
+    is_marked = np.abs(darkness) > _MARKED
+    ys, xs = (is_marked.any(axis).nonzero()[0].tolist() for axis in (1, 0))
+    left, top, right, bottom = box = Box(xs[0], ys[0], xs[-1] + 1, ys[-1] + 1)
     is_clear = min(left, top, picture.size[0] - right, picture.size[1] - bottom) > 1
     is_high = box.height >= max(_LEAST_HEIGHT, DUST_SIDE * min(picture.size))
-    if len(pieces) > 1 or not (is_clear and is_high):
+    if not (is_clear and is_high and is_one_piece(is_marked)):
         return None
     ink = ((darkness[top:bottom, left:right] - _MARKED / 2) / (1 - 2 * _MARKED)).clip(0, 1)
     if _has_a_straight_side(ink > 0):

@@ -93,14 +93,14 @@ def components(mask: Mask) -> Components:
     )
 
 
-def runs(mask: Mask) -> Runs:
-    height, width = mask.shape
-    stride = width + 2
-    padded = np.zeros((height, stride), bool)
+def _joined_runs(mask: Mask) -> tuple[Array, Array, Array]:
+    """Each run's start and end, as row * (width + 2) + column, and its part's first run."""
+    stride = mask.shape[1] + 2
+    padded = np.zeros((len(mask), stride), bool)
     padded[:, 1:-1] = mask
     flat = padded.ravel()
     changes = (flat[1:] != flat[:-1]).nonzero()[0]
-    starts, ends = changes[::2], changes[1::2]  # of horizontal runs, as row * stride + column
+    starts, ends = changes[::2], changes[1::2]
 
     # Each run touches a consecutive range of the runs in the row above.
     first = ends.searchsorted(starts - stride)
@@ -112,10 +112,19 @@ def runs(mask: Mask) -> Runs:
         np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
         while np.count_nonzero((jumped := root[root]) != root):
             root = jumped[jumped]
+    return starts, ends, root
 
+
+def is_one_piece(mask: Mask) -> bool:
+    """Of a mask that is not empty."""
+    return not np.count_nonzero(_joined_runs(mask)[2])
+
+
+def runs(mask: Mask) -> Runs:
+    (starts, ends, root), width = _joined_runs(mask), mask.shape[1]
     is_root = root == np.arange(len(starts))
     labels = (is_root.cumsum() - 1)[root]
-    rows, lefts = np.divmod(starts, stride)
+    rows, lefts = np.divmod(starts, width + 2)
     lengths = ends - starts
     boxes = np.zeros((4, np.count_nonzero(is_root)), np.intp)
     boxes[0], boxes[1] = width, rows[is_root]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 from lstmcli.network.activations import Floats
 from lstmcli.page.geometry import Box
@@ -56,11 +56,9 @@ class Number(Entry):
     image: Floats | None = field(default=None, repr=False, compare=False)  # the model's input
     image_box: list[int] | None = field(default=None, repr=False, compare=False)
 
-    def with_boxes_moved(self, move: Callable[[Box], Box]) -> Self:
-        moved = super().with_boxes_moved(move)
-        if self.image_box:
-            moved = replace(moved, image_box=list(move(Box(*self.image_box))))
-        if self.characters:
-            characters = [replace(c, box=list(move(Box(*c.box)))) for c in self.characters]
-            moved = replace(moved, characters=characters)
-        return moved
+    def moved_boxes(self, move: Callable[[Box], Box]) -> dict[str, Any]:
+        characters = [replace(c, box=list(move(Box(*c.box)))) for c in self.characters or ()]
+        return super().moved_boxes(move) | {
+            "image_box": self.image_box and list(move(Box(*self.image_box))),
+            "characters": characters or self.characters,
+        }

@@ -1,8 +1,8 @@
 """What reading a page gives: a `PageResult`, with a `Reading` for each of its regions."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Generic, Literal, Self, TypeVar
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Generic, Literal, TypeVar
 
 from lstmcli.page.geometry import Box
 from lstmcli.page.preview import Photo
@@ -50,9 +50,9 @@ class Reading:
     def needs_checking(self) -> bool:
         return self.status in ("unsure", "several")
 
-    def with_boxes_moved(self, move: Callable[[Box], Box]) -> Self:
-        """A kind of reading that holds further boxes extends this."""
-        return replace(self, box=list(move(Box(*self.box)))) if self.box else self
+    def moved_boxes(self, move: Callable[[Box], Box]) -> dict[str, Any]:
+        """By field. A kind of reading that holds further boxes extends this."""
+        return {"box": self.box and list(move(Box(*self.box)))}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -37,14 +38,14 @@ def judge_digit(model: Model, seen: DigitTranscript | None, threshold: float) ->
     which digit only if the model asks."""
     if seen is None or _is_no_mark(seen):
         return Result(status="blank", reasons=(reasons.NO_MARK,))
-    result = Result(status="ok", image=seen.image, preview=seen.preview)
+    kind = partial(Result, image=seen.image, preview=seen.preview)
     if seen.line is None and seen.image.min() == seen.image.max():
-        return replace(result, status="blank", reasons=(reasons.ONE_SHADE,))
+        return kind(status="blank", reasons=(reasons.ONE_SHADE,))
     if several := _why_several(model, seen):
-        return replace(result, status="several", reasons=(several,))
+        return kind(status="several", reasons=(several,))
     box = list(seen.line.body_box) if seen.line else None
-    result = replace(result, h=seen.state.get("h"), c=seen.state.get("c"), box=box)
-    result = _with_scores(result, seen.scores)
+    h, c = seen.state.get("h"), seen.state.get("c")
+    result = kind(status="ok", h=h, c=c, box=box, **_scored(seen.scores))
     if seen.opinions and model.takes_second_opinion:
         result = _with_second_opinion(result, seen.opinions[0], model)
     return doubted(result, *_doubts(model, seen, result, threshold))
@@ -74,16 +75,12 @@ def _why_several(model: Model, seen: DigitTranscript) -> Reason | None:
     return reasons.SEVERAL_DIGITS if several > (_SURELY if is_sure else 0.5) else None
 
 
-def _with_scores(result: Result, values: Floats) -> Result:
+def _scored(values: Floats) -> dict[str, Any]:
+    """The fields of a `Result` that these scores settle."""
     rounded = [round(value, 7) for value in values.tolist()]
-    digits = rounded[:OTHER]
-    return replace(
-        result,
-        digit=digits.index(max(digits)),
-        confidence=max(digits),
-        scores=digits,
-        not_a_digit=sum(rounded[OTHER:]),
-    )
+    digits, best = rounded[:OTHER], max(rounded[:OTHER])
+    other = sum(rounded[OTHER:])
+    return {"digit": digits.index(best), "confidence": best, "scores": digits, "not_a_digit": other}
 
 
 def _with_second_opinion(result: Result, opinion: "Transcript", model: Model) -> Result:
@@ -97,7 +94,7 @@ def _with_second_opinion(result: Result, opinion: "Transcript", model: Model) ->
         return result
     ours = np.array([*result.scores, result.not_a_digit])
     merged = multiplied(ours, np.array([*theirs, max(0, 1 - sum(theirs))]))
-    return replace(_with_scores(result, merged), first_guess=result.digit)
+    return replace(result, **_scored(merged), first_guess=result.digit)
 
 
 def multiplied(digit_model: Floats, number_reader: Floats) -> Floats:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from lstmcli.page.filters import close, components, dilate
+from lstmcli.page.filters import close, components, dilate, is_one_piece
 from lstmcli.page.fit import fit, stroke_width
 
 
@@ -35,6 +35,13 @@ def test_components_match_a_flood_fill(density):
     parts = [(rows[labels == label], columns[labels == label]) for label in range(len(boxes))]
     assert {frozenset(zip(*part, strict=True)) for part in parts} == flood_fill(mask)
     assert boxes.tolist() == [[x.min(), y.min(), x.max() + 1, y.max() + 1] for y, x in parts]
+
+
+def test_one_piece_matches_a_flood_fill():
+    masks = [mask for mask in np.random.default_rng(0).random((200, 5, 6)) < 0.5 if mask.any()]
+    expected = [len(flood_fill(mask)) == 1 for mask in masks]
+    assert set(expected) == {True, False}
+    assert list(map(is_one_piece, masks)) == expected
 
 
 @pytest.mark.parametrize("pen", [1, 6, 30])

@@ -82,7 +82,8 @@ class Layer(ABC):
         if not fits:
             wanted = " × ".join(str(length or "any") for length in shape)
             raise Error(f"a layer's {name} has the shape {given.shape}, where {wanted} fits")
-        if given.dtype.kind not in "fiu" or not (np.abs(given) <= np.finfo(np.float32).max).all():
+        most = np.finfo(np.float32).max
+        if given.dtype.kind not in "fiu" or not (-most <= given.min() and given.max() <= most):
             raise Error(f"a layer's {name} holds values that are not finite numbers")
         frozen = np.frombuffer(given.astype(np.float32, copy=False).tobytes(), np.float32)
         object.__setattr__(self, name, frozen.reshape(given.shape))
