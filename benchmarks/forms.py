@@ -5,7 +5,6 @@ people misuse, times on a sparse card in steep photos, and single digits in penc
 are MNIST's test set, which no model was trained on."""
 
 import csv
-import os
 import re
 import subprocess
 import sys
@@ -177,8 +176,9 @@ def memory(data: Path, counts: tuple[int, ...] = (50, 500)) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             command = [sys.executable, "-m", "lstmcli", "form", "read", folder / "form.toml"]
             command += [*pages * (count // len(pages)), "-j", "1", "-o", f"{scratch}/forms.xlsx"]
-            process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-            print(f"{count} pages: {os.wait4(process.pid, 0)[2].ru_maxrss / 1024:.0f} MB at most")
+            # GNU time, since a child of ours would count our own memory as its peak.
+            done = subprocess.run(["time", "-f", "%M", *command], capture_output=True, check=True)
+            print(f"{count} pages: {int(done.stderr.split()[-1]) / 1024:.0f} MiB at most")
 
 
 if __name__ == "__main__":

@@ -133,7 +133,7 @@ def peer(data: Path) -> Figures:
 def jobs(data: Path) -> Figures:
     predict = LSTMCLI, "predict", data / "dev/photos", "-f", "tsv", "--jobs"
     alone = one_core()(command(*predict, 1))
-    yield "`predict` on two cores, against one", ratio(alone, command(*predict, 2), 11)
+    yield "`predict` on two cores, against one", ratio(alone, command(*predict, 2), 31)
 
 
 def start(data: Path) -> Figures:
