@@ -54,15 +54,20 @@ def check(layers, batch, expected):
         np.testing.assert_allclose(outputs, expected, atol=1e-5, rtol=0)
 
 
+@pytest.fixture(params=[0, 10**9], ids=["in place", "copied"])
+def windows(request, monkeypatch):
+    monkeypatch.setattr(tuned_conv2d, "_COPIED_VALUES", request.param)
+
+
 @pytest.mark.parametrize("seed", range(30))
-def test_convolution_matches_pytorch(seed, monkeypatch):
+def test_convolution_matches_pytorch(seed, monkeypatch, windows):
     torch = pytest.importorskip("torch")
     rng = np.random.default_rng(seed)
     for name in "_PADDED_VALUES", "_LEAST_ROWS", "_BAND_VALUES":
         monkeypatch.setattr(tuned_conv2d, name, int(rng.choice([1, 2, 10**6])))
     monkeypatch.setattr(tuned_conv2d, "_LEAST_BAND", 40)
     size, stride = rng.choice([1, 3, 3, 5], 2).tolist(), rng.integers(1, 4, 2).tolist()
-    activation = ("relu", "tanh", "linear")[seed % 3]
+    activation = ("relu", "tanh", "linear", "sigmoid")[seed % 4]
     layer = RandomLayers(seed).conv(*rng.integers(1, 5, 2), size, stride, activation)
     batch = noise(2, *rng.integers(1, 12, 2), layer.inputs)
     sums = torch.nn.functional.conv2d(  # in float32, AVX-512 gets an image of one column wrong
@@ -214,15 +219,30 @@ def test_sequences_of_different_lengths_share_an_lstm_s_steps(form, monkeypatch)
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (3, 5, 7), (1, 4, 2), (2, 9, 1301), (1, 403, 61)])
-def test_winograd_s_products_give_the_convolution_s_sums(shape):
+def test_winograd_s_products_give_the_convolution_s_sums(shape, windows):
     layer, x = Conv2D(noise(3, 3, 5, 16) / 7, noise(16), activation="relu"), noise(*shape, 5)
     assert winograd.WinogradConv2D.suits(layer)
     np.testing.assert_allclose(winograd.WinogradConv2D(layer).apply(x), layer.apply(x), atol=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 5, 7), (2, 4, 8), (1, 8, 1301), (2, 2, 515)])
+@pytest.mark.parametrize("down", [1, 2, 3])
+def test_so_do_those_along_a_line(shape, down, windows):
+    layer, x = Conv2D(noise(3, 3, 16, 5) / 12, noise(5), (down, 1), "relu"), noise(*shape, 16)
+    assert winograd.LineWinogradConv2D.suits(layer)
+    found = winograd.LineWinogradConv2D(layer).apply(x)
+    np.testing.assert_allclose(found, layer.apply(x), atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 5, 3)])
+def test_a_kernel_of_one_pixel_is_a_product_at_each(shape, windows):
+    kernel, bias, x = noise(4, 3), noise(3), noise(*shape, 4)
+    check([Conv2D(kernel[None, None], bias)], x, x @ kernel + bias)
+
+
 @pytest.mark.parametrize("stride", [(1, 1), (2, 1), (2, 2)])
 @pytest.mark.parametrize("side", [1, 3, 5])
-def test_a_low_and_very_wide_image_has_the_same_sums_in_its_top_row(stride, side):
+def test_a_low_and_very_wide_image_has_the_same_sums_in_its_top_row(stride, side, windows):
     layer, x = Conv2D(noise(side, side, 2, 32) / 7, noise(32), stride), noise(1, 4, 2003, 2)
     np.testing.assert_allclose(tuned_conv2d.TunedConv2D(layer).apply(x), layer.apply(x), atol=1e-5)
 

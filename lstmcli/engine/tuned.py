@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lstmcli.engine import plain
 from lstmcli.engine.tuned_conv2d import TunedConv2D
 from lstmcli.engine.tuned_lstm import TunedLSTM
-from lstmcli.engine.winograd import WinogradConv2D
+from lstmcli.engine.winograd import LineWinogradConv2D, WinogradConv2D
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers import (
     LSTM,
@@ -42,6 +42,12 @@ def fastest(layer: Recurrent) -> Recurrent | TunedLSTM:
     return TunedLSTM(layer) if isinstance(layer, LSTM) and layer.is_standard else layer
 
 
+def _fastest_convolution(layer: Conv2D, model: Model) -> TunedConv2D:
+    if model.takes.kind == "line" and LineWinogradConv2D.suits(layer):
+        return LineWinogradConv2D(layer)
+    return WinogradConv2D(layer) if WinogradConv2D.suits(layer) else TunedConv2D(layer)
+
+
 class _Engine:
     """A model's weights in the order that is fast. Its arrays have the batch's axis in front."""
 
@@ -51,7 +57,7 @@ class _Engine:
             x: fastest(x) for x in model.recurrent_layers
         }
         self._convolutions: dict[Layer, TunedConv2D] = {
-            layer: WinogradConv2D(layer) if WinogradConv2D.suits(layer) else TunedConv2D(layer)
+            layer: _fastest_convolution(layer, model)
             for layer in walk(model.layers)
             if isinstance(layer, Conv2D)
         }

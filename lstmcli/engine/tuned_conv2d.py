@@ -2,8 +2,10 @@
 
 With the channels last, one row of a window is a stretch of memory. Windows that overlap make no
 matrix that BLAS can take, but every third window of a 3×3 kernel does. So the product is taken in
-such phases, for each of the kernel's rows, and the windows are never copied."""
+such phases, for each of the kernel's rows. Only a small image has its windows copied, since that
+takes fewer calls."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from lstmcli.network.activations import ACTIVATIONS, Floats
 from lstmcli.network.layers import Conv2D
 
+_COPIED_VALUES = 160_000  # of all the windows, at most
 _PADDED_VALUES, _LEAST_ROWS = 100_000, 8  # of the input at a time
 _BAND_VALUES = 24_000  # of the output at a time, which then stay in the cache
 _LEAST_BAND = 768  # pixels; with fewer, BLAS spends its time on rearranging the kernel
@@ -32,8 +35,35 @@ class TunedConv2D:
 
     def apply(self, x: Floats) -> Floats:
         """(count, height, width, inputs) -> (count, rows, columns, units)."""
-        (count, _, width, inputs), layer = x.shape, self._layer
+        layer = self._layer
         rows, columns, units = layer.output_shape(x.shape[1:])
+        if len(x) * rows * columns * layer.kernel.size <= _COPIED_VALUES * units:
+            return self._of_windows(self._copied_windows(x, rows, columns), (len(x), rows, columns))
+        if layer.kernel.shape[:2] == layer.stride == (1, 1):
+            return self._of_windows(x, (len(x), rows, columns))
+        return self._in_bands(x, rows, columns)
+
+    def _copied_windows(self, x: Floats, rows: int, columns: int) -> Floats:
+        """(pixels, values)."""
+        (count, height, width, inputs), (down, across) = x.shape, self._layer.stride
+        tall, wide = self._layer.kernel.shape[:2]
+        padded = np.zeros((count, height + tall - 1, width + wide - 1, inputs), np.float32)
+        padded[:, tall // 2 :, wide // 2 :][:, :height, :width] = x
+        image, row, pixel, _ = padded.strides
+        shape = count, rows, columns, tall, wide * inputs
+        strides = image, row * down, pixel * across, row, 4
+        return np.ndarray(shape, np.float32, padded, 0, strides).reshape(-1, tall * wide * inputs)
+
+    def _of_windows(self, windows: Floats, shape: tuple[int, int, int]) -> Floats:
+        kernel, pixels = self._kernel_rows.reshape(windows.shape[-1], -1), math.prod(shape)
+        y = np.empty((-(-pixels // self._run) * self._run, kernel.shape[1]), np.float32)
+        y[pixels:] = 0
+        np.matmul(windows, kernel, y[:pixels].reshape(*windows.shape[:-1], -1))
+        self._activate(y)
+        return y[:pixels].reshape(*shape, -1)
+
+    def _in_bands(self, x: Floats, rows: int, columns: int) -> Floats:
+        (count, _, width, inputs), layer, units = x.shape, self._layer, self._layer.units
         # The images lie side by side, and one's padding on the left is the next one's on the right.
         pitch = -(-(width + layer.kernel.shape[1] // 2) // layer.stride[1])
         row, step, tile = count * pitch, layer.stride[1] * inputs, self._TILE
@@ -84,9 +114,16 @@ class TunedConv2D:
             np.matmul(windows, kernel, into.reshape(-1, phases, y.shape[1]).swapaxes(0, 1))
             if index > skipped:
                 y += sums
+        self._activate(y)
+
+    def _activate(self, y: Floats) -> None:
+        """`y` (pixels, units) has whole runs, and gets its bias too."""
         runs = y.reshape(-1, len(self._bias))
         runs += self._bias
         if self._layer.activation == "relu":
             np.maximum(runs, self._zeros, out=runs)
+        elif self._layer.activation == "sigmoid":
+            np.exp(np.negative(y, y), y)
+            np.divide(1, np.add(y, 1, y), y)
         elif self._layer.activation != "linear":
             y[:] = ACTIVATIONS[self._layer.activation](y)

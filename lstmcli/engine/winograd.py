@@ -15,6 +15,8 @@ from lstmcli.network.layers import Conv2D
 
 _POINTS = 1, -1, 0, 0.5, -2  # and infinity; these lose less to rounding than 0, ±1 and ±2 do
 _BAND_VALUES, _LEAST_BAND = 10_000, 200  # of one product, and its pixels
+_TILES_ALONG = 128  # of a line at a time
+_FEWEST_INPUTS = 16  # with fewer, the mixing costs more than it saves
 
 
 def _powers(terms: int) -> Floats:
@@ -69,3 +71,45 @@ class WinogradConv2D(TunedConv2D):
         by_tile = products[:, : used // inputs * units].reshape(6, tiles, -1).swapaxes(0, 1)
         np.matmul(_UNMIX, by_tile[..., : y.shape[2]], y)
         np.maximum(y, np.zeros(y.shape[2], np.float32), out=y)
+
+
+class LineWinogradConv2D(TunedConv2D):
+    """The same along a line of writing, which is low, and is never strided that way. Each column
+    is one stretch of memory, and no product is spent on the zeros above and below it."""
+
+    @staticmethod
+    def suits(layer: Conv2D) -> bool:
+        is_plain = (layer.kernel.shape[:2], layer.stride[1]) == ((3, 3), 1)
+        return is_plain and layer.activation == "relu" and layer.inputs >= _FEWEST_INPUTS
+
+    def __init__(self, layer: Conv2D) -> None:
+        super().__init__(layer)
+        mixed = _powers(3).astype(np.float32) @ layer.kernel.swapaxes(0, 1).reshape(3, -1)
+        self._kernels = mixed.reshape(6, -1, layer.units)
+
+    def _in_bands(self, x: Floats, rows: int, columns: int) -> Floats:
+        # The lines lie end to end, with at least one column of zeros between them.
+        (count, height, _, inputs), pitch = x.shape, columns // 4 * 4 + 4
+        padded = np.zeros((count * pitch + 2, height * inputs), np.float32)
+        padded[1:-1].reshape(count, pitch, height, inputs)[:, :columns] = x.swapaxes(1, 2)
+        y = np.empty((count * pitch // 4, 4, rows * self._layer.units), np.float32)
+        shape, step = (len(y), 6, height * inputs), padded.strides[0]
+        tiles: Floats = np.ndarray(shape, np.float32, padded, 0, (4 * step, step, 4))
+        for start in range(0, len(y), _TILES_ALONG):
+            self._fill_tiles(y[start : start + _TILES_ALONG], tiles[start : start + _TILES_ALONG])
+        return y.reshape(count, pitch, rows, -1)[:, :columns].swapaxes(1, 2)
+
+    def _fill_tiles(self, y: Floats, x: Floats) -> None:
+        """`y` (tiles, 4, values) from `x` (tiles, 6, values)."""
+        layer, (tiles, _, length) = self._layer, x.shape
+        mixed = np.empty((6, tiles, length), np.float32)
+        np.matmul(_MIX, x, mixed.swapaxes(0, 1))
+        products = np.empty((6, tiles, y.shape[2] // layer.units, layer.units), np.float32)
+        for row in range(products.shape[2]):
+            top = (row * layer.stride[0] - 1) * layer.inputs  # negative above the first row
+            first, end = max(0, top), min(top + 3 * layer.inputs, length)
+            kernels = self._kernels[:, first - top : end - top]
+            np.matmul(mixed[..., first:end], kernels, products[:, :, row])
+        products[0] += layer.bias
+        np.matmul(_UNMIX, products.reshape(6, tiles, -1).swapaxes(0, 1), y)
+        np.maximum(y, np.zeros(y.shape[1:], np.float32), out=y)
