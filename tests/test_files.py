@@ -69,3 +69,17 @@ lstmcli.__main__.main()
     assert done.returncode == -signal.SIGTERM
     assert names(tmp_path) == [written]
     assert (tmp_path / written).stat().st_size > 100
+
+
+@pytest.mark.parametrize(("name", "code"), [(SEVEN, 0), ("missing.png", 1), ("--no-such", 2)])
+def test_a_command_s_quick_end_still_cleans_up_and_writes_everything(tmp_path, name, code):
+    script = """
+import atexit, tempfile, lstmcli.__main__
+folder = tempfile.TemporaryDirectory(dir=".")
+atexit.register(print, "the last words", end="")
+lstmcli.__main__.main()
+"""
+    command, buffered = [sys.executable, "-c", script, "predict", name], {"PYTHONUNBUFFERED": ""}
+    done = subprocess.run(command, cwd=tmp_path, env=ENV | buffered, capture_output=True)
+    assert (done.returncode, names(tmp_path)) == (code, [])
+    assert done.stdout.endswith(b"the last words")

@@ -1,7 +1,7 @@
 """The `lstmcli` command, and the one place where failures become messages and exit codes."""
 
+import atexit
 import errno
-import gc
 import importlib
 import io
 import os
@@ -140,6 +140,21 @@ def _fail(error: Error) -> NoReturn:
     os._exit(1)  # a normal exit would try again to write what a full disk refused
 
 
+def _leave(code: int) -> NoReturn:
+    """Without taking every module apart, which is slower than reading an image."""
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(code)
+
+
+def _run_command() -> int:
+    try:
+        cli(prog_name="lstmcli", windows_expand_args=False)  # or a --pattern would be a glob
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    return 0
+
+
 def run() -> None:
     for name, value in ONE_THREAD.items():
         os.environ.setdefault(name, value)
@@ -148,7 +163,7 @@ def run() -> None:
         _fail(Error("cannot write the output: stdout is closed"))
     sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        cli(prog_name="lstmcli", windows_expand_args=False)  # or a --pattern would be a glob
+        _leave(_run_command())
     except _Signalled as signalled:
         _die_of(signalled.args[0])
     except Error as error:
@@ -157,5 +172,3 @@ def run() -> None:
         _fail(Error(f"cannot write the output: {describe(error)}"))
     except MemoryError:
         _fail(Error(OUT_OF_MEMORY))
-    finally:
-        gc.freeze()  # spares the last collection
