@@ -65,14 +65,15 @@ class Cutout:
         assert self.ink is not None
         zoom = self.ink.shown.width // self.ink.writing.shape[1]
         left, top, right, bottom = (edge // zoom for edge in line.box)
-        grey, height = line.as_grey(self.ink.colours), bottom - top
-        paper = quantile(grey[top:bottom:2, _MARGIN:-_MARGIN:2], 0.7)
-        ink = quantile(grey[top:bottom, left:right], 0.03)
-        is_dark = paper - grey > _SIGN_DARKNESS * (paper - ink)
-        above, below = max(0, top - 1 - height // 3), min(bottom + height // 3, len(grey) - 1)
-        runs_on = is_dark[above] | is_dark[below]  # as a rule does
-        is_dark = is_dark[top:bottom]
-        is_dark = is_dark[is_dark.mean(axis=1) < _RULED]
+        height = bottom - top
+        above = max(0, top - 1 - height // 3)
+        grey = line.as_grey(self.ink.colours[above : bottom + height // 3 + 1])
+        own = slice(top - above, bottom - above)
+        paper = quantile(grey[own][::2, _MARGIN:-_MARGIN:2], 0.7)
+        ink = quantile(grey[own, left:right], 0.03)
+        is_dark = grey < paper - _SIGN_DARKNESS * (paper - ink)
+        runs_on = is_dark[0] | is_dark[-1]  # as a rule does
+        is_dark = is_dark[own][is_dark[own].sum(axis=1) < _RULED * grey.shape[1]]
         share = is_dark[height // 5 :].sum(axis=0) / height
         xs = np.arange(len(share))
         reach = _STROKE_REACH * height
@@ -249,9 +250,7 @@ class _Band:
         seen = box.grown(_MARGIN, _MARGIN)
         window, own = _window(seen), owners[_window(seen)] == index
         writing = self.map.writing[window] * dilate(own, 1) if own.any() else own.astype(np.float32)
-        y, x = np.nonzero(writing > _SURE_INK)
-        is_unmarked = not len(y) or max(np.ptp(y), np.ptp(x)) + 1 < _SPECK or len(y) < _SPECK
-        if is_unmarked:
+        if is_unmarked := _is_a_speck(writing > _SURE_INK):
             if (marks := self._dark_marks(box, own)).sum() < _MARK_PIXELS:
                 marks = self._blot(box)
             if marks.sum() < _MARK_PIXELS:
@@ -259,7 +258,14 @@ class _Band:
             writing = marks.astype(np.float32)
         photo = self.photo.crop(Box(*(edge * self.zoom for edge in seen)))
         ink = InkMap(writing, self.map.colours[window], Box(0, 0, *photo.size))
-        return Cutout(span, photo, ink, is_astride, bool(is_unmarked))
+        return Cutout(span, photo, ink, is_astride, is_unmarked)
+
+
+def _is_a_speck(is_ink: Mask) -> bool:
+    """Or nothing at all."""
+    if not _SPECK <= (count := np.count_nonzero(is_ink)) < _SPECK**2:
+        return bool(count < _SPECK)
+    return bool(np.ptp(is_ink.nonzero(), axis=1).max() + 1 < _SPECK)
 
 
 def _grey_of(image: Image.Image, ink: str) -> Array:

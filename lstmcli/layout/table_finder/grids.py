@@ -28,9 +28,9 @@ def _cut_out(patch: Patch) -> Straight:
     maps, (rows, columns) = patch.maps, patch.window
     y, x = (np.arange(part.start - _MARGIN, part.stop + _MARGIN) for part in (rows, columns))
     height, width = maps.table.shape
-    is_seen = ((y >= 0) & (y < height))[:, None] & (x >= 0) & (x < width)
-    window = np.ix_(y.clip(0, height - 1), x.clip(0, width - 1))
-    seen = [getattr(maps, name)[window] * is_seen for name in Straight._fields[:-3]]
+    window = np.s_[max(0, y[0]) : y[-1] + 1, max(0, x[0]) : x[-1] + 1]
+    beyond = [((at < 0).sum(), (at >= side).sum()) for at, side in ((y, height), (x, width))]
+    seen = [np.pad(getattr(maps, name)[window], beyond) for name in Straight._fields[:-3]]
     places = np.meshgrid(x.astype(np.float32) + 0.5, y.astype(np.float32) + 0.5)
     table = np.pad(patch.mask, _MARGIN).astype(np.float32)
     return Straight._make([*seen, table, *places])
