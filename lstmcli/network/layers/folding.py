@@ -5,19 +5,9 @@ A folded pixel's channels are in the order (dy, dx, channel), as in ONNX's Space
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from lstmcli.errors import Error
 from lstmcli.network.activations import Floats
 from lstmcli.network.layers.base import Layer, Shape
-
-
-def _swapped(x: Floats) -> Floats:
-    """With the two axes before the last one swapped. NumPy is slow on a short last axis, so each
-    of its rows moves as one item."""
-    rows = np.ascontiguousarray(x).view(f"V{x.shape[-1] * x.itemsize}")
-    swapped: Floats = rows.swapaxes(-3, -2).copy().view(x.dtype)
-    return swapped
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +33,7 @@ class SpaceToDepth(Layer):
     def apply(self, x: Floats) -> Floats:
         batch, (rows, columns, depth) = x.shape[:-3], self.output_shape(x.shape[-3:])
         squares = x.reshape(*batch, rows, self.size, columns, depth // self.size)
-        return _swapped(squares).reshape(*batch, rows, columns, depth)
+        return squares.swapaxes(-3, -2).reshape(*batch, rows, columns, depth)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,4 +58,4 @@ class DepthToSpace(Layer):
 
     def apply(self, x: Floats) -> Floats:
         squares = x.reshape(*x.shape[:-1], self.size, x.shape[-1] // self.size)
-        return _swapped(squares).reshape(*x.shape[:-3], *self.output_shape(x.shape[-3:]))
+        return squares.swapaxes(-3, -2).reshape(*x.shape[:-3], *self.output_shape(x.shape[-3:]))
