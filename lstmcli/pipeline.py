@@ -21,7 +21,7 @@ from lstmcli.results.pages import PageResult, R
 Layout = TypeVar("Layout")
 Transcribed = TypeVar("Transcribed")
 
-_MOST_PIXELS = 10_000_000
+_MOST_PIXELS = 25_000_000
 
 
 class Reader(ABC, Generic[Layout, Transcribed, R]):
