@@ -31,10 +31,16 @@ class Looks(NamedTuple):
     least_area: int = LEAST_AREA  # and at a small one
     takes_faint: bool = False  # lines, if there are no others
     takes_bare: bool = False  # one mark on a small picture's bare paper, without the ink finder
+    least_share: float = 0  # of a large picture's side; smaller writing is left for other looks
+
+    def passes_over(self, picture: Picture, line: Line | None) -> bool:
+        pixels = math.prod(picture.size)
+        return pixels > self.area and (line.height if line else 0) < self.least_share * pixels**0.5
 
 
 # A digit that is under 20 pixels high would fit into 28×28 blurred.
-FOR_A_DIGIT, AT_A_GLANCE = Looks(26), Looks(24, 96 * 96, 48 * 48, takes_bare=True)
+FOR_A_DIGIT = Looks(26)
+AT_A_GLANCE = Looks(24, 96 * 96, 48 * 48, takes_bare=True, least_share=0.17)
 FOR_A_NUMBER = Looks(14, takes_faint=True)
 
 
@@ -68,6 +74,8 @@ def _located(picture: Picture, first_look: InkMap, ink: str, looks: Looks) -> li
         return [line for line in lines if not line.is_dust]
 
     lines = find_lines(completed(first_look))
+    if looks.passes_over(picture, lines[0] if lines else None):
+        return []
     if math.prod(picture.size) <= 4 * looks.area:
         return settled(lines)
     if lines and (height := len(lines[0].body)) < _BLOB:

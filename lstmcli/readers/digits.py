@@ -22,8 +22,6 @@ from lstmcli.results.digits import Result
 from lstmcli.results.pages import PageResult
 from lstmcli.verdict.digits import is_plain, judge_digit
 
-_SMALL = 0.17  # of the picture's side
-
 
 def digit_image(picture: Picture, ink: str = "auto") -> Floats | None:
     """The likeliest mark as a 28×28, with no reader's opinion asked."""
@@ -81,10 +79,10 @@ class DigitReader(WholePictureReader[DigitTranscript | None, Result]):
         may be a digit with a ring or an underline, which only the ink finder leaves out."""
         if seen and seen.line and seen.line.is_by_shade and seen.opinions:
             return judge_digit(self.model, seen, self.model.min_confidence).status != "ok"
-        if self.raw or (pixels := math.prod(picture.size)) <= AT_A_GLANCE.area:
+        if self.raw or math.prod(picture.size) <= AT_A_GLANCE.area:
             return False
-        is_small = seen and seen.line and seen.line.height < _SMALL * math.sqrt(pixels)
-        return bool(is_small) or not is_plain(self.model, seen)
+        is_small = AT_A_GLANCE.passes_over(picture, seen.line if seen else None)
+        return is_small or not is_plain(self.model, seen)
 
     def read(self, source: Source) -> Result:
         self.model.check_reads_digits()

@@ -5,6 +5,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 import lstmcli
+from lstmcli.layout import locate
+from lstmcli.page.picture import picture_of
 from tests.drawing import rule, sheet, write
 from tests.helpers import SEVEN
 
@@ -196,3 +198,11 @@ def test_any_size_and_content_gets_a_verdict(seed):
         assert 0 <= top < bottom <= height
     else:
         assert result.status in ("blank", "several")
+
+
+def test_a_glance_leaves_a_small_digit_to_the_closer_looks(monkeypatch):
+    page = sheet(size=(900, 1200))
+    write(page, 2, 400, 500, 60, width=6)
+    assert reading(page) == 2
+    monkeypatch.setattr(locate, "find_ink", lambda *_: pytest.fail("it looked again"))
+    assert locate.locate(picture_of(page), "auto", locate.AT_A_GLANCE) == []
