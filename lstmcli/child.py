@@ -1,6 +1,7 @@
 """Another Python process that makes calls for us. Unlike those of `multiprocessing`, it does not
 run the caller's script again, and it ends when we do, however we end."""
 
+import importlib
 import os
 import pickle
 import queue
@@ -26,10 +27,11 @@ class Died(Exception):
 
 
 class Child:
-    def __init__(self, stderr: IO[bytes] | int | None) -> None:
+    def __init__(self, stderr: IO[bytes] | int | None, *modules: str) -> None:
+        """It imports `modules` before it is called."""
         path = os.pathsep.join(map(os.path.abspath, sys.path))
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"import {__name__} as it; it._serve()"],
+            [sys.executable, "-P", "-c", f"import {__name__} as it; it._serve()", *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,
@@ -69,6 +71,8 @@ def _serve() -> None:
     tune_memory()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    for module in sys.argv[1:]:
+        importlib.import_module(module)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from lstmcli.child import Child, Died
@@ -17,6 +18,7 @@ Answer = TypeVar("Answer")
 _IN_HAND_PER_WORKER = 16  # so that one slow item does not idle the other workers
 
 _function: Callable[[Any], Any]  # in a worker
+_early: list[Child] = []  # started, and not yet given any work
 
 
 def usable_cores() -> int:
@@ -25,6 +27,22 @@ def usable_cores() -> int:
 
     chosen = os.environ.get("PYTHON_CPU_COUNT", "")
     return int(chosen) if chosen.isdecimal() and int(chosen) else int(loky.cpu_count())
+
+
+def _new_worker(*modules: str) -> Child:
+    return Child(None if sys.stderr else subprocess.DEVNULL, *modules)
+
+
+@contextmanager
+def early_worker(module: str) -> Iterator[None]:
+    """One starts now and imports `module`, on a core that would be idle during our own imports."""
+    with suppress(OSError):  # no more processes
+        _early.append(_new_worker(module))
+    try:
+        yield
+    finally:
+        if _early:
+            _early.pop().end()
 
 
 def _set_function(function: Callable[[Any], Any]) -> None:
@@ -57,7 +75,7 @@ def map_in_order(
             with starting:
                 if is_over.is_set():
                     raise Died
-                workers[place] = Child(None if sys.stderr else subprocess.DEVNULL)
+                workers[place] = _early.pop() if _early else _new_worker()
             workers[place].call(_set_function, function)
         return workers[place]
 

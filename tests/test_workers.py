@@ -108,6 +108,26 @@ def test_leaving_the_loop_ends_a_busy_worker():
     assert {call.args[0].process.returncode for call in end.call_args_list} == {-signal.SIGKILL}
 
 
+def test_a_worker_that_starts_early_has_its_module_and_takes_the_first_item():
+    def is_imported(name):
+        import sys
+
+        return name in sys.modules
+
+    def ask():
+        return list(pool.map_in_order(is_imported, iter(["colorsys"]), 2, lambda name, how: how))
+
+    with pool.early_worker("colorsys"):
+        assert [ask(), ask()] == [[True], [False]]
+
+
+def test_one_that_is_never_needed_is_ended():
+    ending = mock.patch.object(Child, "end", autospec=True, side_effect=Child.end)
+    with ending as end, pool.early_worker("colorsys"):
+        end.assert_not_called()
+    assert end.call_args.args[0].process.returncode is not None
+
+
 def test_modules_among_the_users_files_are_not_run(tmp_path):
     for name in "random", "queue", "signal":
         (tmp_path / f"{name}.py").write_text("raise SystemExit('it was run')")

@@ -78,6 +78,19 @@ class Batch:
         named = [*self.inputs, *filter(None, [self.files_from])]
         return not any(map(_is_stream, named))
 
+    @property
+    def _is_one_file(self) -> bool:
+        is_one = len(self.inputs) == 1 and self.files_from is None
+        return is_one and not os.path.isdir(self.inputs[0])
+
+    def head_start(self) -> AbstractContextManager[None]:
+        """For a worker, if it is plain already that there will be some."""
+        if (self.jobs or 1) == 1 or self._is_one_file:
+            return nullcontext()
+        from lstmcli.pool import early_worker
+
+        return early_worker("lstmcli.batch")
+
     def run(
         self,
         reader: "Reader[Any, Any, Any]",
@@ -104,7 +117,7 @@ class Batch:
         selection = Selection(self.pages, self.rotate, self.crop)
         pages = selection.pages(sources)
         alone = False
-        if len(self.inputs) == 1 and self.files_from is None and not os.path.isdir(self.inputs[0]):
+        if self._is_one_file:
             first = list(itertools.islice(pages, 2))
             alone, pages = len(first) == 1, itertools.chain(first, pages)
         has_failed, passes_strict = False, True
@@ -187,7 +200,8 @@ def batch_options(
         @functools.wraps(command)
         def with_batch(**values: Any) -> None:
             batch = Batch(*(values.pop(field.name) for field in dataclasses.fields(Batch)))
-            command(batch=batch, **values)
+            with batch.head_start():
+                command(batch=batch, **values)
 
         return functools.reduce(lambda inner, option: option(inner), reversed(shared), with_batch)
 
